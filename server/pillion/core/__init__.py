@@ -1,0 +1,1 @@
+"""What every subject stands on: the home folder, settings, errors, and the Client, Tool and Turn interfaces."""

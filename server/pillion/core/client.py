@@ -1,0 +1,51 @@
+"""How the sidecar reaches the person. Each host overrides what its wire can do; this base does nothing and says no."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+from pillion.core.errors import NotFound
+from pillion_protocol.base import Model
+from pillion_protocol.tools import ApproveToolCallParams, Decision
+
+# Takes the share done, from 0 to 1, and a short note. Call it on the event loop's thread.
+ReportProgress = Callable[[float, str], None]
+
+
+class Client:
+    def notify(self, method: str, params: Model) -> None:
+        """Send one of Pillion's notifications, such as `chatEvent`. Never blocks."""
+
+    async def drain(self) -> None:
+        """Wait while the client is far behind in reading."""
+
+    async def request(self, method: str, params: Model) -> Any:
+        """Send one of Pillion's requests, such as `runClientTool`. An error reply raises PillionError."""
+        raise NotFound(f"This client does not answer {method}.")
+
+    async def approve(self, call: ApproveToolCallParams) -> Decision:
+        return "deny"
+
+    async def confirm(self, question: str, action: str) -> bool:
+        """Ask a question whose `action` button means yes."""
+        return False
+
+    def show_warning(self, message: str) -> None:
+        """For trouble outside a turn."""
+
+    @contextlib.asynccontextmanager
+    async def progress(self, title: str) -> AsyncIterator[ReportProgress]:
+        yield lambda share, note: None
+
+    async def show(self, uri: str) -> bool:
+        """Open a file in the editor, or a web page in the browser."""
+        return False
+
+    def unsaved_text(self, uri: str) -> str | None:
+        """The editor's text of an open document, given by its URI or absolute path."""
+        return None
+
+    async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:
+        """Have the editor change an existing file's text. None means that it cannot; False, that it refused."""
+        return None

@@ -1,0 +1,14 @@
+"""Instants are stored in UTC; days are the user's own."""
+
+from datetime import UTC, datetime
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """ISO 8601 in UTC, of a fixed width, so that timestamps sort as text."""
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def describe_day(moment: datetime) -> str:
+    weekday = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")[moment.weekday()]
+    return f"{moment.date()}, {weekday}, {moment.tzinfo}"

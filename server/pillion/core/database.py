@@ -1,0 +1,125 @@
+"""SQLite files that several processes share, with append-only migrations for each subject."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pillion.core.errors import Busy, PillionError, Unreadable, WriteFailed
+from pillion.core.files import create_private_file, unreadable, write_failed
+from pillion.core.language import tr
+
+BUSY_SECONDS = 15.0
+# Each migration is a list of statements. Released ones never change.
+Migrations = Sequence[Sequence[str]]
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A connection with explicit transactions, in WAL mode. The caller keeps it to one thread at a time."""
+    try:
+        create_private_file(path)
+    except OSError as error:
+        raise write_failed(path, error) from None
+    with translated(path):
+        connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            _enter_wal(connection)
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA secure_delete = ON")
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def _enter_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for this switch when two processes make it at once."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _translate(path: Path, error: sqlite3.Error) -> PillionError | None:
+    match _primary_code(error):
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return Busy(tr(f"Another process keeps {path} locked. Try again.", f"{path} 正被其他进程占用，请重试。"))
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            advice = tr("restore a backup, or move it away to start afresh", "请恢复备份，或将其移走后重新开始")
+            return unreadable(path, f"{error}; {advice}")
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            return WriteFailed(tr(f"Cannot write {path}: {error}.", f"无法写入 {path}：{error}。"))
+    return None
+
+
+@contextlib.contextmanager
+def translated(path: Path) -> Iterator[None]:
+    """Turn faults of the file or the disk into Pillion's errors. Faults of a statement pass through."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise (_translate(path, error) or error) from None
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connection = connect(path)
+        self._durable: bool | None = None
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        with translated(self.path):
+            return self._connection.execute(statement, values).fetchall()
+
+    def value(self, statement: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        found = self.rows(statement, *values)
+        return found[0][0] if found else None
+
+    @contextlib.contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """Never await inside one. Without `durable` it survives a killed process, but maybe not a power cut."""
+        with translated(self.path):
+            if durable != self._durable:
+                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable = durable
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection:
+                yield self._connection
+
+    def migrate(self, subject: str, migrations: Migrations) -> None:
+        if self._version(subject) == len(migrations):
+            return
+        with self.transaction(durable=False) as connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS versions (subject TEXT PRIMARY KEY, version INT NOT NULL)")
+            version = self._version(subject)
+            if version > len(migrations):
+                raise Unreadable(
+                    tr(
+                        f"{self.path} was written by a newer Pillion. Upgrade Pillion to open it.",
+                        f"{self.path} 由更新版本的 Pillion 写入，请升级 Pillion 后再打开。",
+                    )
+                )
+            for migration in migrations[version:]:
+                for statement in migration:
+                    connection.execute(statement)
+            connection.execute("INSERT OR REPLACE INTO versions VALUES (?, ?)", (subject, len(migrations)))
+
+    def _version(self, subject: str) -> int:
+        if not self.value("SELECT 1 FROM sqlite_schema WHERE name = 'versions'"):
+            return 0
+        return self.value("SELECT version FROM versions WHERE subject = ?", subject) or 0
+
+    def close(self) -> None:
+        self._connection.close()

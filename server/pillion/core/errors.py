@@ -1,0 +1,89 @@
+"""Every failure that Pillion explains. Foreign errors are translated where they arise.
+
+PillionError
+├── InvalidInput
+├── NotFound, Conflict, Busy, TooLarge, NotConfigured
+├── RulesTooLong, RulesNotText
+├── Unreadable, WriteFailed
+└── ProviderError
+    ├── ContextOverflow
+    └── StreamInterrupted
+"""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class PillionError(Exception):
+    """The message is for people. `kind` and `data` reach programs as the error's `data`."""
+
+    kind: ClassVar[str] = "internal"
+
+    def __init__(self, message: str, **data: Any) -> None:
+        super().__init__(message)
+        self.data = data
+
+
+class InvalidInput(PillionError):
+    kind = "invalid"
+
+
+class NotFound(PillionError):
+    kind = "notFound"
+
+
+class Conflict(PillionError):
+    kind = "conflict"
+
+
+class Busy(PillionError):
+    kind = "busy"
+
+
+class TooLarge(PillionError):
+    kind = "tooLarge"
+
+
+class NotConfigured(PillionError):
+    kind = "notConfigured"
+
+
+class RulesTooLong(PillionError):
+    kind = "rulesTooLong"
+
+
+class RulesNotText(PillionError):
+    kind = "rulesNotText"
+
+
+class Unreadable(PillionError):
+    kind = "unreadable"
+
+
+class WriteFailed(PillionError):
+    kind = "writeFailed"
+
+
+class ProviderError(PillionError):
+    kind = "provider"
+
+
+class ContextOverflow(ProviderError):
+    kind = "contextOverflow"
+
+
+class StreamInterrupted(ProviderError):
+    kind = "streamInterrupted"
+
+
+def describe_invalid(error: "ValidationError", *prefix: str) -> str:
+    """Name the first few bad fields and their faults, without quoting any value."""
+    faults = error.errors(include_url=False, include_input=False)[:5]
+    return "; ".join(
+        f"{'.'.join(str(step)[:64] for step in (*prefix, *fault['loc'])) or 'value'}: "
+        # This one message of pydantic quotes its input.
+        + ("Unknown type" if fault["type"] == "union_tag_invalid" else fault["msg"])
+        for fault in faults
+    )

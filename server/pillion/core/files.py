@@ -1,0 +1,122 @@
+"""Reading people's text files, and replacing files so that a crash leaves the old content or the new."""
+
+import contextlib
+import errno
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+
+import webencodings
+
+from pillion.core.errors import Unreadable, WriteFailed
+from pillion.core.language import tr
+from pillion.core.text import is_text, with_lf
+
+MAX_TEXT_BYTES = 1024 * 1024
+# Without O_NONBLOCK, opening a named pipe would wait for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_WINDOWS_REPLACE_TRIES = 20
+
+
+def unreadable(path: Path | str, cause: str) -> Unreadable:
+    return Unreadable(tr(f"Cannot read {path}: {cause}.", f"无法读取 {path}：{cause}。"), cause=cause)
+
+
+def write_failed(path: Path, error: OSError) -> WriteFailed:
+    cause = error.strerror or type(error).__name__
+    return WriteFailed(tr(f"Cannot write {path}: {cause}.", f"无法写入 {path}：{cause}。"))
+
+
+def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """Raises FileNotFoundError for a missing file, which is often no fault, and Unreadable for all else."""
+    try:
+        descriptor = os.open(path, _READ_FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if stat.S_ISDIR(status.st_mode):
+                raise unreadable(path, tr("it is a folder", "这是一个文件夹"))
+            if not stat.S_ISREG(status.st_mode):
+                raise unreadable(path, tr("it is not a regular file", "这不是普通文件"))
+            if status.st_size > limit:
+                raise unreadable(path, tr(f"it is larger than {limit:,} bytes", f"文件超过 {limit:,} 字节"))
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall()
+        finally:
+            os.close(descriptor)
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise unreadable(path, error.strerror or type(error).__name__) from None
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    """UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are."""
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError:
+        raise unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8")) from None
+    if not is_text(text):
+        raise unreadable(path, tr("it is binary, not UTF-8 text", "这是二进制文件，不是 UTF-8 文本"))
+    return text
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """The file's text with LF line ends. Raises as `read_bytes` does."""
+    return with_lf(decode_text(read_bytes(path, limit), path))
+
+
+def make_private_folder(folder: Path) -> None:
+    """`mkdir(parents=True)` would give the parents the default mode."""
+    if not folder.is_dir():
+        if folder.parent != folder:
+            make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def create_private_file(path: Path) -> None:
+    """Make an empty file unless one is there. It never touches an existing file, on which SQLite may hold locks."""
+    make_private_folder(path.parent)
+    with contextlib.suppress(FileExistsError):
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def write_atomic(path: Path, data: bytes, new_mode: int = 0o600) -> None:
+    """Replace the file durably, or raise WriteFailed and change nothing. A symlink stays a link, and a mode stays."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    try:
+        make_private_folder(target.parent)
+        mode = new_mode
+        with contextlib.suppress(FileNotFoundError):
+            mode = stat.S_IMODE(target.stat().st_mode)
+            if not os.access(target, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        _replace(draft, target)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise write_failed(path, error) from None
+
+
+def _replace(draft: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        # Windows refuses while a reader or a virus scanner has the target open.
+        for _ in range(_WINDOWS_REPLACE_TRIES):
+            with contextlib.suppress(PermissionError):
+                return os.replace(draft, target)
+            time.sleep(0.05)
+    os.replace(draft, target)
+    # The new name is durable once its folder is. Windows and some file systems cannot sync a folder.
+    with contextlib.suppress(OSError):
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

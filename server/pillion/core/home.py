@@ -1,0 +1,90 @@
+"""The per-user folder that every editor and process shares."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from pillion.core.database import BUSY_SECONDS, Database
+from pillion.core.errors import Busy
+from pillion.core.files import make_private_folder, write_atomic, write_failed
+from pillion.core.language import tr
+from pillion.core.preferences import Preferences
+from pillion.core.settings import ConfigEdit, Settings, read_config
+
+
+def find_home(offered: str | None = None) -> Path:
+    """`offered` is an editor's own storage, which PILLION_HOME overrides."""
+    chosen = os.environ.get("PILLION_HOME") or offered
+    if not chosen:
+        import platformdirs
+
+        chosen = platformdirs.user_data_dir("pillion", appauthor=False)
+    return Path(os.path.abspath(os.path.expanduser(chosen)))
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config_path = path / "config.toml"
+        self._settings: Settings | None = None
+        # A home that cannot be made or closed to others is reported by the first write that needs it.
+        with contextlib.suppress(OSError):
+            make_private_folder(path)
+            if (mode := path.stat().st_mode) & 0o077 and not mode & 0o1000:
+                path.chmod(mode & 0o700)
+
+    def settings(self) -> Settings:
+        """Reads the file every time, so that an edit counts at once."""
+        text = read_config(self.config_path)
+        if self._settings is None or self._settings.text != text:
+            self._settings = Settings(self.config_path, text)
+        return self._settings
+
+    def edit_settings(self, edit: ConfigEdit, check: Callable[[Settings], object]) -> None:
+        """Change config.toml and keep its comments. Nothing is written if `check` raises on the result."""
+        import tomlkit
+
+        with self.lock("config"):
+            document = tomlkit.parse(self.settings().text)
+            edit(document)
+            text = tomlkit.dumps(document)
+            check(Settings(self.config_path, text))
+            write_atomic(self.config_path, text.encode())
+
+    @cached_property
+    def state(self) -> Database:
+        """state.db, for use on the event loop's thread only."""
+        return Database(self.path / "state.db")
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        return Preferences(self.state)
+
+    @contextlib.contextmanager
+    def lock(self, name: str, wait: float = BUSY_SECONDS) -> Iterator[None]:
+        """Exclusive across processes, and let go when its process dies. Waiting blocks the thread."""
+        import filelock
+
+        path = self.path / "locks" / name
+        lock = filelock.FileLock(path, timeout=wait, mode=0o600, thread_local=False)
+        try:
+            make_private_folder(path.parent)
+            lock.acquire(poll_interval=0.005)
+        except filelock.Timeout:
+            raise Busy(tr("Another window is changing this. Try again.", "另一个窗口正在修改，请重试。")) from None
+        except OSError as error:
+            raise write_failed(path, error) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def discard_lock(self, name: str) -> None:
+        with contextlib.suppress(OSError):
+            (self.path / "locks" / name).unlink()
+
+    def close(self) -> None:
+        if "state" in self.__dict__:
+            self.state.close()

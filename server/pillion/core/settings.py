@@ -1,0 +1,119 @@
+"""config.toml. Each subject declares the model of its own table, so a mistake in one table spares the others."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pillion.core.errors import NotConfigured, Unreadable, describe_invalid
+from pillion.core.files import read_text
+from pillion.core.language import tr
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+TOP_LEVEL_KEYS = ("model", "providers", "rules", "scopes", "tools", "records", "backend")
+ConfigEdit = Callable[["TOMLDocument"], None]
+
+
+class Table(BaseModel):
+    """An unknown key is refused, since a misspelt `deny` or `path` would otherwise go unnoticed."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
+
+
+T = TypeVar("T", bound=Table)
+
+
+def read_config(path: Path) -> str:
+    try:
+        return read_text(path)
+    except FileNotFoundError:
+        return ""
+    except Unreadable as error:
+        raise NotConfigured(str(error)) from None
+
+
+class Settings:
+    """One version of the file."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.values = self._parse() if text else {}
+        self._tables: dict[tuple[str, ...], Table] = {}
+
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            values = tomllib.loads(self.text)
+        except tomllib.TOMLDecodeError as error:
+            raise self.mistake(str(error)) from None
+        for key, value in values.items():
+            if key not in TOP_LEVEL_KEYS:
+                known = ", ".join(TOP_LEVEL_KEYS)
+                raise self.mistake(tr(f"unknown key {key}; known are {known}", f"未知的键 {key}；可用的有 {known}"))
+            if key == "model" and not isinstance(value, str):
+                raise self.mistake(tr('model must be text: "provider/model"', 'model 必须是文本："provider/model"'))
+            if key != "model" and not isinstance(value, dict):
+                raise self.mistake(tr(f"{key} must be a table: [{key}]", f"{key} 必须是表：[{key}]"))
+        return values
+
+    def mistake(self, cause: str) -> NotConfigured:
+        return NotConfigured(tr(f"Mend {self.path}: {cause}.", f"请修改 {self.path}：{cause}。"))
+
+    def table(self, model: type[T], *keys: str) -> T:
+        """The table at `keys`, such as ("providers", "openai"). A missing one gives the model's defaults."""
+        if keys not in self._tables:
+            written: Any = self.values
+            for key in keys:
+                written = written.get(key, {})
+            try:
+                # Defaults need no validator, and building one would slow the first turn.
+                self._tables[keys] = model.model_construct() if written == {} else model.model_validate(written)
+            except ValidationError as error:
+                raise self.mistake(describe_invalid(error, *keys)) from None
+        return cast(T, self._tables[keys])
+
+    def tables(self, model: type[T], key: str) -> dict[str, T]:
+        return {name: self.table(model, key, name) for name in self.values.get(key, {})}
+
+    def resolve_path(self, written: str) -> Path:
+        """`~` is the user's folder, and a relative path starts at home."""
+        return self.path.parent / os.path.expanduser(written)
+
+    @cached_property
+    def timezone(self) -> tzinfo:
+        from zoneinfo import ZoneInfo
+
+        from_environment = os.environ.get("PILLION_TIMEZONE")
+        name = from_environment or self.values.get("records", {}).get("timezone")
+        if not name:
+            return _machine_zone()
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, TypeError, OSError):
+            where = "PILLION_TIMEZONE" if from_environment else f"{self.path}, records.timezone"
+            raise NotConfigured(
+                tr(
+                    f"{where}: {name!r} is not a time zone. Use an IANA name such as Asia/Shanghai.",
+                    f"{where}：{name!r} 不是时区。请使用 IANA 名称，例如 Asia/Shanghai。",
+                )
+            ) from None
+
+
+def _machine_zone() -> tzinfo:
+    from datetime import datetime
+
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError):
+        # TZ may hold a POSIX rule such as CST-8, which has an offset but no IANA name.
+        return datetime.now(UTC).astimezone().tzinfo or UTC

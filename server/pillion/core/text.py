@@ -1,0 +1,47 @@
+"""Small facts about text that several subjects need."""
+
+import hashlib
+import re
+
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\ud800-\udfff]")
+_BACKTICKS = re.compile("`{3,}")
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def is_text(text: str) -> bool:
+    """False for the control characters of binary data and for lone surrogates."""
+    return _NOT_TEXT.search(text) is None
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def fenced(text: str, label: str = "") -> str:
+    """The text, unchanged, in a Markdown fence longer than any inside it, so that it cannot close the fence."""
+    fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
+    body = text.removesuffix("\n")
+    return f"{fence}{label}\n{body}\n{fence}"
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high: three bytes of UTF-8 are a Chinese character, or less than an English token."""
+    return len(text.encode(errors="replace")) // 3
+
+
+def unified_diff(old: str, new: str, old_name: str, new_name: str) -> str:
+    import difflib
+
+    old_lines, new_lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(old_lines, new_lines, old_name, new_name)
+    )
