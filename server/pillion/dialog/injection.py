@@ -1,0 +1,101 @@
+"""The one system message: policy, product prompt, the user's layers, and the date."""
+
+import json
+import logging
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pillion.core.errors import InvalidInput
+from pillion.core.files import read_text
+from pillion.core.text import fenced, is_text, one_line, sha256, with_lf
+from pillion_protocol.base import Json
+from pillion_protocol.dialog import DialogRequest, SectionKind
+
+MAX_RULES_LENGTH = 1_000_000
+_PERSONAL_HEADING = "# Personal rules\nThe user wrote these. Follow them in every reply."
+_SECTION_HEADINGS: dict[SectionKind, str] = {
+    "scope": "# Scoped prompts\nThe user wrote these for the topic at hand. They add to the personal rules.",
+    "project": (
+        "# Project rules\nOn a conflict about this project's code and conventions, these win over the personal "
+        "rules, and a later one wins over an earlier one. On language and tone, the personal rules win."
+    ),
+    "skill": "# Skills\nOn a conflict, the rules above win.",
+}
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def built_in_prompt(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def load_policy(home: Path) -> str:
+    """Raises Unreadable for a broken policy.md: whoever wrote one does not want dialogs without it."""
+    try:
+        return read_text(home / "policy.md").strip() or built_in_prompt("policy")
+    except FileNotFoundError:
+        return built_in_prompt("policy")
+
+
+def active_rules(request: DialogRequest) -> str | None:
+    rules = request.personal_rules
+    return rules if rules and not rules.isspace() and request.rules_enabled is not False else None
+
+
+def _own_layers(policy: str | None) -> list[str]:
+    return [] if policy is None else [policy, built_in_prompt("product")]
+
+
+def inject(request: DialogRequest, policy: str | None) -> str:
+    """Pure, and stable from turn to turn so that prompt caches hit. Raises InvalidInput for rules that are not text.
+
+    Without a policy it gives the user's layers alone, as a backend will put them after its own.
+    """
+    blocks = _own_layers(policy)
+    if rules := active_rules(request):
+        if len(rules) > MAX_RULES_LENGTH or not is_text(rules):
+            raise InvalidInput("The personal rules are too long or are not text.")
+        blocks.append(f"{_PERSONAL_HEADING}\n{fenced(with_lf(rules))}")
+    for kind, heading in _SECTION_HEADINGS.items():
+        sections = [section for section in request.sections or () if section.kind == kind and section.text.strip()]
+        if sections and not (kind == "scope" and request.rules_enabled is False):
+            blocks.append(heading)
+            blocks += (f"## {_quoted(section.title)}\n{fenced(with_lf(section.text))}" for section in sections)
+    if request.local_date:
+        blocks.append(f"Local date: {_quoted(request.local_date)}")
+    return "\n\n".join(blocks)
+
+
+def _quoted(label: str) -> str:
+    """Labels come from file names and requests, so they are kept to one quoted line."""
+    return json.dumps(one_line(label, 200), ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Injection:
+    system: str
+    rules: str | None
+    failed: bool = False
+
+    @property
+    def audit(self) -> Json:
+        return audit_fields(self.rules)
+
+
+def audit_fields(injected_rules: str | None) -> Json:
+    return {
+        "rulesInjected": injected_rules is not None,
+        "rulesLength": len(injected_rules or ""),
+        "rulesSha256": None if injected_rules is None else sha256(injected_rules),
+    }
+
+
+def inject_or_degrade(request: DialogRequest, policy: str | None) -> Injection:
+    """A fault in the user's layers costs those layers, never the dialog or the policy."""
+    try:
+        return Injection(inject(request, policy), active_rules(request))
+    except Exception as error:
+        log.warning("Rules injection failed with %s; the dialog goes on without rules", type(error).__name__)
+        return Injection("\n\n".join(_own_layers(policy)), None, failed=True)
