@@ -1,0 +1,1 @@
+"""The personal rules, scoped prompts and project rules."""

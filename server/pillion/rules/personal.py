@@ -1,0 +1,173 @@
+"""The files and switches of the personal rules and scoped prompts."""
+
+import contextlib
+import logging
+import os
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from pillion.core.clock import timestamp
+from pillion.core.errors import Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
+from pillion.core.files import create_private_file, read_text, unreadable, write_atomic, write_failed
+from pillion.core.home import Home
+from pillion.core.language import tr
+from pillion.core.text import is_text, sha256, with_lf
+from pillion.rules.history import RuleHistory
+from pillion.rules.scopes import GLOBAL, Scopes, check_name
+from pillion_protocol.rules import Rules
+
+_SWITCHES = "scope switch"
+
+log = logging.getLogger(__name__)
+
+
+def revision_of(content: str) -> str:
+    return sha256(content)[:16]
+
+
+class PersonalRules:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    @cached_property
+    def history(self) -> RuleHistory:
+        return RuleHistory(self._home.state)
+
+    def scopes(self) -> Scopes:
+        return Scopes(self._home.settings())
+
+    def switched_off(self) -> set[str]:
+        return {scope for scope, enabled in self._home.preferences.all(_SWITCHES).items() if not enabled}
+
+    def get(self, scope: str | None = None) -> Rules:
+        """Reads the file afresh, and notes a hand edit in the history. A file that cannot be sent has a `problem`."""
+        scope, scopes = check_name(scope), self.scopes()
+        path, limit = scopes.path(scope), scopes.max_length(scope)
+        content, problem, saved_at = "", None, None
+        try:
+            content, saved_at = self._read(scope, path)
+            revision = revision_of(content)
+            # Rules that can be read are still sent from a full or read-only disk.
+            with contextlib.suppress(WriteFailed):
+                self.history.record(scope, revision, content, saved_at)
+        except Unreadable as error:
+            problem, revision = str(error), "unreadable"
+        if len(content) > limit:
+            problem = tr(
+                f"{path} has {len(content)} characters, over the limit of {limit}. Shorten it, or raise max_length.",
+                f"{path} 有 {len(content)} 个字符，超过上限 {limit}。请缩短内容，或调大 max_length。",
+            )
+        return Rules(
+            scope=scope,
+            content=content,
+            enabled=self._home.preferences.get(_SWITCHES, scope, True),
+            length=len(content),
+            max_length=limit,
+            path=str(path),
+            last_saved_at=saved_at,
+            revision=revision,
+            problem=problem,
+        )
+
+    def _read(self, scope: str, path: Path) -> tuple[str, str | None]:
+        try:
+            content = read_text(path)
+            was_saved = content or self.history.versions(scope)
+            return content, timestamp(path.stat().st_mtime) if was_saved else None
+        except FileNotFoundError:
+            if path.is_symlink():
+                raise unreadable(path, tr("it links to a missing file", "链接指向的文件不存在")) from None
+            if scope == GLOBAL:
+                with contextlib.suppress(OSError):
+                    create_private_file(path)
+            return "", None
+
+    def ensure_file(self, scope: str | None) -> Path:
+        path = self.scopes().path(check_name(scope))
+        try:
+            create_private_file(path)
+        except OSError as error:
+            raise write_failed(path, error) from None
+        return path
+
+    def save(self, content: str, scope: str | None = None, expected_revision: str | None = None) -> Rules:
+        scope = check_name(scope)
+        text = self._checked(content, scope)
+        with self._home.lock("rules"):
+            current = self.get(scope)
+            if expected_revision is not None and expected_revision != current.revision:
+                raise Conflict(
+                    tr(
+                        "The rules have changed since you opened them. Nothing was saved.",
+                        "规则在你打开后已被修改，本次未保存。",
+                    ),
+                    current=current.to_wire(),
+                )
+            path = Path(current.path)
+            if current.problem:
+                self._keep_copy(path)
+            # History goes first: a version that was listed but never written is harmless, and the reverse is not.
+            entry = self.history.record(scope, revision_of(text), text)
+            try:
+                write_atomic(path, content.encode())
+            except WriteFailed:
+                with contextlib.suppress(PillionError):
+                    if entry:
+                        self.history.withdraw(entry)
+                raise
+            log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
+            return self.get(scope)
+
+    def _checked(self, content: str, scope: str) -> str:
+        """The text as it will be read back."""
+        text, limit = with_lf(content.removeprefix("\ufeff")), self.scopes().max_length(scope)
+        if len(text) > limit:
+            raise RulesTooLong(
+                tr(
+                    f"The rules have {len(text)} characters, over the limit of {limit}. "
+                    f"Shorten them by {len(text) - limit}.",
+                    f"规则有 {len(text)} 个字符，超过上限 {limit}。请缩短 {len(text) - limit} 个字符。",
+                ),
+                length=len(text),
+                maxLength=limit,
+            )
+        if not is_text(text):
+            raise RulesNotText(
+                tr("The rules hold binary data. Only text can be saved.", "规则含有二进制内容，只能保存文本。")
+            )
+        return text
+
+    def _keep_copy(self, path: Path) -> None:
+        """The history holds only text, and these bytes may be somebody's rules in another encoding."""
+        if not path.is_file():
+            return
+        copy = self._home.path / "backups" / f"{path.name}.{timestamp().replace(':', '')}.{os.getpid()}.bak"
+        try:
+            create_private_file(copy)
+            shutil.copyfile(path, copy)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                copy.unlink()
+            raise write_failed(path, error) from None
+
+    def toggle(self, scope: str | None, enabled: bool | None) -> Rules:
+        self._home.preferences.switch(_SWITCHES, check_name(scope), enabled)
+        return self.get(scope)
+
+    def fingerprints(self) -> dict[str, object]:
+        """For each scope, a value that changes with its file, limit or switch. No file is opened."""
+        scopes, off = self.scopes(), self.switched_off()
+        return {
+            scope: (scope in off, scopes.max_length(scope), _file_fingerprint(scopes.path(scope)))
+            for scope in {*scopes.names(), *off}
+        }
+
+
+def _file_fingerprint(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    # An empty file and a missing one are the same rules.
+    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns) if status.st_size else None

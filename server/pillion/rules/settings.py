@@ -1,0 +1,22 @@
+"""The `[rules]` and `[scopes.<name>]` tables of config.toml."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pillion.core.settings import Table
+
+Length = Annotated[int, Field(gt=0, le=250_000)]
+
+
+class RulesTable(Table):
+    max_length: Length = 4000
+    path: str = "personal-rules.md"
+
+
+class ScopeTable(Table):
+    """What is left out keeps the built-in value."""
+
+    globs: list[str] | None = None
+    includes: list[str] | None = None
+    max_length: Length | None = None
