@@ -1,0 +1,1 @@
+"""The dialog backend, and the sidecar's sync with it."""

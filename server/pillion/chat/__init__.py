@@ -1,0 +1,1 @@
+"""A turn from the message to the stored reply: MessageHandler, DialogService and the conversations."""

@@ -1,0 +1,106 @@
+"""Stored conversations as people read them: listed, searched, shown whole and exported."""
+
+import asyncio
+import contextlib
+import json
+from collections import defaultdict
+
+from pillion.chat.store import ConversationStore, no_conversation
+from pillion.core.database import Database
+from pillion.core.language import tr
+from pillion.core.text import fenced
+from pillion_protocol.chat import Conversation, ConversationSummary, ListConversationsParams, Message
+
+MAX_SEARCH_WORDS = 32
+
+
+def _containing(word: str) -> str:
+    """A GLOB pattern, since LIKE ignores case in ASCII alone. Each special character is quoted by a class."""
+
+    def either_case(character: str) -> str:
+        forms = {form for form in (character, character.lower(), character.upper()) if len(form) == 1}
+        return f"[{''.join(sorted(forms))}]" if len(forms) > 1 or character in "*?[" else character
+
+    return f"*{''.join(map(either_case, word))}*"
+
+
+def _list(database: Database, params: ListConversationsParams, words: list[str]) -> list[ConversationSummary]:
+    has_word = " AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND text GLOB ?)"
+    rows = database.rows(
+        f"SELECT id, title, updated_at, folder FROM conversations c WHERE (? IS NULL OR folder = ?)"
+        f"{has_word * len(words)} ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
+        *(
+            params.folder,
+            params.folder,
+            *map(_containing, words),
+            min(params.limit or -1, 2**31),
+            min(params.offset, 2**31),
+        ),
+    )
+    return [ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f) for i, t, at, f in rows]
+
+
+class Archive:
+    def __init__(self, store: ConversationStore) -> None:
+        self._store = store
+        self._database = store.database
+
+    async def find(self, params: ListConversationsParams) -> list[ConversationSummary]:
+        """Newest first. A conversation matches when each word of the query is somewhere in its messages."""
+        words = (params.query or "").replace("\0", " ").split()[:MAX_SEARCH_WORDS]
+        if not words:
+            return _list(self._database, params, [])
+
+        def scan() -> list[ConversationSummary]:
+            with contextlib.closing(Database(self._database.path)) as database:
+                return _list(database, params, words)
+
+        return await asyncio.to_thread(scan)
+
+    def get(self, conversation_id: str) -> Conversation:
+        """The branch in use, from its first message."""
+        query = "SELECT title, updated_at, folder, head FROM conversations WHERE id = ?"
+        if not (found := self._database.rows(query, conversation_id)):
+            raise no_conversation(conversation_id)
+        title, updated_at, folder, head = found[0]
+        children: defaultdict[str | None, list[str]] = defaultdict(list)
+        for child, parent in self._store.parents(conversation_id).items():
+            children[parent].append(child)
+        rows = self._database.rows("SELECT id, entries FROM receipts WHERE conversation_id = ?", conversation_id)
+        receipts = {receipt_id: json.loads(entries) for receipt_id, entries in rows}
+        messages = [
+            Message.model_validate(
+                {
+                    **vars(stored),
+                    "receipt": receipts.get(stored.receipt_id),
+                    "branches": siblings if len(siblings := children[stored.parent_id]) > 1 else None,
+                }
+            )
+            for stored in self._store.ancestry(conversation_id, head)
+        ]
+        return Conversation(
+            conversation_id=conversation_id, title=title, updated_at=updated_at, folder=folder, messages=messages[::-1]
+        )
+
+    def export(self, conversation_id: str) -> str:
+        conversation = self.get(conversation_id)
+        blocks = [f"# {conversation.title}"]
+        for message in conversation.messages:
+            blocks += _as_markdown(message)
+        return "\n\n".join(blocks) + "\n"
+
+
+def _as_markdown(message: Message) -> list[str]:
+    if message.role == "tool":
+        return [tr("Tool result:", "工具结果："), fenced(message.text)]
+    blocks = [f"## {tr('You', '你') if message.role == 'user' else 'Pillion'}", message.text]
+    blocks += (tr(f"Attached: `{file}`", f"附件：`{file}`") for file in message.files or ())
+    blocks += (f"![](data:{image.mime_type};base64,{image.data})" for image in message.images or ())
+    for call in message.tool_calls or ():
+        blocks += [
+            tr("Tool call:", "工具调用："),
+            fenced(f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"),
+        ]
+    if message.status != "complete":
+        blocks.append(tr("*This reply was cut short.*", "*此回复未完成。*"))
+    return [block for block in blocks if block]

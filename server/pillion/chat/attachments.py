@@ -1,0 +1,71 @@
+"""Files and ranges that the editor attaches to a message."""
+
+from pillion.core.errors import Unreadable
+from pillion.core.files import read_text, unreadable
+from pillion.core.language import tr
+from pillion.core.positions import offset_at
+from pillion.core.text import fenced, is_text, one_line, with_lf
+from pillion.core.turn import Turn
+from pillion.core.workspace import path_of
+from pillion_protocol.chat import FileReference
+
+MAX_ATTACHMENT_LENGTH = 200_000
+MAX_TOTAL_LENGTH = 1_000_000
+# A short range may be taken from a file far too long to send whole.
+MAX_SOURCE_BYTES = 16 * 1024 * 1024
+
+
+def attach(files: list[FileReference], turn: Turn) -> list[str]:
+    """One block of text for each file. One that cannot be sent is left out with a warning."""
+    blocks: list[str] = []
+    room = MAX_TOTAL_LENGTH
+    for file in files:
+        try:
+            block = _block(file, turn, min(room, MAX_ATTACHMENT_LENGTH))
+        except Unreadable as error:
+            turn.warn("fileLeftOut", tr(f"{error} It was left out.", f"{error}本次未附带该文件。"))
+            continue
+        if block not in blocks:
+            blocks.append(block)
+            room -= len(block)
+    return blocks
+
+
+def _block(file: FileReference, turn: Turn, limit: int) -> str:
+    path = path_of(file.uri)
+    text, lines = _whole_text(file, turn), ""
+    if file.range:
+        first, last = sorted((file.range.start, file.range.end), key=lambda at: (at.line, at.character))
+        # A selection of whole lines ends at the start of the next one.
+        last_line = last.line if last.character or last.line == first.line else last.line - 1
+        if first != last:
+            text = text[offset_at(text, first.line, first.character) : offset_at(text, last.line, last.character)]
+            lines = f", lines {first.line + 1}-{last_line + 1}"
+    if len(text) > limit:
+        cause = tr(f"it has over {max(limit, 0):,} characters; attach a range", "内容过长，请只附带选中的部分")
+        raise unreadable(path or file.uri, cause)
+    name = str(path or file.uri)
+    if path and (root := turn.workspace.root_of(path)):
+        turn.quote_workspace(root)
+        name = path.resolve().relative_to(root).as_posix()
+    return f"Attached file {one_line(name, 300)}{lines}:\n{fenced(text)}"
+
+
+def _whole_text(file: FileReference, turn: Turn) -> str:
+    path = path_of(file.uri)
+    text = file.text if file.text is not None else turn.client.unsaved_text(file.uri)
+    if text is not None:
+        if not is_text(text):
+            raise unreadable(path or file.uri, tr("it is binary", "这是二进制文件"))
+        return with_lf(text)
+    if path is None:
+        raise unreadable(
+            file.uri, tr("it is not a local file, and no text came with it", "这不是本地文件，且未提供文本")
+        )
+    workspace = turn.workspace
+    if workspace.root_of(path) is None and any(map(workspace.root_of, path.parents)):
+        raise unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+    try:
+        return read_text(path, MAX_SOURCE_BYTES)
+    except FileNotFoundError:
+        raise unreadable(path, tr("there is no such file", "文件不存在")) from None

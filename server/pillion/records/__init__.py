@@ -1,0 +1,1 @@
+"""Personal records in SQLite, and the tools that reach them."""

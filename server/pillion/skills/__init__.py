@@ -1,0 +1,1 @@
+"""Skills: a prompt, the tools that it needs, and its shortcuts."""
