@@ -1,0 +1,3 @@
+from pillion.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""The `pillion` command. It imports only the subcommand that was asked for.
+
+A subcommand is a module here with `add_arguments(parser)` and `run(arguments) -> int`.
+"""
+
+import argparse
+import gc
+import importlib
+import io
+import os
+import sys
+
+from pillion.core.errors import PillionError
+from pillion.core.language import speaking, system_locale
+from pillion_protocol import __version__
+
+SUBCOMMANDS = {
+    "chat": "chat in the terminal",
+    "ui": "open the chat, rules, records and settings in a browser",
+    "setup": "choose a model provider",
+    "doctor": "say what is wrong, and how to mend it",
+    "rules": "show, edit, explain, check and sync rules",
+    "records": "search, review, import and export personal records",
+    "skills": "list, import and switch skills",
+    "mcp": "manage MCP servers and tool approvals",
+    "serve": "run the sidecar for an editor: JSON-RPC on stdio, LSP framing",
+    "acp": "run as an Agent Client Protocol agent on stdio",
+    "mcp-server": "offer the record tools to another MCP assistant",
+    "backend": "run and administer the dialog backend",
+}
+# Start-up makes many objects that live for ever. Young collections alone keep it quick and small.
+_STARTING_THRESHOLDS, _RUNNING_THRESHOLDS = (3000, 10**6, 10**6), (3000, 10, 10)
+
+
+def main() -> None:
+    gc.set_threshold(*_STARTING_THRESHOLDS)
+    # httpx would load its own command line, with click and rich, wherever those are installed.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    _use_utf8_in_pipes()
+    try:
+        with speaking(system_locale()):
+            status = _run(sys.argv[1:])
+            sys.stdout.flush()
+    except PillionError as error:
+        print(f"pillion: {error}", file=sys.stderr)
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        # `| head` has seen enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)
+
+
+def _run(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="pillion", description="Your rules, tools and records in every editor's chat."
+    )
+    parser.add_argument("--version", action="version", version=f"pillion {__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND")
+    parsers = {
+        name: subparsers.add_parser(name, help=purpose, description=purpose) for name, purpose in SUBCOMMANDS.items()
+    }
+    if not words or words[0] not in SUBCOMMANDS:
+        parser.parse_args(words)
+        parser.print_help()
+        return 0
+    module = importlib.import_module(f"{__name__}.{words[0].replace('-', '_')}")
+    module.add_arguments(parsers[words[0]])
+    arguments = parser.parse_args(words)
+    gc.freeze()
+    gc.set_threshold(*_RUNNING_THRESHOLDS)
+    status: int = module.run(arguments)
+    return status
+
+
+def _use_utf8_in_pipes() -> None:
+    """Scripts get UTF-8 in any locale. A terminal keeps its encoding, and a character that it lacks is no crash."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

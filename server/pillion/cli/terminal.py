@@ -1,0 +1,72 @@
+"""What the subcommands share: a session in this process, and plain, safe output."""
+
+import asyncio
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pillion.app.application import App
+from pillion.app.session import Session
+from pillion.core.client import Client
+from pillion.core.home import find_home
+from pillion.core.language import system_locale
+from pillion_protocol.base import Model
+
+T = TypeVar("T")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class TerminalClient(Client):
+    def show_warning(self, message: str) -> None:
+        warn(message)
+
+    async def show(self, uri: str) -> bool:
+        import webbrowser
+
+        warn(uri)
+        return not uri.startswith("file:") and webbrowser.open(uri)
+
+
+def in_session(work: Callable[[Session], Awaitable[T]]) -> T:
+    """Run with the current folder as the workspace. Call the handlers in `pillion.commands` from `work`."""
+
+    async def main() -> T:
+        app = App(find_home())
+        try:
+            return await work(Session(app, TerminalClient(), [Path.cwd()], system_locale()))
+        finally:
+            await app.close()
+
+    return asyncio.run(main())
+
+
+def printable(text: str) -> str:
+    """Text from a model, a record or a workspace must not steer the terminal."""
+    return _CONTROLS.sub(lambda control: "" if control[0] == "\r" else "\ufffd", text)
+
+
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value.to_wire() if isinstance(value, Model) else value, ensure_ascii=False, indent=2))
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, in Chinese too. rich would double the time of a quick command."""
+    lines = [
+        [" ".join(printable("" if cell is None else str(cell)).split()) for cell in row] for row in (headings, *rows)
+    ]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        text = "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
+        print(f"\x1b[1m{text}\x1b[0m" if number == 0 and sys.stdout.isatty() and sys.platform != "win32" else text)

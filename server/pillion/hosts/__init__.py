@@ -1,0 +1,1 @@
+"""The edges. Only these modules know a wire."""

@@ -1,0 +1,82 @@
+import contextlib
+import os
+import subprocess
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.environment import clean_environment
+from tests.support.model import MockModel
+from tests.support.sidecar import PILLION, Sidecar
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=20_000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path):
+    """Pillion's home, not yet made, inside a temporary user folder and a clean environment."""
+    (tmp_path / "user").mkdir()
+    with mock.patch.dict(os.environ, clean_environment(tmp_path / "user"), clear=True):
+        yield Path(os.environ["PILLION_HOME"])
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def model():
+    with MockModel() as server:
+        yield server
+
+
+@pytest.fixture
+def spawn(model, workspace):
+    """Starts an initialised `pillion serve` on the mock model. `env` replaces the provider's variables."""
+    with contextlib.ExitStack() as running:
+
+        def start(env=None, folders=None, **initialize):
+            sidecar = running.enter_context(Sidecar(model.environment() if env is None else env))
+            sidecar.initialize(*([workspace] if folders is None else folders), **initialize)
+            return sidecar
+
+        yield start
+
+
+@pytest.fixture
+def sidecar(spawn):
+    return spawn()
+
+
+@pytest.fixture
+def cli(model, workspace):
+    """Runs `pillion …` in the workspace."""
+
+    def run(*words, env=None, stdin=""):
+        environment = {**os.environ, **(model.environment() if env is None else env)}
+        command = [*PILLION, *map(str, words)]
+        return subprocess.run(
+            command, env=environment, cwd=workspace, input=stdin, capture_output=True, encoding="utf-8", timeout=120
+        )
+
+    return run
+
+
+@pytest.fixture
+def write():
+    """Writes a file from text or bytes, with its folders."""
+
+    def write_file(path, content):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
