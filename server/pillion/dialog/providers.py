@@ -1,6 +1,5 @@
 """Which model a turn goes to, from config.toml and the environment."""
 
-import ipaddress
 import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from pydantic import Field
 
 from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
+from pillion.core.network import is_loopback
 from pillion.core.settings import Settings, Table
 from pillion.core.text import sha256
 from pillion_protocol.base import Json
@@ -56,11 +56,8 @@ class Provider:
     @cached_property
     def on_loopback(self) -> bool:
         name = urlsplit(self.base_url).hostname or ""
-        try:
-            address = ipaddress.ip_address(name)
-        except ValueError:
-            return name == "localhost" or name.endswith(".localhost")
-        return address.is_loopback or address.is_unspecified
+        # Servers print the address that they bind, and people paste it.
+        return is_loopback(name) or name in ("0.0.0.0", "::")
 
     @cached_property
     def origin(self) -> str:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Handler = Callable[[Any], Awaitable[Any]]
 # LSP's RequestFailed: the request was valid, and it failed.
 REQUEST_FAILED = -32803
+# With a client that does not read, streams pause above the first backlog, and reading above the second.
+PAUSE_STREAMS_BYTES, PAUSE_READING_BYTES = 1024 * 1024, 64 * 1024 * 1024
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 
+from pillion.hosts.engine import PAUSE_READING_BYTES, PAUSE_STREAMS_BYTES
 from pillion_protocol.framing import BadFrame, Framing
 
-# Streams pause above the first backlog, and requests are no longer read above the second.
-PAUSE_STREAMS_BYTES, PAUSE_READING_BYTES = 1024 * 1024, 64 * 1024 * 1024
 # Lets `printf … | pillion serve` get its replies.
 END_OF_INPUT_GRACE_SECONDS = 0.5
 _LAST_WRITE_SECONDS = 1.0

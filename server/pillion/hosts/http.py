@@ -1,0 +1,60 @@
+"""What the page's server and the backend share: the listening socket, and the check of Host and Origin."""
+
+import os
+import socket
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pillion.core.errors import NotConfigured
+from pillion.core.language import tr
+from pillion.core.network import is_loopback
+
+_BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes a free one. Listening before the server starts lets its address be printed truthfully."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, OverflowError) as error:
+        number = getattr(error, "errno", None)
+        cause = os.strerror(number) if number and number > 0 else str(error)
+        raise NotConfigured(
+            tr(
+                f"Cannot listen on {host}:{port}: {cause}. Choose another with --port.",
+                f"无法监听 {host}:{port}：{cause}。请用 --port 另选端口。",
+            )
+        ) from None
+    # Connections inherit it. Without it a small write waits 40 ms for the one before to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class LocalGuard:
+    """Refuses other sites' pages by their Origin, and with `check_host` a name that was rebound to loopback."""
+
+    def __init__(self, app: ASGIApp, check_host: bool = True) -> None:
+        self._app = app
+        self._check_host = check_host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or self._allows(Headers(scope=scope)):
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            refusal = {"error": {"message": "The request's Host or Origin is not this server's."}}
+            await JSONResponse(refusal, 403)(scope, receive, send)
+
+    def _allows(self, headers: Headers) -> bool:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
+            return False
+        try:
+            return not self._check_host or ("@" not in host and is_loopback(urlsplit(f"//{host}").hostname or ""))
+        except ValueError:
+            return False

@@ -1,0 +1,1 @@
+"""`pillion ui`: the webview in a browser."""
