@@ -1,0 +1,92 @@
+"""The actions of `pillion rules` that look at the current folder, and the templates."""
+
+import argparse
+import os
+from pathlib import Path
+
+from pillion.app.session import Session
+from pillion.cli.editor import edit_file
+from pillion.cli.terminal import print_json, print_table, printable, warn
+from pillion.commands import command, parse
+from pillion.core.files import read_text
+from pillion.core.language import tr
+from pillion_protocol.base import Empty
+
+
+async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
+    from pillion.commands import project_rules
+
+    listing = await project_rules.list_rules(session, Empty())
+    if arguments.json:
+        return print_json(listing)
+    print_table(
+        (tr("Rule", "规则"), tr("Kind", "类别"), tr("Switch", "开关"), tr("Mode", "模式"), tr("Globs", "匹配")),
+        ((r.name, r.kind, "on" if r.enabled else "off", r.mode, ", ".join(r.globs)) for r in listing.rules),
+    )
+    for rule in listing.rules:
+        for problem in rule.problems:
+            warn(f"{rule.name}: {problem}")
+    return None
+
+
+async def explain(session: Session, arguments: argparse.Namespace) -> None:
+    from pillion.commands.chat import preview_request
+
+    params = {
+        "files": [{"uri": Path(os.path.abspath(file)).as_uri()} for file in arguments.files],
+        "scopes": [*filter(None, [arguments.scope]), *(arguments.scopes or ())],
+        "rules": arguments.rules,
+        "skills": arguments.skills,
+    }
+    preview = await preview_request(session, parse(command("previewRequest").params, params))
+    if arguments.json:
+        return print_json(preview)
+    print(printable(preview.system), end="\n\n")
+    print_table(
+        (tr("Sent", "已发送"), tr("Kind", "类别"), tr("Source", "来源"), tr("Why", "原因"), tr("Length", "长度")),
+        (
+            (tr("yes", "是") if entry.applied else tr("no", "否"), entry.kind, entry.name, entry.reason, entry.length)
+            for entry in preview.receipt
+        ),
+    )
+    for warning in preview.warnings:
+        warn(warning.message)
+    return None
+
+
+async def check(session: Session, arguments: argparse.Namespace) -> int:
+    from pillion.commands.project_rules import check_rules
+
+    found = await check_rules(session, Empty())
+    if arguments.json:
+        print_json(found)
+    elif not found.problems:
+        print(tr("No problems.", "没有发现问题。"))
+    else:
+        here = f"{session.workspace.roots[0]}{os.sep}"
+        for problem in found.problems:
+            place = f"{problem.path.removeprefix(here)}:{problem.line + 1}"
+            print(printable(f"{place}: {problem.severity}: {problem.message} [{problem.code}]".replace("\n", " ")))
+    return 1 if found.problems else 0
+
+
+async def private(session: Session, arguments: argparse.Namespace) -> None:
+    path = session.project_rules.ensure_private_file(None)
+    if arguments.what == "edit":
+        edit_file(path)
+    elif arguments.what == "path":
+        print(path)
+    else:
+        print(printable(read_text(path)), end="")
+
+
+async def templates(session: Session, arguments: argparse.Namespace) -> None:
+    from pillion.rules.templates import all_templates, find_template
+
+    if arguments.id is None:
+        print_table(("ID", tr("Title", "标题")), ((template.id, template.title) for template in all_templates()))
+    elif arguments.add:
+        rules = session.app.personal_rules.append(find_template(arguments.id).content, arguments.scope)
+        warn(tr(f"Added to {rules.path}.", f"已添加到 {rules.path}。"))
+    else:
+        print(find_template(arguments.id).content, end="")
