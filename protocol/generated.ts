@@ -315,6 +315,7 @@ export interface RevisionParams {
 
 export interface RevokeApprovalParams {
   name: string;
+  /** As `listApprovals` gives it. Absent means this workspace. */
   workspace?: string;
 }
 
@@ -642,6 +643,8 @@ export interface ToolInfo {
 
 export interface ToolList {
   tools: ToolInfo[];
+  /** Why other tools are missing, for people. */
+  problems?: string[];
 }
 
 export interface ToolResult {
@@ -680,6 +683,10 @@ export interface WorkspaceFolder {
   path: string;
   uri: string;
   trusted: boolean;
+  /** It was trusted, but what it would run has changed since. */
+  changed?: boolean;
+  /** Its MCP configs and tool manifests, which trust covers. */
+  files?: string[];
 }
 
 export interface WorkspaceInfo {
@@ -751,7 +758,7 @@ export interface Methods {
   revokeApproval: { params: RevokeApprovalParams; result: ApprovalList };
   /** The workspace's folders, and whether each is trusted. */
   getWorkspace: { params: Empty; result: WorkspaceInfo };
-  /** Let the workspace's own MCP servers run, as they are configured now, or stop them. */
+  /** Let the workspace's own MCP servers and local tools run, as they are configured now, or stop them. */
   trustWorkspace: { params: TrustWorkspaceParams; result: WorkspaceInfo };
   /** Each server and its status. `mcpServersChanged` carries the same when it changes. */
   listMcpServers: { params: Empty; result: McpServerList };

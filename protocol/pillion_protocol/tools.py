@@ -17,6 +17,7 @@ class ToolInfo(ToolSpec):
 
 class ToolList(Model):
     tools: list[ToolInfo]
+    problems: list[str] = Field(default_factory=list, description="Why other tools are missing, for people.")
 
 
 class CallToolParams(Model):
@@ -59,7 +60,7 @@ class ApprovalList(Model):
 
 class RevokeApprovalParams(Model):
     name: str
-    workspace: str | None = None
+    workspace: str | None = Field(None, description="As `listApprovals` gives it. Absent means this workspace.")
 
 
 class TrustWorkspaceParams(Model):
@@ -71,6 +72,10 @@ class WorkspaceFolder(Model):
     path: str
     uri: str
     trusted: bool
+    changed: bool = Field(False, description="It was trusted, but what it would run has changed since.")
+    files: list[str] = Field(
+        default_factory=list, description="Its MCP configs and tool manifests, which trust covers."
+    )
 
 
 class WorkspaceInfo(Model):

@@ -134,7 +134,7 @@ class Methods(Connection):
         return tools.WorkspaceInfo.model_validate(await self.request("getWorkspace", params))
 
     async def trust_workspace(self, params: tools.TrustWorkspaceParams) -> tools.WorkspaceInfo:
-        """Let the workspace's own MCP servers run, as they are configured now, or stop them."""
+        """Let the workspace's own MCP servers and local tools run, as they are configured now, or stop them."""
         return tools.WorkspaceInfo.model_validate(await self.request("trustWorkspace", params))
 
     async def list_mcp_servers(self, params: base.Empty | None = None) -> mcp.McpServerList:

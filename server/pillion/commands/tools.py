@@ -1,49 +1,80 @@
 """Tools, approvals and trust."""
 
 from pillion.app.session import Session
+from pillion.core.errors import NotFound
+from pillion.core.language import tr
+from pillion.core.workspace import path_of
+from pillion.tools.trust import Runnables
 from pillion_protocol.base import Empty
 from pillion_protocol.tools import (
     ApprovalList,
     CallToolParams,
     RegisterToolsParams,
     RevokeApprovalParams,
+    ToolInfo,
     ToolList,
     ToolResult,
     TrustWorkspaceParams,
+    WorkspaceFolder,
     WorkspaceInfo,
 )
 
 
 async def list_tools(session: Session, params: Empty) -> ToolList:
     """Every tool, from every source."""
-    raise NotImplementedError
+    tools = [
+        ToolInfo(name=tool.name, source=tool.source, description=tool.description, input_schema=tool.input_schema)
+        for tool in session.tools.all().values()
+    ]
+    return ToolList(tools=tools, problems=session.tools.problems())
 
 
 async def call_tool(session: Session, params: CallToolParams) -> ToolResult:
     """Run a tool as the user's own call, which asks for no approval."""
-    raise NotImplementedError
+    return await session.tools.call(params.name, params.arguments)
 
 
 async def register_tools(session: Session, params: RegisterToolsParams) -> ToolList:
     """Replace this client's own tools. The sidecar calls them with `runClientTool`."""
-    raise NotImplementedError
+    session.tools.register(params.tools)
+    return await list_tools(session, Empty())
 
 
 async def list_approvals(session: Session, params: Empty) -> ApprovalList:
     """The tools that were allowed with `always`."""
-    raise NotImplementedError
+    return ApprovalList(approvals=session.tools.approvals.remembered())
 
 
 async def revoke_approval(session: Session, params: RevokeApprovalParams) -> ApprovalList:
     """Make a tool ask again."""
-    raise NotImplementedError
+    session.tools.approvals.revoke(params.name, params.workspace)
+    return await list_approvals(session, Empty())
 
 
 async def get_workspace(session: Session, params: Empty) -> WorkspaceInfo:
     """The workspace's folders, and whether each is trusted."""
-    raise NotImplementedError
+    folders = []
+    for root in session.workspace.roots:
+        runnables = Runnables.read(root)
+        trusted = runnables.is_trusted(session.home)
+        changed = not trusted and session.workspace.is_trusted(root)
+        files = list(map(str, runnables.files))
+        folders.append(
+            WorkspaceFolder(path=str(root), uri=root.as_uri(), trusted=trusted, changed=changed, files=files)
+        )
+    return WorkspaceInfo(folders=folders)
 
 
 async def trust_workspace(session: Session, params: TrustWorkspaceParams) -> WorkspaceInfo:
-    """Let the workspace's own MCP servers run, as they are configured now, or stop them."""
-    raise NotImplementedError
+    """Let the workspace's own MCP servers and local tools run, as they are configured now, or stop them."""
+    roots = session.workspace.roots
+    if params.uri is not None:
+        path = path_of(params.uri)
+        roots = tuple(root for root in roots if path and root == path.resolve())
+        if not roots:
+            raise NotFound(
+                tr(f"{params.uri} is not a folder of this workspace.", f"{params.uri} 不是此工作区的文件夹。")
+            )
+    for root in roots:
+        Runnables.read(root).set_trust(session.home, params.trusted)
+    return await get_workspace(session, Empty())

@@ -1,0 +1,113 @@
+"""Makes an outside tool's name and schema acceptable to every provider, since one bad tool fails a whole request."""
+
+import re
+from typing import Any
+
+from pillion.core.errors import InvalidInput
+from pillion.core.language import tr
+from pillion_protocol.base import Json
+
+VALID_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+MAX_DEPTH = 40
+_COMBINATORS = ("allOf", "anyOf", "oneOf")
+_REFUSED_AT_ROOT = {*_COMBINATORS, "not", "enum", "const", "if", "then", "else", "$ref", "$schema"}
+_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+_SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions")
+_SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "not", *_COMBINATORS)
+
+
+def check_name(name: str) -> None:
+    if not VALID_NAME.fullmatch(name) or name.startswith("mcp__"):
+        raise InvalidInput(
+            tr(
+                f"The tool name {name[:80]!r} must be 1 to 64 of A-Z, a-z, 0-9, _ and -, and not start with mcp__.",
+                f"工具名 {name[:80]!r} 须由 1 至 64 个 A-Z、a-z、0-9、_、- 组成，且不能以 mcp__ 开头。",
+            )
+        )
+
+
+def for_models(schema: Json) -> Json:
+    """A schema whose root is a plain object. Calls are still checked against the original.
+
+    Raises InvalidInput if it cannot be repaired.
+    """
+    root = _repaired(schema, schema, 0)
+    properties, required = _flattened(root, root, 0)
+    plain = {key: value for key, value in root.items() if key not in _REFUSED_AT_ROOT and key != "required"}
+    if root.keys() & {*_COMBINATORS, "$ref"}:
+        plain.pop("additionalProperties", None)
+    return {**plain, "type": "object", "properties": properties, **({"required": required} if required else {})}
+
+
+def _bad(english: str, chinese: str) -> InvalidInput:
+    return InvalidInput(tr(f"its input schema {english}", f"其输入 schema {chinese}"))
+
+
+def _repaired(node: Any, root: Json, depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise _bad("is nested too deeply", "嵌套过深")
+    if isinstance(node, list):
+        return [_repaired(item, root, depth + 1) for item in node]
+    if isinstance(node, bool):
+        return node
+    if not isinstance(node, dict):
+        raise _bad("has a part that is not an object", "中有不是对象的部分")
+    node = dict(node)
+    types = node.get("type", [])
+    types = types if isinstance(types, list) else [types]
+    if unknown := [kind for kind in types if kind not in _TYPES]:
+        raise _bad(f"has the unknown type {str(unknown[0])[:40]}", f"含有未知类型 {str(unknown[0])[:40]}")
+    if "$ref" in node:
+        _follow(node["$ref"], root)
+    if "array" in types:
+        node.setdefault("items", {})
+    if not isinstance(node.get("required", []), list):
+        del node["required"]
+    for key in _SCHEMA_MAPS:
+        if isinstance(parts := node.pop(key, None), dict):
+            node[key] = {name: _repaired(part, root, depth + 1) for name, part in parts.items()}
+    return node | {key: _repaired(node[key], root, depth + 1) for key in _SUBSCHEMAS if key in node}
+
+
+def _follow(reference: object, root: Json) -> Any:
+    from urllib.parse import unquote
+
+    start, *steps = unquote(str(reference)).split("/")
+    target: Any = root
+    try:
+        for step in steps:
+            target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
+        if start == "#":
+            return target
+    except (LookupError, TypeError, ValueError):
+        pass
+    raise _bad(f"refers to {str(reference)[:80]}, which it does not hold", f"引用了不存在的 {str(reference)[:80]}")
+
+
+def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
+    """Every property of every alternative, and the names that all alternatives require."""
+    if depth > 4 or not isinstance(node, dict):
+        return {}, []
+    if "object" not in node.get("type", "object"):
+        if depth:
+            return {}, []
+        raise _bad("does not describe an object", "描述的不是对象")
+    properties, required = dict(node.get("properties", {})), list(map(str, node.get("required", [])))
+    groups = {key: node[key] for key in _COMBINATORS if isinstance(node.get(key), list)}
+    if "$ref" in node:
+        groups["allOf"] = [*groups.get("allOf", ()), _follow(node["$ref"], root)]
+    for key, parts in groups.items():
+        branches = [_flattened(part, root, depth + 1) for part in parts]
+        holds = any if key == "allOf" else all
+        for more, needed in branches:
+            for name, shape in more.items():
+                if (earlier := properties.setdefault(name, shape)) != shape:
+                    properties[name] = {"anyOf": [earlier, shape]}
+            required += [name for name in needed if holds(name in others for _, others in branches)]
+    return properties, list(dict.fromkeys(required))
+
+
+def object_schema(required: str = "", **properties: Json) -> Json:
+    """For Pillion's own tools. `required` holds names apart by spaces."""
+    needed = {"required": required.split()} if required else {}
+    return {"type": "object", "properties": properties, **needed, "additionalProperties": False}

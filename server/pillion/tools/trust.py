@@ -1,0 +1,74 @@
+"""What a workspace would have Pillion run, and whether the user has trusted exactly that."""
+
+import contextlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pillion.core.errors import Unreadable
+from pillion.core.files import read_text, unreadable
+from pillion.core.home import Home
+from pillion.core.language import tr
+from pillion.core.text import sha256
+from pillion.core.workspace import TRUST_TOPIC
+
+MCP_FILES = (".pillion/mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json")
+TOOLS_FOLDER = ".pillion/tools"
+# A file's text, or why it cannot be read.
+Texts = dict[Path, str | Unreadable]
+
+
+def read_texts(paths: list[str], inside: Path | None = None) -> Texts:
+    """Missing files are left out. The paths are plain strings because this runs before every round."""
+    texts: Texts = {}
+    for path in map(Path, filter(os.path.lexists, paths)):
+        try:
+            if inside and not Path(os.path.realpath(path)).is_relative_to(inside):
+                raise unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+            with contextlib.suppress(FileNotFoundError):
+                texts[path] = read_text(path)
+        except Unreadable as error:
+            texts[path] = error
+    return texts
+
+
+def manifest_paths(folder: str) -> list[str]:
+    """`name.json`, `name.toml`, or `name/tool.json` beside the tool's own files."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return []
+    paths = (os.path.join(folder, name) for name in names)
+    return [path if path.lower().endswith((".json", ".toml")) else os.path.join(path, "tool.json") for path in paths]
+
+
+@dataclass
+class Runnables:
+    """One reading of a root's files. What runs is parsed from the very texts that the fingerprint covers."""
+
+    root: Path
+    mcp_files: Texts = field(default_factory=dict)
+    manifests: Texts = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, root: Path) -> "Runnables":
+        mcp_files = read_texts([f"{root}/{name}" for name in MCP_FILES], root)
+        return cls(root, mcp_files, read_texts(manifest_paths(f"{root}/{TOOLS_FOLDER}"), root))
+
+    @property
+    def files(self) -> Texts:
+        return self.mcp_files | self.manifests
+
+    @property
+    def fingerprint(self) -> str:
+        return sha256(json.dumps([(str(path), text) for path, text in self.files.items() if isinstance(text, str)]))
+
+    def is_trusted(self, home: Home) -> bool:
+        return bool(home.preferences.get(TRUST_TOPIC, str(self.root)) == self.fingerprint)
+
+    def is_refused(self, home: Home) -> bool:
+        return home.preferences.get(TRUST_TOPIC, str(self.root)) is False
+
+    def set_trust(self, home: Home, trusted: bool) -> None:
+        home.preferences.set(TRUST_TOPIC, str(self.root), trusted and self.fingerprint)

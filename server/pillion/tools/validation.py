@@ -1,0 +1,102 @@
+"""Checks a call's arguments against its tool's JSON Schema, and words the faults so that a model can mend them."""
+
+import difflib
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.exceptions import best_match
+from jsonschema.protocols import Validator
+from referencing import Registry
+
+from pillion.core.errors import InvalidInput
+from pillion.core.text import one_line
+from pillion_protocol.base import Json
+
+_FAULTS_TOLD = 5
+_CAUSES = {
+    "minimum": "is out of range: it must be at least {}",
+    "maximum": "is out of range: it must be at most {}",
+    "exclusiveMinimum": "is out of range: it must be above {}",
+    "exclusiveMaximum": "is out of range: it must be below {}",
+    "minLength": "is too short: the least length is {}",
+    "maxLength": "is too long: the greatest length is {}",
+    "minItems": "has too few items: the least is {}",
+    "maxItems": "has too many items: the most is {}",
+    "enum": "must be one of {}",
+    "const": "must be {}",
+    "pattern": "must match the pattern {}",
+}
+_TYPE_NAMES = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    type(None): "null",
+}
+
+
+def _pattern(validator: Validator, pattern: str, instance: object, schema: Json) -> Iterator[ValidationError]:
+    """Patterns are JavaScript's, and one that Python cannot read is left for the tool to check."""
+    try:
+        if isinstance(instance, str) and not re.search(pattern, instance):
+            yield ValidationError("")
+    except re.error:
+        return
+
+
+@cache
+def _validator_class(dialect: str) -> Any:
+    known = validators.validator_for({"$schema": dialect}, default=Draft202012Validator)
+    return validators.extend(known, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+
+
+def check_arguments(name: str, schema: Json, arguments: Json) -> None:
+    # An empty registry, or a `$ref` would be fetched from the network.
+    validator = _validator_class(str(schema.get("$schema", "")))(schema, registry=Registry())
+    try:
+        errors = list(itertools.islice(validator.iter_errors(arguments), _FAULTS_TOLD))
+    except Exception:
+        # The schema is at fault, not the call, and each kind of bad schema fails in its own way.
+        return
+    if errors:
+        faults = "; ".join(dict.fromkeys(map(_describe, errors)))
+        raise InvalidInput(f"Invalid arguments for {name}: {faults}.")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=0.7)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def _describe(error: ValidationError) -> str:
+    if error.context:
+        # Of the alternatives, those of the right type say most.
+        closer = [branch for branch in error.context if branch.validator != "type" or branch.relative_path]
+        error = best_match(closer or error.context)
+    rule: Any = error.validator_value
+    value: Any = error.instance
+    schema: Any = error.schema
+
+    def field(*more: str) -> str:
+        return ".".join(one_line(str(step), 64) for step in (*error.absolute_path, *more)) or "the arguments"
+
+    if error.validator == "required":
+        return ", ".join(field(key) for key in rule if key not in value) + " is required"
+    if error.validator == "additionalProperties" and "patternProperties" not in schema:
+        known = schema.get("properties", {})
+        unknown = [key for key in value if key not in known][:_FAULTS_TOLD]
+        named = ", ".join(f"unknown field {field(key)}{suggestion(key, known)}" for key in unknown)
+        return f"{named}; the fields are {one_line(', '.join(known), 500) or 'none'}"
+    if error.validator == "type":
+        wanted = rule if isinstance(rule, str) else " or ".join(rule)
+        return f"{field()} must be of type {wanted}, not {_TYPE_NAMES.get(type(value))}"
+    if cause := _CAUSES.get(str(error.validator)):
+        return f"{field()} {cause.format(one_line(json.dumps(rule, ensure_ascii=False), 500))}"
+    return f"{field()}: {one_line(error.message, 300)}"
