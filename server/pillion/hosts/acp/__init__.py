@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, version 1, as an adapter over the table of commands."""

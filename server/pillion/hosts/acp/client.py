@@ -1,0 +1,157 @@
+"""The Client interface in ACP's terms, for one session."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+from pygls.exceptions import JsonRpcException
+
+from pillion.core.client import Client, ReportProgress
+from pillion.core.files import read_bytes
+from pillion.core.language import tr
+from pillion.core.text import one_line, with_lf
+from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
+from pillion.hosts.engine import Connection
+from pillion_protocol.base import Json, Model
+from pillion_protocol.chat import ChatEvent
+from pillion_protocol.tools import ApproveToolCallParams, Decision
+
+# For requests that an editor answers by itself, and for those that wait for the person.
+EDITOR_SECONDS, PERSON_SECONDS = 3, 15 * 60
+_OPTION_KINDS: dict[Decision, str] = {"allow": "allow_once", "always": "allow_always", "deny": "reject_once"}
+
+
+class AcpClient(Client):
+    """`on_change` hears the notifications that belong to no turn, such as `rulesChanged`."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        capabilities: Json,
+        session_id: str,
+        cwd: Path,
+        on_change: Callable[[str, Model], None],
+    ) -> None:
+        self._connection = connection
+        self._capabilities = capabilities
+        self._session_id = session_id
+        self._on_change = on_change
+        self.cards = ToolCards(self.update, cwd)
+
+    def _supports(self, group: str, name: str) -> bool:
+        """A capability is `true` or an object, which may be empty."""
+        offered = self._capabilities.get(group)
+        return isinstance(offered, dict) and offered.get(name) not in (None, False)
+
+    def update(self, variant: str, /, **fields: Any) -> None:
+        update = {"sessionUpdate": variant, **fields}
+        self._connection.notify("session/update", {"sessionId": self._session_id, "update": update})
+
+    def say(self, text: str) -> None:
+        self.update("agent_message_chunk", content=text_block(text))
+
+    def notify(self, method: str, params: Model) -> None:
+        if not isinstance(params, ChatEvent):
+            return self._on_change(method, params)
+        match params.type:
+            case "text":
+                self.say(params.text or "")
+            case "reasoning":
+                self.update("agent_thought_chunk", content=text_block(params.text or ""))
+            case "toolCall":
+                self.cards.open(params.id or "", params.name or "", params.arguments or {})
+            case "toolResult":
+                self.cards.finish(params.id or "", params.text or "", bool(params.is_error))
+            case "warning":
+                self.warn(params.kind or "", params.message or "")
+        return None
+
+    async def drain(self) -> None:
+        await self._connection.transport.drain()
+
+    def warn(self, kind: str, message: str) -> None:
+        """Never as a message chunk, which would become part of the answer."""
+        meta = {"pillion": {"warning": kind}}
+        if self._supports("session", "notices"):
+            self.update("notice", severity="warning", title=message, _meta=meta)
+        else:
+            self.cards.note(tr(f"Warning: {message}", f"警告：{message}"), "completed", _meta=meta)
+
+    def show_warning(self, message: str) -> None:
+        self.warn("general", message)
+
+    async def _ask(self, method: str, params: Json, seconds: float) -> Json | None:
+        """None for an error reply, and for no reply in time."""
+        with contextlib.suppress(JsonRpcException, TimeoutError):
+            async with asyncio.timeout(seconds):
+                answer = await self._connection.ask(method, {"sessionId": self._session_id, **params})
+                return answer if isinstance(answer, dict) else {}
+        return None
+
+    async def _choose(self, card: Json, labels: dict[Decision, str]) -> Decision:
+        """Anything but the choice of an offered option denies."""
+        options = [{"optionId": key, "name": label, "kind": _OPTION_KINDS[key]} for key, label in labels.items()]
+        answer = await self._ask("session/request_permission", {"toolCall": card, "options": options}, PERSON_SECONDS)
+        match answer:
+            case {"outcome": {"outcome": "selected", "optionId": chosen}}:
+                return next((decision for decision in labels if decision == chosen), "deny")
+        return "deny"
+
+    async def approve(self, call: ApproveToolCallParams) -> Decision:
+        labels: dict[Decision, str] = {"allow": tr("Allow", "允许")}
+        if call.can_remember:
+            labels["always"] = tr("Always allow in this workspace", "在此工作区始终允许")
+        labels["deny"] = tr("Deny", "拒绝")
+        decision = await self._choose(self.cards.for_approval(call), labels)
+        if decision != "deny":
+            self.cards.start(call.id)
+        return decision
+
+    async def confirm(self, question: str, action: str) -> bool:
+        card, agreed = self.cards.note(question, "pending"), False
+        try:
+            agreed = await self._choose(card, {"allow": action, "deny": tr("Cancel", "取消")}) == "allow"
+        finally:
+            self.cards.change(card["toolCallId"], status="completed" if agreed else "failed")
+        return agreed
+
+    @contextlib.asynccontextmanager
+    async def progress(self, title: str) -> AsyncIterator[ReportProgress]:
+        card_id, status, shown = self.cards.note(title, "in_progress")["toolCallId"], "failed", None
+
+        def report(share: float, note: str) -> None:
+            nonlocal shown
+            if (percent := int(share * 100)) != shown:
+                shown = percent
+                self.cards.change(card_id, title=one_line(f"{title} {percent}% {note}", TITLE_LENGTH))
+
+        try:
+            yield report
+            status = "completed"
+        finally:
+            self.cards.change(card_id, title=one_line(title, TITLE_LENGTH), status=status)
+
+    async def show(self, uri: str) -> bool:
+        """ACP cannot open a file. A web page, such as a server's sign-in, is left for the user to open."""
+        if uri.startswith("file:"):
+            return False
+        self.warn("openPage", tr(f"Open this page to continue: {uri}", f"请打开此页面以继续：{uri}"))
+        return True
+
+    async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:
+        """Through the editor the change can be reviewed and undone there."""
+        if not (self._supports("fs", "readTextFile") and self._supports("fs", "writeTextFile")):
+            return None
+        # ACP carries text alone, and some clients would lose another encoding, a BOM or CRLF.
+        if read_bytes(path) != old.encode():
+            return None
+        in_editor = await self._ask("fs/read_text_file", {"path": str(path)}, EDITOR_SECONDS)
+        if not isinstance(text := (in_editor or {}).get("content"), str):
+            return None
+        if with_lf(text) != with_lf(old):
+            advice = tr(f"{path} has unsaved changes. Save it and ask again.", f"{path} 有未保存的修改，请保存后重试。")
+            self.warn("unsavedChanges", advice)
+            return False
+        return await self._ask("fs/write_text_file", {"path": str(path), "content": new}, PERSON_SECONDS) is not None

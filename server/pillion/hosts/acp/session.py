@@ -1,0 +1,161 @@
+"""One ACP session: a conversation in a workspace, with the turns that run in it."""
+
+import asyncio
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from pillion.app.application import App
+from pillion.app.session import Session
+from pillion.core.errors import NotFound
+from pillion.core.language import speaking, system_locale
+from pillion.core.logs import log_crash
+from pillion.hosts.acp.choices import Choices
+from pillion.hosts.acp.client import AcpClient
+from pillion.hosts.acp.content import read_prompt
+from pillion.hosts.acp.params import NewSession
+from pillion.hosts.engine import Connection
+from pillion_protocol.base import Json, Model
+from pillion_protocol.chat import Conversation
+
+if TYPE_CHECKING:
+    from pillion.hosts.acp.slash import SlashCommands
+
+STOP_REASONS = {"end": "end_turn", "length": "max_tokens", "refusal": "refusal", "toolLimit": "max_turn_requests"}
+# Editors drop updates that overtake the reply which names the session, and a prompt sent at once goes first.
+_MENU_DELAY_SECONDS = 0.05
+
+
+def stored_conversation(app: App, session_id: str) -> Conversation | None:
+    from pillion.chat.archive import Archive
+
+    try:
+        return Archive(app.conversations).get(session_id)
+    except NotFound:
+        return None
+
+
+class AcpSession:
+    def __init__(self, app: App, connection: Connection, capabilities: Json, session_id: str, params: NewSession):
+        self.id = session_id
+        folders = [Path(folder) for folder in (params.cwd, *(params.additional_directories or ()))]
+        self.client = AcpClient(connection, capabilities, session_id, folders[0], self._changed)
+        self.session = Session(app, self.client, folders, system_locale())
+        self.choices = Choices(self.session)
+        self._title: str | None = None
+        self._turns: set[asyncio.Task[Any]] = set()
+        self._stopping: set[asyncio.Task[Any]] = set()
+        self._menu_update: asyncio.Task[None] | None = None
+        # What the editor was last told.
+        self._commands: list[Json] | None = None
+        self._options: list[Json] | None = None
+        self._early_warnings: list[str] = []
+        self._servers_starting = bool(params.mcp_servers)
+        if params.mcp_servers:
+            from pillion.hosts.acp.servers import add_servers
+
+            self._early_warnings = add_servers(self.session, params.mcp_servers)
+
+    @cached_property
+    def _slash(self) -> "SlashCommands":
+        from pillion.hosts.acp.slash import SlashCommands
+
+        return SlashCommands(self.session, self.choices)
+
+    def state(self) -> Json:
+        """For a reply that carries the config options."""
+        self._options = self.choices.options()
+        self._update_menus_soon()
+        return {"configOptions": self._options}
+
+    async def prompt(self, blocks: list[Json]) -> str:
+        """Returns the stop reason."""
+        task = cast(asyncio.Task[Any], asyncio.current_task())
+        self._turns.add(task)
+        try:
+            # An editor that interrupts with a new message may not wait for the old turn's reply.
+            if self._stopping:
+                await asyncio.wait(self._stopping)
+            stop_reason = await self._run(blocks)
+            # A script leaves with the reply, so the first menus cannot wait for a pause.
+            if self._commands is None or self._title is None:
+                await self._update_menus()
+            return stop_reason
+        except asyncio.CancelledError:
+            if task not in self._stopping:
+                raise
+            task.uncancel()
+            return "cancelled"
+        finally:
+            self._turns.discard(task)
+            self._stopping.discard(task)
+            self._update_menus_soon()
+
+    async def _run(self, blocks: list[Json]) -> str:
+        from pillion.commands.chat import send_message
+
+        message = read_prompt(blocks, self.client.warn)
+        message.conversation_id, message.model, message.scopes = self.id, self.choices.model, self.choices.scopes
+        if message.text.lstrip().startswith("/") and (answer := await self._slash.answer(message)) is not None:
+            self.client.say(answer)
+            return "end_turn"
+        if self._servers_starting:
+            from pillion.hosts.acp.servers import wait_for_servers
+
+            await wait_for_servers(self.session)
+            self._servers_starting = False
+        try:
+            return STOP_REASONS[(await send_message(self.session, message)).stop_reason]
+        except asyncio.CancelledError:
+            self.client.cards.abandon()
+            raise
+
+    def cancel(self) -> None:
+        for task in self._turns - self._stopping:
+            self._stopping.add(task)
+            task.cancel()
+
+    async def stop(self) -> None:
+        """Returns once the turns have stored what they had."""
+        self.cancel()
+        if self._stopping:
+            await asyncio.wait(self._stopping)
+
+    def _changed(self, method: str, params: Model) -> None:
+        if method in ("rulesChanged", "mcpServersChanged"):
+            self._update_menus_soon()
+
+    def _update_menus_soon(self) -> None:
+        if self._menu_update:
+            self._menu_update.cancel()
+        self._menu_update = asyncio.create_task(self._update_menus_when_idle())
+
+    async def _update_menus_when_idle(self) -> None:
+        await asyncio.sleep(_MENU_DELAY_SECONDS)
+        if not self._turns:
+            with speaking(self.session.locale):
+                await self._update_menus()
+
+    async def _update_menus(self) -> None:
+        """Send whichever has changed of the title, the config options and the slash commands."""
+        while self._early_warnings:
+            self.client.warn("mcpServer", self._early_warnings.pop(0))
+        try:
+            if self._title is None and (conversation := stored_conversation(self.session.app, self.id)):
+                self._title = conversation.title
+                self.client.update("session_info_update", title=self._title, updatedAt=conversation.updated_at)
+            if (options := self.choices.options()) != self._options:
+                self._options = options
+                self.client.update("config_option_update", configOptions=options)
+            if (commands := await self._slash.available()) != self._commands:
+                self._commands = commands
+                self.client.update("available_commands_update", availableCommands=commands)
+        except Exception as error:
+            # A menu is never worth the reply that it follows.
+            log_crash("Updating the menus", error)
+
+    async def close(self) -> None:
+        await self.stop()
+        await self.session.close()
+        if self._menu_update:
+            self._menu_update.cancel()
