@@ -32,3 +32,16 @@ class SetSyncParams(Model):
 class ResolveSyncConflictParams(Model):
     scope: str | None = None
     keep: Literal["local", "remote"]
+
+
+class SyncedScope(Model):
+    content: str = Field("", max_length=250_000)
+    enabled: bool = True
+
+
+class SyncedRules(Model):
+    """A user's copy on the backend: the body of GET and PUT /v1/rules."""
+
+    copy_id: str = Field(pattern="^[0-9a-f]{32}$", description="Changes when the copy is erased.")
+    revision: int = Field(ge=0, lt=2**53, description="In a PUT, the revision that it replaces.")
+    scopes: dict[str, SyncedScope] = Field(max_length=1000)

@@ -1,0 +1,28 @@
+"""The `[backend]` table of config.toml."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from pillion.core.home import Home
+from pillion.core.settings import Table
+
+Positive = Annotated[int, Field(gt=0)]
+
+
+class BackendTable(Table):
+    # Allowed beside the default model, each as `provider/model` or a model of the default provider.
+    models: tuple[str, ...] = ()
+    max_body_bytes: Positive = 32 * 1024 * 1024
+    max_messages: Positive = 10_000
+    max_streams_per_user: Positive = 100
+    max_streams: Positive = 2000
+    # How long a client may neither send its request nor read its reply.
+    client_timeout_seconds: Annotated[float, Field(gt=0)] = 60
+    drain_seconds: Annotated[float, Field(ge=0)] = 60
+    # 0 keeps the trail for ever.
+    audit_retention_days: Annotated[float, Field(ge=0, le=36_500)] = 90
+
+
+def backend_settings(home: Home) -> BackendTable:
+    return home.settings().table(BackendTable, "backend")

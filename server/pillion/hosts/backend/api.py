@@ -1,0 +1,129 @@
+"""The backend's endpoints. The user is whoever the token says, whatever the request holds."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
+
+from pillion.backend.audit import AuditTrail
+from pillion.backend.audit_writer import AuditWriter
+from pillion.backend.dialogs import Dialogs
+from pillion.backend.settings import BackendTable, backend_settings
+from pillion.backend.store import Store
+from pillion.backend.sync_store import SyncStore
+from pillion.backend.users import Users
+from pillion.core.home import Home
+from pillion.core.language import speaking, tr
+from pillion.hosts.backend.admission import Admission
+from pillion.hosts.backend.event_stream import EventStream
+from pillion.hosts.backend.metrics import Metrics
+from pillion.hosts.backend.refusals import Refusal, as_refusal, read_json, too_large, validated
+from pillion_protocol.dialog import DialogRequest, ErrorEvent
+from pillion_protocol.sync import SyncedRules
+
+MAX_SYNC_BYTES = 4 * 1024 * 1024
+
+
+class Api:
+    def __init__(self, home: Home, store: Store) -> None:
+        self._home = home
+        self._store = store
+        self._sync_store = SyncStore(store)
+        self.users = Users(store)
+        self.dialogs = Dialogs(home)
+        self.admission = Admission()
+        self._audit = AuditWriter(home, AuditTrail(store))
+        self._metrics = Metrics(self.admission, self._audit)
+        routes = [
+            Route("/v1/dialog", self._dialog, methods=["POST"]),
+            Route("/v1/rules", self._rules, methods=["GET", "PUT", "DELETE"]),
+            Route("/v1/models", self._models),
+            Route("/healthz", self._health),
+            Route("/readyz", self._readiness),
+            Route("/metrics", self._show_metrics),
+        ]
+        self._router = Router(routes, redirect_slashes=False)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # With an `app` in the scope, the router raises its 404 and 405, and they are worded like the rest.
+        scope["app"] = self
+        with speaking(Request(scope).headers.get("accept-language")):
+            try:
+                await self._router(scope, receive, send)
+            except Exception as error:
+                refusal = as_refusal(error)
+                self._metrics.refusals.labels(refusal.status).inc()
+                await refusal.response()(scope, receive, send)
+
+    async def _user(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and (user := await asyncio.to_thread(self.users.identify, token.strip())):
+            return user
+        message = tr("The backend's token is missing, unknown or revoked.", "后端令牌缺失、无效或已被撤销。")
+        raise Refusal(401, "unauthorized", message)
+
+    async def _dialog(self, request: Request) -> Callable[..., object]:
+        """Starlette calls what an endpoint returns with the connection."""
+        return partial(self._converse, await self._user(request))
+
+    async def _converse(self, user: str, scope: Scope, receive: Receive, send: Send) -> None:
+        limits = backend_settings(self._home)
+        stream = EventStream(receive, send, limits.client_timeout_seconds)
+        with self.admission.admit(user, stream, limits):
+            dialog = self.dialogs.prepare(user, await _read_dialog(Request(scope, receive), limits))
+            try:
+                if isinstance(last := await stream.relay(partial(self.dialogs.run, dialog)), ErrorEvent):
+                    dialog.outcome = last.kind
+            finally:
+                # Before the last event, so that whoever has seen a dialog end can find its line.
+                self._audit.record(entry := dialog.audit_entry())
+                self._metrics.count(entry)
+            if last:
+                await stream.finish(last)
+
+    async def _rules(self, request: Request) -> Response:
+        user = await self._user(request)
+        self._metrics.syncs.labels(request.method).inc()
+        if request.method == "DELETE":
+            await asyncio.to_thread(self._sync_store.erase, user)
+            return Response(status_code=204)
+        if request.method == "PUT":
+            body = await read_json(request, MAX_SYNC_BYTES, backend_settings(self._home).client_timeout_seconds)
+            rules = await asyncio.to_thread(self._sync_store.replace, user, validated(SyncedRules, body))
+        else:
+            rules = await asyncio.to_thread(self._sync_store.read, user)
+        return Response(rules.model_dump_json(), headers={"cache-control": "no-store"}, media_type="application/json")
+
+    async def _models(self, request: Request) -> Response:
+        await self._user(request)
+        models = [{"id": name, "object": "model"} for name in self.dialogs.allowed_models()]
+        return JSONResponse({"object": "list", "data": models})
+
+    async def _health(self, request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def _readiness(self, request: Request) -> Response:
+        self.admission.check_open()
+        self.dialogs.check()
+        await asyncio.to_thread(self._store.check)
+        return JSONResponse({"status": "ready"})
+
+    async def _show_metrics(self, request: Request) -> Response:
+        await self._user(request)
+        return self._metrics.response()
+
+    async def aclose(self) -> None:
+        await self.dialogs.close()
+        await self._audit.close()
+
+
+async def _read_dialog(request: Request, limits: BackendTable) -> DialogRequest:
+    body = await read_json(request, limits.max_body_bytes, limits.client_timeout_seconds)
+    messages = body.get("messages") if isinstance(body, dict) else None
+    if isinstance(messages, list) and len(messages) > limits.max_messages:
+        raise too_large(limits.max_messages, "messages", "条消息")
+    return validated(DialogRequest, body)
