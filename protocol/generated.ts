@@ -130,8 +130,10 @@ export interface ImportMcpServersParams {
 }
 
 export interface ImportSkillsParams {
-  /** A folder, a JSON manifest or a git URL. */
+  /** A folder, a JSON manifest or a git URL, which may end in `#ref` or `#ref:folder`. */
   source: string;
+  /** Replace skills of the same ids that came from elsewhere. */
+  replace?: boolean;
 }
 
 export interface ImportedMcpServers {
@@ -247,6 +249,11 @@ export interface PreviewParams {
   model?: string;
   /** Edit or retry from this message, on a new branch. */
   replaceFrom?: string;
+}
+
+export interface PrivateRulesParams {
+  /** A workspace folder, or a file in it. Absent means the first folder. */
+  uri?: string;
 }
 
 export interface ProviderInfo {
@@ -541,6 +548,8 @@ export interface Skill {
   requiredTools: string[];
   missingTools: string[];
   shortcuts: Shortcut[];
+  /** Applied in every turn, without being loaded. */
+  always?: boolean;
   origin: "builtin" | "home" | "workspace";
   path: string;
   /** The folder or git URL that it was imported from. */
@@ -558,6 +567,8 @@ export interface SkillDetail {
   requiredTools: string[];
   missingTools: string[];
   shortcuts: Shortcut[];
+  /** Applied in every turn, without being loaded. */
+  always?: boolean;
   origin: "builtin" | "home" | "workspace";
   path: string;
   /** The folder or git URL that it was imported from. */
@@ -573,6 +584,8 @@ export interface SkillId {
 
 export interface SkillList {
   skills: Skill[];
+  /** After an import or an update: what was done and what was skipped. */
+  notes?: string[];
 }
 
 export interface SlashCommand {
@@ -728,10 +741,10 @@ export interface Methods {
   restoreRules: { params: RevisionParams; result: Rules };
   /** The personal rules, the scoped prompts that have a file, and every rule file of the workspace. */
   listRules: { params: Empty; result: RuleList };
-  /** The problems of all rule files, as the editor's diagnostics show them. */
+  /** The problems of all rule files, as the editor's diagnostics show them: also globs that match no file. */
   checkRules: { params: Empty; result: RuleProblems };
   /** Create the user's private rules for this project, in home, and ask the editor to show them. */
-  openPrivateRules: { params: Empty; result: RulesFile };
+  openPrivateRules: { params: PrivateRulesParams; result: RulesFile };
   /** Ready-made rules in English and Chinese, those in the client's language first. */
   listRuleTemplates: { params: Empty; result: RuleTemplateList };
   /** Add a template to the end of the rules. */
@@ -740,7 +753,7 @@ export interface Methods {
   syncRules: { params: Empty; result: SyncState };
   /** The state of sync. Sends nothing. */
   getSyncState: { params: Empty; result: SyncState };
-  /** Turn automatic sync on or off. */
+  /** Turn automatic sync on, which also syncs now, or off. */
   setSync: { params: SetSyncParams; result: SyncState };
   /** Keep one side of a conflict. The other stays in the history. */
   resolveSyncConflict: { params: ResolveSyncConflictParams; result: SyncState };
@@ -770,19 +783,19 @@ export interface Methods {
   restartMcpServer: { params: McpServerName; result: McpServerList };
   /** Copy servers from another program's config. */
   importMcpServers: { params: ImportMcpServersParams; result: ImportedMcpServers };
-  /** The built-in skills, the user's and the workspace's. */
+  /** The user's skills, the built-in ones and the workspace's. */
   listSkills: { params: Empty; result: SkillList };
   /** One skill with its prompt. */
   getSkill: { params: SkillId; result: SkillDetail };
   /** Create or change a skill in home. */
   saveSkill: { params: SaveSkillParams; result: SkillList };
-  /** Switch a skill on or off. */
+  /** Switch a skill on or off. The switch is kept in home, and no file changes. */
   toggleSkill: { params: ToggleSkillParams; result: SkillList };
   /** Copy skills into home. A git URL is pinned to its commit. */
   importSkills: { params: ImportSkillsParams; result: SkillList };
-  /** Import a skill again from its source. */
+  /** Import a skill again from its source. The old version goes to `backups/skills` in home. */
   updateSkill: { params: SkillId; result: SkillList };
-  /** Remove a skill from home. */
+  /** Move a skill of home to `backups/skills`. */
   removeSkill: { params: SkillId; result: SkillList };
   /** What may follow a `/` at the start of a message. */
   listSlashCommands: { params: Empty; result: SlashCommandList };

@@ -36,6 +36,10 @@ class RuleProblems(Model):
     problems: list[RuleProblem]
 
 
+class PrivateRulesParams(Model):
+    uri: str | None = Field(None, description="A workspace folder, or a file in it. Absent means the first folder.")
+
+
 class RuleTemplate(Model):
     id: str
     title: str

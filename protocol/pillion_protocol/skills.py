@@ -27,6 +27,7 @@ class Skill(SkillId):
     required_tools: list[str]
     missing_tools: list[str]
     shortcuts: list[Shortcut]
+    always: bool = Field(False, description="Applied in every turn, without being loaded.")
     origin: Literal["builtin", "home", "workspace"]
     path: str
     source: str | None = Field(None, description="The folder or git URL that it was imported from.")
@@ -40,9 +41,14 @@ class SkillDetail(Skill):
 
 class SkillList(Model):
     skills: list[Skill]
+    notes: list[str] | None = Field(
+        None, description="After an import or an update: what was done and what was skipped."
+    )
 
 
 class SaveSkillParams(SkillId):
+    """Also the JSON manifest. What is left out keeps its saved value."""
+
     system_prompt: str
     name: str | None = None
     description: str | None = None
@@ -57,7 +63,8 @@ class ToggleSkillParams(SkillId):
 
 
 class ImportSkillsParams(Model):
-    source: str = Field(description="A folder, a JSON manifest or a git URL.")
+    source: str = Field(description="A folder, a JSON manifest or a git URL, which may end in `#ref` or `#ref:folder`.")
+    replace: bool = Field(False, description="Replace skills of the same ids that came from elsewhere.")
 
 
 class SlashCommand(Model):

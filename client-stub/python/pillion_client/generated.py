@@ -74,10 +74,10 @@ class Methods(Connection):
         return project_rules.RuleList.model_validate(await self.request("listRules", params))
 
     async def check_rules(self, params: base.Empty | None = None) -> project_rules.RuleProblems:
-        """The problems of all rule files, as the editor's diagnostics show them."""
+        """The problems of all rule files, as the editor's diagnostics show them: also globs that match no file."""
         return project_rules.RuleProblems.model_validate(await self.request("checkRules", params))
 
-    async def open_private_rules(self, params: base.Empty | None = None) -> rules.RulesFile:
+    async def open_private_rules(self, params: project_rules.PrivateRulesParams | None = None) -> rules.RulesFile:
         """Create the user's private rules for this project, in home, and ask the editor to show them."""
         return rules.RulesFile.model_validate(await self.request("openPrivateRules", params))
 
@@ -98,7 +98,7 @@ class Methods(Connection):
         return sync.SyncState.model_validate(await self.request("getSyncState", params))
 
     async def set_sync(self, params: sync.SetSyncParams) -> sync.SyncState:
-        """Turn automatic sync on or off."""
+        """Turn automatic sync on, which also syncs now, or off."""
         return sync.SyncState.model_validate(await self.request("setSync", params))
 
     async def resolve_sync_conflict(self, params: sync.ResolveSyncConflictParams) -> sync.SyncState:
@@ -158,7 +158,7 @@ class Methods(Connection):
         return mcp.ImportedMcpServers.model_validate(await self.request("importMcpServers", params))
 
     async def list_skills(self, params: base.Empty | None = None) -> skills.SkillList:
-        """The built-in skills, the user's and the workspace's."""
+        """The user's skills, the built-in ones and the workspace's."""
         return skills.SkillList.model_validate(await self.request("listSkills", params))
 
     async def get_skill(self, params: skills.SkillId) -> skills.SkillDetail:
@@ -170,7 +170,7 @@ class Methods(Connection):
         return skills.SkillList.model_validate(await self.request("saveSkill", params))
 
     async def toggle_skill(self, params: skills.ToggleSkillParams) -> skills.SkillList:
-        """Switch a skill on or off."""
+        """Switch a skill on or off. The switch is kept in home, and no file changes."""
         return skills.SkillList.model_validate(await self.request("toggleSkill", params))
 
     async def import_skills(self, params: skills.ImportSkillsParams) -> skills.SkillList:
@@ -178,11 +178,11 @@ class Methods(Connection):
         return skills.SkillList.model_validate(await self.request("importSkills", params))
 
     async def update_skill(self, params: skills.SkillId) -> skills.SkillList:
-        """Import a skill again from its source."""
+        """Import a skill again from its source. The old version goes to `backups/skills` in home."""
         return skills.SkillList.model_validate(await self.request("updateSkill", params))
 
     async def remove_skill(self, params: skills.SkillId) -> skills.SkillList:
-        """Remove a skill from home."""
+        """Move a skill of home to `backups/skills`."""
         return skills.SkillList.model_validate(await self.request("removeSkill", params))
 
     async def list_slash_commands(self, params: base.Empty | None = None) -> skills.SlashCommandList:

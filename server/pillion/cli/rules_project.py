@@ -7,7 +7,7 @@ from pathlib import Path
 from pillion.app.session import Session
 from pillion.cli.editor import edit_file
 from pillion.cli.terminal import print_json, print_table, printable, warn
-from pillion.commands import command, parse
+from pillion.commands import parse
 from pillion.core.files import read_text
 from pillion.core.language import tr
 from pillion_protocol.base import Empty
@@ -31,6 +31,7 @@ async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
 
 async def explain(session: Session, arguments: argparse.Namespace) -> None:
     from pillion.commands.chat import preview_request
+    from pillion_protocol.chat import PreviewParams
 
     params = {
         "files": [{"uri": Path(os.path.abspath(file)).as_uri()} for file in arguments.files],
@@ -38,7 +39,7 @@ async def explain(session: Session, arguments: argparse.Namespace) -> None:
         "rules": arguments.rules,
         "skills": arguments.skills,
     }
-    preview = await preview_request(session, parse(command("previewRequest").params, params))
+    preview = await preview_request(session, parse(PreviewParams, params))
     if arguments.json:
         return print_json(preview)
     print(printable(preview.system), end="\n\n")

@@ -1,31 +1,50 @@
 """Project rules and templates."""
 
 from pillion.app.session import Session
+from pillion.rules.review import Review
+from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
-from pillion_protocol.project_rules import ApplyTemplateParams, RuleList, RuleProblems, RuleTemplateList
+from pillion_protocol.project_rules import (
+    ApplyTemplateParams,
+    PrivateRulesParams,
+    RuleList,
+    RuleProblem,
+    RuleProblems,
+    RuleTemplateList,
+)
 from pillion_protocol.rules import Rules, RulesFile
+
+
+def _review(session: Session) -> Review:
+    return Review(session.app.personal_rules, session.project_rules, session.workspace)
 
 
 async def list_rules(session: Session, params: Empty) -> RuleList:
     """The personal rules, the scoped prompts that have a file, and every rule file of the workspace."""
-    raise NotImplementedError
+    return RuleList(rules=[info for info, _ in await _review(session).all(try_globs=False)])
 
 
 async def check_rules(session: Session, params: Empty) -> RuleProblems:
-    """The problems of all rule files, as the editor's diagnostics show them."""
-    raise NotImplementedError
+    """The problems of all rule files, as the editor's diagnostics show them: also globs that match no file."""
+    reviewed = await _review(session).all(try_globs=True)
+    return RuleProblems(
+        problems=[RuleProblem(path=info.path, **each._asdict()) for info, problems in reviewed for each in problems]
+    )
 
 
-async def open_private_rules(session: Session, params: Empty) -> RulesFile:
+async def open_private_rules(session: Session, params: PrivateRulesParams) -> RulesFile:
     """Create the user's private rules for this project, in home, and ask the editor to show them."""
-    raise NotImplementedError
+    path = session.project_rules.ensure_private_file(params.uri)
+    return RulesFile(path=str(path), shown=await session.client.show(path.as_uri()))
 
 
 async def list_rule_templates(session: Session, params: Empty) -> RuleTemplateList:
     """Ready-made rules in English and Chinese, those in the client's language first."""
-    raise NotImplementedError
+    return RuleTemplateList(templates=all_templates())
 
 
 async def apply_rule_template(session: Session, params: ApplyTemplateParams) -> Rules:
     """Add a template to the end of the rules."""
-    raise NotImplementedError
+    rules = session.app.personal_rules.append(find_template(params.id).content, params.scope)
+    session.app.announce_changes()
+    return rules

@@ -2,7 +2,9 @@
 
 from pillion.app.session import Session
 from pillion.core.errors import InvalidInput
+from pillion.core.language import tr
 from pillion.core.text import unified_diff
+from pillion.core.workspace import path_of
 from pillion.rules.scopes import BUILT_IN, check_name
 from pillion_protocol.base import Empty
 from pillion_protocol.rules import (
@@ -34,9 +36,16 @@ async def save_rules(session: Session, params: SaveRulesParams) -> Rules:
 
 async def toggle_rules(session: Session, params: ToggleRulesParams) -> Rules:
     """Switch the personal rules, a scope or one project rule. Personal rules that are off take the scopes with them."""
+    scope = params.scope
     if params.path is not None:
-        raise InvalidInput("There is no project rule at this path.")
-    rules = session.app.personal_rules.toggle(params.scope, params.enabled)
+        if scope:
+            raise InvalidInput(tr("Give a scope or a path, not both.", "scope 和 path 只能给出一个。"))
+        # `listRules` gives the personal files by path too.
+        path = path_of(params.path)
+        scope = session.app.personal_rules.scope_at(path) if path else None
+        if scope is None:
+            return await session.project_rules.toggle(params.path, params.enabled)
+    rules = session.app.personal_rules.toggle(scope, params.enabled)
     session.app.announce_changes()
     return rules
 

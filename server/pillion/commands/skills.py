@@ -1,53 +1,133 @@
 """Skills and slash commands."""
 
+from pathlib import Path
+
 from pillion.app.session import Session
+from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.language import tr
+from pillion.core.text import one_line
+from pillion.skills import skill as stored
+from pillion.skills.catalogue import SWITCHES, State
+from pillion.skills.git import without_credentials
+from pillion.skills.library import Library, origin_of
 from pillion_protocol.base import Empty
 from pillion_protocol.skills import (
     ImportSkillsParams,
     SaveSkillParams,
+    Skill,
     SkillDetail,
     SkillId,
     SkillList,
+    SlashCommand,
     SlashCommandList,
     ToggleSkillParams,
 )
 
 
+def _describe(skill: stored.Skill, state: State) -> Skill:
+    origin = origin_of(Path(skill.place.path).parent) if skill.place.origin == "home" else None
+    hidden = [other.place.path for other in state.shadowed if other.id == skill.id and other.prompt != skill.prompt]
+    return Skill(
+        id=skill.id,
+        name=skill.name,
+        description=skill.description,
+        enabled=state.is_on(skill),
+        scopes=skill.scopes,
+        required_tools=skill.required_tools,
+        missing_tools=state.missing_tools(skill),
+        shortcuts=skill.shortcuts,
+        always=skill.always,
+        origin=skill.place.origin,
+        path=skill.place.path,
+        source=without_credentials(origin.source) if origin else None,
+        commit=origin.commit if origin else None,
+        problems=[*skill.problems, *(tr(f"it is used instead of {path}", f"它取代了 {path}") for path in hidden)],
+    )
+
+
+def _listing(session: Session, notes: list[str] | None = None) -> SkillList:
+    state = session.skills.state()
+    return SkillList(skills=[_describe(skill, state) for skill in state.skills.values()], notes=notes)
+
+
+def _find(state: State, skill_id: str) -> stored.Skill:
+    if skill_id not in state.skills:
+        shown = one_line(skill_id, 80)
+        raise NotFound(tr(f"There is no skill {shown}.", f"找不到技能 {shown}。"))
+    return state.skills[skill_id]
+
+
+def _own(session: Session, skill_id: str) -> str:
+    skill = _find(session.skills.state(), skill_id)
+    if skill.place.origin != "home" or not skill.place.path.endswith(stored.FILE_NAME):
+        raise InvalidInput(
+            tr(
+                f"The skill {skill.id} is not in your home. You can switch it off.",
+                f"技能 {skill.id} 不在主目录中，只能停用。",
+            )
+        )
+    return skill.id
+
+
 async def list_skills(session: Session, params: Empty) -> SkillList:
-    """The built-in skills, the user's and the workspace's."""
-    raise NotImplementedError
+    """The user's skills, the built-in ones and the workspace's."""
+    return _listing(session)
 
 
 async def get_skill(session: Session, params: SkillId) -> SkillDetail:
     """One skill with its prompt."""
-    raise NotImplementedError
+    state = session.skills.state()
+    skill = _find(state, params.id)
+    return SkillDetail(**vars(_describe(skill, state)), system_prompt=skill.prompt)
 
 
 async def save_skill(session: Session, params: SaveSkillParams) -> SkillList:
     """Create or change a skill in home."""
-    raise NotImplementedError
+    existing = session.skills.state().skills.get(params.id)
+    Library(session.home).save(params, existing if existing and existing.place.origin == "builtin" else None)
+    if params.enabled is not None:
+        session.home.preferences.remove(SWITCHES, params.id)
+    return _listing(session)
 
 
 async def toggle_skill(session: Session, params: ToggleSkillParams) -> SkillList:
-    """Switch a skill on or off."""
-    raise NotImplementedError
+    """Switch a skill on or off. The switch is kept in home, and no file changes."""
+    skill = _find(session.skills.state(), params.id)
+    session.home.preferences.switch(SWITCHES, skill.switch, params.enabled, skill.on_by_default)
+    return _listing(session)
 
 
 async def import_skills(session: Session, params: ImportSkillsParams) -> SkillList:
     """Copy skills into home. A git URL is pinned to its commit."""
-    raise NotImplementedError
+    taken = {skill.id for skill in session.skills.state().skills.values() if skill.place.origin != "workspace"}
+    start = next(iter(session.workspace.roots), None)
+    notes = await Library(session.home).import_from(params.source, start, taken=None if params.replace else taken)
+    return _listing(session, notes)
 
 
 async def update_skill(session: Session, params: SkillId) -> SkillList:
-    """Import a skill again from its source."""
-    raise NotImplementedError
+    """Import a skill again from its source. The old version goes to `backups/skills` in home."""
+    return _listing(session, await Library(session.home).update(_own(session, params.id)))
 
 
 async def remove_skill(session: Session, params: SkillId) -> SkillList:
-    """Remove a skill from home."""
-    raise NotImplementedError
+    """Move a skill of home to `backups/skills`."""
+    Library(session.home).remove(_own(session, params.id))
+    session.home.preferences.remove(SWITCHES, params.id)
+    return _listing(session)
 
 
 async def list_slash_commands(session: Session, params: Empty) -> SlashCommandList:
     """What may follow a `/` at the start of a message."""
-    raise NotImplementedError
+    state = session.skills.state()
+    found = [
+        SlashCommand(
+            name=shortcut.command, description=one_line(shortcut.title or skill.description, 200), source="skill"
+        )
+        for skill, shortcut in state.commands()
+        if not state.obstacle(skill)
+    ]
+    commands: dict[str, SlashCommand] = {}
+    for each in (*found, *session.mcp_servers.slash_commands()):
+        commands.setdefault(each.name, each)
+    return SlashCommandList(commands=list(commands.values()))

@@ -26,6 +26,13 @@ def revision_of(content: str) -> str:
     return sha256(content)[:16]
 
 
+def too_long(path: Path | str, length: int, limit: int) -> str:
+    return tr(
+        f"{path} has {length} characters, over the limit of {limit}. Shorten it, or raise max_length.",
+        f"{path} 有 {length} 个字符，超过上限 {limit}。请缩短内容，或调大 max_length。",
+    )
+
+
 class PersonalRules:
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -54,10 +61,7 @@ class PersonalRules:
         except Unreadable as error:
             problem, revision = str(error), "unreadable"
         if len(content) > limit:
-            problem = tr(
-                f"{path} has {len(content)} characters, over the limit of {limit}. Shorten it, or raise max_length.",
-                f"{path} 有 {len(content)} 个字符，超过上限 {limit}。请缩短内容，或调大 max_length。",
-            )
+            problem = too_long(path, len(content), limit)
         return Rules(
             scope=scope,
             content=content,
@@ -67,7 +71,7 @@ class PersonalRules:
             path=str(path),
             last_saved_at=saved_at,
             revision=revision,
-            problem=problem,
+            problem=scopes.fault(scope) or problem,
         )
 
     def _read(self, scope: str, path: Path) -> tuple[str, str | None]:
@@ -82,6 +86,11 @@ class PersonalRules:
                 with contextlib.suppress(OSError):
                     create_private_file(path)
             return "", None
+
+    def scope_at(self, path: Path) -> str | None:
+        """The scope whose file this is."""
+        scopes, real = self.scopes(), os.path.realpath(path)
+        return next((scope for scope in scopes.names() if os.path.realpath(scopes.path(scope)) == real), None)
 
     def ensure_file(self, scope: str | None) -> Path:
         path = self.scopes().path(check_name(scope))
@@ -118,6 +127,26 @@ class PersonalRules:
                 raise
             log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
             return self.get(scope)
+
+    def with_addition(self, text: str, scope: str | None = None) -> tuple[Rules, str]:
+        """The rules, and their text with `text` at its end unless it is there already. Raises if it cannot be saved."""
+        current, text = self.get(scope), text.strip()
+        if current.problem and not current.length:
+            # Saving would replace rules that are there but cannot be read.
+            raise Unreadable(current.problem)
+        old = current.content
+        if f"\n{text}\n" in f"\n{old}\n":
+            return current, old
+        kept = old if old.endswith("\n") or not old else f"{old}\n"
+        gap = "\n" if "\n" in text and kept.strip() and not kept.endswith("\n\n") else ""
+        return current, self._checked(f"{kept}{gap}{text}\n", current.scope)
+
+    def append(self, text: str, scope: str | None = None) -> Rules:
+        """Another window's save in between is built on, not overwritten."""
+        while True:
+            current, content = self.with_addition(text, scope)
+            with contextlib.suppress(Conflict):
+                return current if content == current.content else self.save(content, scope, current.revision)
 
     def _checked(self, content: str, scope: str) -> str:
         """The text as it will be read back."""

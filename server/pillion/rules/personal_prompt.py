@@ -1,15 +1,21 @@
 """What the personal rules and scoped prompts add to a turn."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
+from pillion.core.catalogue import name_some
 from pillion.core.language import tr
-from pillion.core.text import sha256
+from pillion.core.text import one_line, sha256
 from pillion.core.turn import Contribution, Turn
 from pillion.rules.personal import PersonalRules
 from pillion.rules.scopes import GLOBAL
+from pillion.rules.selection import paths_in_roots
 from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import Reason, ReceiptEntry
+
+# A key of `turn.scratch`.
+RULES_ARE_ON = "personal rules are on"
 
 
 @dataclass
@@ -21,11 +27,15 @@ class PersonalContribution(Contribution):
 def contribute(personal: PersonalRules, turn: Turn) -> PersonalContribution:
     """Also completes `turn.scopes`. A file that is switched off or out of scope is not read."""
     scopes, off = personal.scopes(), personal.switched_off()
-    turn.scopes = scopes.active(turn.scopes)
+    names = scopes.names()
+    turn.scopes = scopes.active([*turn.scopes, *(scopes.implied(_paths(turn)) if turn.files else ())])
     result = PersonalContribution(enabled=GLOBAL not in off)
-    for scope in scopes.names():
+    turn.scratch[RULES_ARE_ON] = result.enabled
+    if result.enabled:
+        _warn_of_scopes(turn, names, scopes.faults())
+    for scope in names:
         path = scopes.path(scope)
-        if scope not in turn.scopes and not path.exists():
+        if scope not in turn.scopes and not os.path.lexists(path):
             continue
         kind: Literal["personal", "scope"] = "personal" if scope == GLOBAL else "scope"
         entry = ReceiptEntry(kind=kind, name=scope, path=str(path), applied=False, reason="switchedOff")
@@ -42,13 +52,34 @@ def contribute(personal: PersonalRules, turn: Turn) -> PersonalContribution:
     return result
 
 
+def _paths(turn: Turn) -> list[str]:
+    """From their roots. A file outside the workspace, such as a heap dump, counts by its name."""
+    inside = paths_in_roots(turn.files, turn.workspace).values()
+    return [*(name for names in inside for name in names), *(file.name for file in turn.files)]
+
+
+def _warn_of_scopes(turn: Turn, names: list[str], faults: dict[str, str]) -> None:
+    for fault in faults.values():
+        _left_out(turn, fault)
+    if unknown := sorted(turn.scopes.difference(names)):
+        named, known = name_some([one_line(scope, 64) for scope in unknown]), name_some(names)
+        message = tr(
+            f"The scope {named} has no prompt. There are {known}.", f"场景 {named} 没有提示词。已有：{known}。"
+        )
+        turn.warn("unknownScope", message)
+
+
+def _left_out(turn: Turn, problem: str) -> None:
+    turn.warn("rulesUnreadable", tr(f"{problem} It was left out.", f"{problem}本次未使用该文件。"))
+
+
 def _read(personal: PersonalRules, scope: str, entry: ReceiptEntry, turn: Turn) -> str | None:
     """The text to send, if any. Fills in the receipt's entry."""
     rules = personal.get(scope)
     entry.length = rules.length
     if rules.problem:
-        entry.reason, entry.detail = "tooLong" if rules.length else "unreadable", rules.problem
-        turn.warn("rulesUnreadable", tr(f"{rules.problem} It was left out.", f"{rules.problem}本次未使用该文件。"))
+        entry.reason, entry.detail = "tooLong" if rules.length > rules.max_length else "unreadable", rules.problem
+        _left_out(turn, rules.problem)
         return None
     if not rules.content.strip():
         entry.reason = "empty"

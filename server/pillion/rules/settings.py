@@ -12,6 +12,7 @@ Length = Annotated[int, Field(gt=0, le=250_000)]
 class RulesTable(Table):
     max_length: Length = 4000
     path: str = "personal-rules.md"
+    project_bytes: Annotated[int, Field(gt=0, le=4 * 1024 * 1024)] = 65_536
 
 
 class ScopeTable(Table):

@@ -1,0 +1,107 @@
+"""Globs, matched against paths inside a workspace that are written with `/`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from pillion.core.language import tr
+
+MAX_GLOB_LENGTH = 1000
+# For one rule, after braces are expanded.
+MAX_PATTERNS = 1000
+# Each further `**` multiplies the time of a failed match by the depth of the path.
+MAX_GLOBSTARS = 4
+_WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]{}(),!])")
+_NOT_LITERAL = re.compile(r"\[.*\]|\\.|/?\*+/?|[?\[\]]")
+
+
+class _Pattern:
+    """Has no braces left. Compiling is slow, so it waits for a path that holds the pattern's longest literal."""
+
+    def __init__(self, text: str, anywhere: bool) -> None:
+        rooted = text.startswith(("/", "./"))
+        text = re.sub("/+", "/", text.removeprefix("./")).lstrip("/")
+        self.literal = max(_NOT_LITERAL.split(text), key=len)
+        if anywhere and not rooted and "/" not in text.rstrip("/"):
+            text = f"**/{text}"
+        # `src/**.py` is meant as `src/**/*.py`.
+        text = re.sub(r"(?<![^/])\*{2,}(?=[^/*])", "**/*", text)
+        self._text = re.sub(r"(?<![^/])(?:\*\*/)+", "**/", text)
+        if self._text.count("**") > MAX_GLOBSTARS:
+            raise ValueError(tr(f"a glob has over {MAX_GLOBSTARS} **", f"通配符中的 ** 超过 {MAX_GLOBSTARS} 个"))
+
+    @cached_property
+    def _expression(self) -> re.Pattern[str]:
+        from wcmatch import glob
+
+        # A plain name may be a folder's, and then it stands for all that is inside.
+        texts = [self._text] if "*" in self._text.rpartition("/")[2] else [self._text, f"{self._text.rstrip('/')}/**"]
+        expressions, _ = glob.translate(texts, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
+        try:
+            return re.compile("|".join(expressions))
+        except re.error:
+            return re.compile("(?!)")
+
+    def matches(self, path: str) -> bool:
+        return self.literal in path and self._expression.match(path) is not None
+
+    def occurs_in(self, listing: str) -> bool:
+        end = 0
+        while (at := listing.find(self.literal, end)) >= 0 and at < len(listing):
+            start, end = listing.rfind("\n", 0, at) + 1, listing.index("\n", at) + 1
+            if self._expression.match(listing[start : end - 1]):
+                return True
+        return False
+
+
+def _expand(glob: str, limit: int) -> list[str]:
+    if len(glob) > MAX_GLOB_LENGTH:
+        raise ValueError(tr(f"a glob has over {MAX_GLOB_LENGTH} characters", f"通配符超过 {MAX_GLOB_LENGTH} 个字符"))
+    glob = _WINDOWS_SEPARATOR.sub("/", glob)
+    too_many = ValueError(tr(f"they expand to over {MAX_PATTERNS} patterns", f"展开后超过 {MAX_PATTERNS} 个模式"))
+    if limit < 1:
+        raise too_many
+    if "{" not in glob:
+        return [glob]
+    import bracex
+
+    # People write `*.{c, h}` and `*.{c}`, which a shell would take literally.
+    glob = re.sub(r"(?<!\\)\{([^{},.]+)\}", r"\1", re.sub(r"\s*([{},，])\s*", r"\1", glob).replace("，", ","))
+    try:
+        return bracex.expand(glob, keep_escapes=True, limit=limit)
+    except (bracex.ExpansionLimitException, RecursionError, OverflowError):
+        raise too_many from None
+
+
+class Globs:
+    """The globs of one rule. One that starts with `!` excludes. Raises ValueError past a limit.
+
+    With `anywhere`, a glob without a slash matches at any depth, and otherwise only in the root.
+    """
+
+    def __init__(self, written: Sequence[str] = (), *, anywhere: bool = True) -> None:
+        self.written = list(written)
+        self._patterns: dict[str, list[_Pattern]] = {}
+        room = MAX_PATTERNS
+        for glob in written:
+            self._patterns[glob] = [_Pattern(text, anywhere) for text in _expand(glob.removeprefix("!"), room)]
+            room -= len(self._patterns[glob])
+        self._wanted = [each for glob in written if glob[:1] != "!" for each in self._patterns[glob]]
+        self._excluded = [each for glob in written if glob[:1] == "!" for each in self._patterns[glob]]
+        if self._excluded and not self._wanted:
+            self._wanted = [_Pattern("**", anywhere)]
+
+    def first_match(self, paths: Iterable[str]) -> str | None:
+        for path in paths:
+            for pattern in self._wanted:
+                if pattern.matches(path) and not any(excluded.matches(path) for excluded in self._excluded):
+                    return path
+        return None
+
+    def unmatched(self, listing: str) -> list[str]:
+        """The globs that match none of the listing's paths, each of which ends with a line feed."""
+        return [
+            glob
+            for glob, patterns in self._patterns.items()
+            if glob[:1] != "!" and not any(pattern.occurs_in(listing) for pattern in patterns)
+        ]

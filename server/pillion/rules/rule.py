@@ -1,0 +1,101 @@
+"""One project rule: where it was found, and what its text says. Reading gives problems and never raises."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pillion.core.catalogue import size_of
+from pillion.core.errors import Unreadable
+from pillion.core.language import tr
+from pillion.core.text import sha256
+from pillion.rules.formats import Format
+from pillion.rules.globs import Globs
+from pillion_protocol.project_rules import RuleMode
+from pillion_protocol.receipt import Reason, ReceiptEntry
+
+MAX_FILE_BYTES = 256 * 1024
+
+
+class Problem(NamedTuple):
+    """An error changes what is sent, so each turn warns of it. A warning is for `check` and the editor."""
+
+    code: str
+    message: str
+    line: int = 0
+    severity: Literal["error", "warning"] = "error"
+
+
+class Place(NamedTuple):
+    root: Path
+    # For people and the model: the path from the root, after the root's name when there are several.
+    name: str
+    path: str
+    # With links followed. A switch belongs to the real file.
+    real: str
+    format: Format
+    # The folder, from the root, whose files the rule is for.
+    folder: str = ""
+
+
+@dataclass(eq=False)
+class Rule:
+    place: Place
+    text: str = ""
+    failure: Unreadable | None = None
+    mode: RuleMode = "always"
+    globs: Globs = field(default_factory=Globs)
+    glob_line: int = 0
+    description: str = ""
+    # Each is a line and the path written there.
+    imports: list[tuple[int, str]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    _left_out: dict[Reason, ReceiptEntry] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.size = size_of(self.text)
+        self.is_empty = not self.text.strip()
+        self.sha256 = sha256(self.text)
+        # Two copies are one rule, however they end.
+        self.fingerprint = sha256(self.text.strip())
+
+    def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
+        """Hundreds of rules are left out of turn after turn for the same reason, so those entries are kept."""
+        if detail is None and (kept := self._left_out.get(reason)):
+            return kept
+        errors = " ".join(problem.message for problem in self.problems if problem.severity == "error")
+        entry = ReceiptEntry(
+            kind="project",
+            name=self.place.name,
+            path=shown_path(self.place.path),
+            applied=applied,
+            reason=reason,
+            detail=detail or errors or None,
+            length=len(self.text),
+            sha256=self.sha256 if applied else None,
+        )
+        if detail is None and not applied:
+            self._left_out[reason] = entry
+        return entry
+
+
+def shown_path(path: str) -> str:
+    """A file name need not be valid UTF-8, but a message must."""
+    return path if path.isascii() else path.encode(errors="replace").decode()
+
+
+def read_rule(place: Place, content: str | Unreadable) -> Rule:
+    if isinstance(content, Unreadable):
+        cause = content.data["cause"]
+        problem = Problem("unreadable", tr(f"It is left out: {cause}.", f"该文件不会被使用：{cause}。"))
+        mode: RuleMode = "manual" if place.format.glob_key else "glob" if place.folder else "always"
+        return Rule(place, failure=content, mode=mode, problems=[problem])
+    if place.format.glob_key:
+        from pillion.rules.header import read_with_header
+
+        return read_with_header(place, content)
+    rule = Rule(place, content, mode="glob" if place.folder else "always")
+    if place.format.per_folder and "@" in content:
+        from pillion.rules.imports import find_imports
+
+        rule.imports = find_imports(content)
+    return rule

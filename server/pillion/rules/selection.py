@@ -1,0 +1,223 @@
+"""Which of a workspace's rules a turn gets, and why it does not get the others."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pillion.core.catalogue import budget, fit, name_some, warn_of_each
+from pillion.core.language import tr
+from pillion.core.text import one_line
+from pillion.core.turn import Contribution, Turn
+from pillion.core.workspace import Workspace, path_of
+from pillion.rules.formats import PRIVATE
+from pillion.rules.loader import Loaded
+from pillion.rules.rule import Rule, shown_path
+from pillion_protocol.dialog import Section
+from pillion_protocol.receipt import Reason, ReceiptEntry
+
+CATALOGUE_BYTES = 5000
+MAX_PATH_LENGTH = 4096
+# The rules take at most this share of a small context, and the list of requested ones a further share.
+RULES_SHARE, CATALOGUE_SHARE = 0.25, 0.04
+# The heading and the fence around each rule.
+_FRAME_BYTES = 20
+_IDLE: dict[str, Reason] = {"glob": "globMismatch", "requested": "notRequested", "manual": "notRequested"}
+
+
+def paths_in_roots(files: Iterable[Path], workspace: Workspace) -> dict[Path, list[str]]:
+    """For each root, the files below it as paths from it. A link counts where it stands and where it leads."""
+    found: dict[Path, dict[str, None]] = {}
+    for file in dict.fromkeys(file for file in files if len(str(file)) <= MAX_PATH_LENGTH):
+        for path in (Path(os.path.realpath(file.parent), file.name), Path(os.path.realpath(file))):
+            for root in workspace.roots:
+                if path != root and path.is_relative_to(root):
+                    found.setdefault(root, {})[path.relative_to(root).as_posix()] = None
+    return {root: list(names) for root, names in found.items()}
+
+
+def folders_of(names: Iterable[str]) -> set[str]:
+    return {name[:end] for name in names for end, mark in enumerate(name) if mark == "/"}
+
+
+def meanings(written: str, workspace: Workspace) -> list[Path]:
+    """The files that a client may mean by a URI, an absolute path, or a path from a root."""
+    if "\0" in written or len(written) > 3 * MAX_PATH_LENGTH:
+        return []
+    if path := path_of(written):
+        return [path]
+    names = [(root, name) for root in workspace.roots for name in (written, written.removeprefix(f"{root.name}/"))]
+    return [Path(os.path.normpath(root / name)) for root, name in names]
+
+
+def named_rules(written: str, rules: Iterable[Rule], workspace: Workspace) -> list[Rule]:
+    """By path or, failing that, by the file's name with or without its ending."""
+    rules, reals = list(rules), {os.path.realpath(path) for path in meanings(written, workspace)}
+    return [rule for rule in rules if rule.place.real in reals or written in (rule.place.name, rule.place.path)] or [
+        rule for rule in rules if written in ((name := rule.place.name.rpartition("/")[2]), name.partition(".")[0])
+    ]
+
+
+@dataclass
+class _Candidate:
+    rule: Rule
+    reason: Reason
+    detail: str | None
+    # Lower is kept longer when the budget is short.
+    rank: tuple[int, ...]
+
+
+class Selection:
+    """Made anew for each round."""
+
+    def __init__(self, turn: Turn, loaded: Loaded, files: Mapping[Path, list[str]], off: Collection[str]) -> None:
+        self._turn = turn
+        self._loaded = loaded
+        self._files = files
+        self._off = off
+        self._folders = {root: folders_of(names) for root, names in files.items()}
+        self._replaced = self._replaced_files()
+        self._named = self._manual_rules()
+        self._requested = set(turn.memory.loaded_rules)
+        self._entries: dict[str, ReceiptEntry] = {}
+        self.loadable: list[Rule] = []
+
+    def _replaced_files(self) -> set[str]:
+        return {
+            os.path.join(os.path.dirname(rule.place.path), replaced)
+            for rule in self._loaded.rules
+            if (replaced := rule.place.format.replaces) and not rule.is_empty and rule.place.real not in self._off
+        }
+
+    def _manual_rules(self) -> set[Rule]:
+        named, missing = set(), []
+        for written in dict.fromkeys(self._turn.manual_rules):
+            named.update(found := named_rules(written, self._loaded.rules, self._turn.workspace))
+            if not found:
+                missing.append(one_line(written, 300))
+            elif all(rule.place.real in self._off for rule in found):
+                name = found[0].place.name
+                self._turn.warn("ruleSwitchedOff", tr(f"The rule {name} is switched off.", f"规则 {name} 已停用。"))
+        if missing:
+            names = name_some(missing)
+            self._turn.warn("ruleNotFound", tr(f"There is no rule at {names}.", f"找不到规则 {names}。"))
+        return named
+
+    def contribution(self, most_bytes: int) -> Contribution:
+        candidates = self._candidates()
+        kept = self._within(budget(self._turn, most_bytes, RULES_SHARE), candidates)
+        result = Contribution(self._catalogue(), list(self._entries.values()))
+        sent = [candidate.rule for candidate in candidates if id(candidate) in kept]
+        result.sections += [Section(kind="project", title=rule.place.name, text=rule.text) for rule in sent]
+        for root in {self._root_of_text(rule) for rule in sent if rule.place.format is not PRIVATE}:
+            self._turn.quote_workspace(root)
+        return result
+
+    def _root_of_text(self, rule: Rule) -> Path:
+        """A link may lead into another root, which the user may trust less."""
+        place = rule.place
+        return place.root if place.real == place.path else self._turn.workspace.root_of(Path(place.real)) or place.root
+
+    def _candidates(self) -> list[_Candidate]:
+        """The rules that apply, in merge order. All others get their entry, and the broken ones a warning."""
+        candidates, warnings = [], {}
+        for rule in self._loaded.rules:
+            if (rule.problems or rule in self._loaded.import_problems) and not self._is_dismissed(rule):
+                errors = [problem.message for problem in self._loaded.problems(rule) if problem.severity == "error"]
+                if errors:
+                    warnings[rule.place.real] = f"{shown_path(rule.place.path)}: {' '.join(errors[:10])}"
+            if self._is_barred(rule):
+                continue
+            reason, detail = self._why(rule)
+            if reason is None:
+                self._entries.setdefault(rule.place.path, rule.entry(_IDLE[rule.mode]))
+                if rule.mode == "requested":
+                    self.loadable.append(rule)
+                continue
+            rank = _rank(rule, reason)
+            candidates.append(_Candidate(rule, reason, detail, rank))
+            self._entries[rule.place.path] = rule.entry("duplicate")
+            for imported in self._loaded.imports.get(rule, ()):
+                if not self._is_barred(imported):
+                    by = tr(f"Imported by {rule.place.name}.", f"由 {rule.place.name} 导入。")
+                    candidates.append(_Candidate(imported, reason, by, rank))
+                    self._entries[imported.place.path] = imported.entry("duplicate")
+        warn_of_each(self._turn, "ruleProblem", list(warnings.values()))
+        return candidates
+
+    def _is_dismissed(self, rule: Rule) -> Reason | None:
+        if rule.place.real in self._off:
+            return "switchedOff"
+        return "overridden" if rule.place.real in self._replaced or rule.place.path in self._replaced else None
+
+    def _is_barred(self, rule: Rule) -> bool:
+        """Gives its entry to a rule that cannot be sent in any turn."""
+        reason = self._is_dismissed(rule) or ("unreadable" if rule.failure else "empty" if rule.is_empty else None)
+        if reason:
+            self._entries.setdefault(rule.place.path, rule.entry(reason))
+        return reason is not None
+
+    def _why(self, rule: Rule) -> tuple[Reason | None, str | None]:
+        place = rule.place
+        if rule in self._named:
+            return "manual", None
+        if rule.mode == "always":
+            return "always", None
+        if rule.mode == "requested":
+            return "requested" if shown_path(place.path) in self._requested else None, None
+        if place.folder:
+            return "glob" if place.folder in self._folders.get(place.root, ()) else None, None
+        if rule.mode == "glob" and (match := rule.globs.first_match(self._files.get(place.root, ()))):
+            return "glob", shown_path(match)
+        return None, None
+
+    def _within(self, room: int, candidates: list[_Candidate]) -> set[int]:
+        """Takes whole rules by rank while they fit, and each text once."""
+        kept, allowed = set(), room
+        senders: dict[str, Rule] = {}
+        dropped: dict[str, None] = {}
+        for candidate in sorted(candidates, key=lambda candidate: candidate.rank):
+            rule = candidate.rule
+            path, size = rule.place.path, rule.size + len(rule.place.name) + _FRAME_BYTES
+            if first := senders.get(rule.fingerprint) or senders.get(rule.place.real):
+                if first.place.path != path:
+                    same = tr(f"The same as {first.place.name}.", f"与 {first.place.name} 相同。")
+                    self._entries[path] = rule.entry("duplicate", same)
+            elif size > room:
+                self._entries[path] = rule.entry("overBudget")
+                dropped[rule.place.name] = None
+            else:
+                room -= size
+                kept.add(id(candidate))
+                senders[rule.fingerprint] = senders[rule.place.real] = rule
+                self._entries[path] = rule.entry(candidate.reason, candidate.detail, applied=True)
+        if dropped:
+            names = name_some(list(dropped))
+            message = tr(
+                f"The project rules exceed their budget of {allowed:,} bytes, so these were left out: {names}.",
+                f"项目规则超出了 {allowed:,} 字节的预算，以下规则未发送：{names}。",
+            )
+            self._turn.warn("rulesOverBudget", message)
+        return kept
+
+    def _catalogue(self) -> list[Section]:
+        if not self.loadable:
+            return []
+        items = tuple((rule.place.name, rule.description) for rule in self.loadable)
+        text, shown = fit(items, budget(self._turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_rule")
+        for rule in self.loadable[:shown]:
+            self._turn.quote_workspace(self._root_of_text(rule))
+        return [Section(kind="project", title="Rules that you can load", text=text)]
+
+
+def _rank(rule: Rule, reason: Reason) -> tuple[int, ...]:
+    """The user's own, then those asked for, then the nearest: a deeper folder's, the root's own file, a glob's."""
+    place = rule.place
+    return (
+        place.format is not PRIVATE,
+        reason != "manual",
+        reason != "requested",
+        -place.folder.count("/") - bool(place.folder),
+        not place.format.per_folder,
+        reason != "glob",
+    )

@@ -1,0 +1,132 @@
+"""One skill, read from its SKILL.md. Reading gives problems and never raises.
+
+The Agent Skills format allows only text under `metadata`, so lists and switches are read in either form.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pillion.core import front_matter
+from pillion.core.catalogue import size_of
+from pillion.core.errors import Unreadable
+from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
+from pillion.core.language import tr
+from pillion.core.text import one_line, sha256
+from pillion_protocol.receipt import Reason, ReceiptEntry
+from pillion_protocol.skills import Shortcut
+
+FILE_NAME = "SKILL.md"
+MAX_FILE_BYTES = 256 * 1024
+MAX_LIST_ITEMS = 200
+T = TypeVar("T")
+_COMMAND = re.compile(r"[^\s/]{1,64}")
+
+
+class Place(NamedTuple):
+    # The name of its folder.
+    id: str
+    path: str
+    origin: Literal["builtin", "home", "workspace"]
+    # The workspace root whose text it is.
+    root: Path | None = None
+
+
+@dataclass(eq=False)
+class Skill:
+    place: Place
+    prompt: str = ""
+    name: str = ""
+    description: str = ""
+    # Tool names, or patterns such as `mcp__time__*`.
+    required_tools: list[str] = field(default_factory=list)
+    scopes: list[str] = field(default_factory=list)
+    shortcuts: list[Shortcut] = field(default_factory=list)
+    on_by_default: bool = True
+    always: bool = False
+    # Only the user may apply it.
+    hidden: bool = False
+    # A skill that has one is not used: what could not be read may be a tool that it needs, or its scope.
+    problems: list[str] = field(default_factory=list)
+    _left_out: dict[Reason, ReceiptEntry] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.id = self.place.id
+        self.size = size_of(self.prompt)
+        # A workspace's switch is its own, whichever other workspace has a skill of that name.
+        self.switch = f"{sha256(str(self.place.root))[:16]}/{self.id}" if self.place.root else self.id
+
+    def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
+        if detail is None and not applied and reason in self._left_out:
+            return self._left_out[reason]
+        digest = sha256(self.prompt) if applied else None
+        entry = ReceiptEntry(kind="skill", name=self.id, path=self.place.path, applied=applied, reason=reason)
+        entry.detail, entry.length, entry.sha256 = detail, len(self.prompt), digest
+        if detail is None and not applied:
+            self._left_out[reason] = entry
+        return entry
+
+
+def read_skill(place: Place, content: str | Unreadable) -> Skill:
+    if isinstance(content, Unreadable):
+        return Skill(place, name=place.id, problems=[content.data["cause"]])
+    header = front_matter.parse(content)
+    skill = Skill(place, header.body.strip("\n"), problems=[cause for _, cause in header.faults[:5]])
+    metadata = _metadata(header, skill.problems)
+
+    def read(key: str, convert: Callable[[Any], T]) -> T:
+        # A JSON manifest has these at the top, and people who know it write them there.
+        value = metadata.get(plain_key(key), header.get(key))
+        try:
+            return convert(value)
+        except ValueError as error:
+            skill.problems.append(f"{key}: {error}")
+            return convert(None)
+
+    title = metadata.get("title")
+    skill.name = one_line((title if isinstance(title, str) else "") or header.text("name") or place.id, 200)
+    skill.description = header.text("description") or one_line(skill.prompt.lstrip("# \n").partition("\n")[0], 200)
+    skill.required_tools, skill.scopes = read("requiredTools", _names), read("scopes", _names)
+    skill.shortcuts = read("shortcuts", _shortcuts)
+    skill.on_by_default = read("enabled", as_switch) is not False
+    skill.always = bool(read("always", as_switch)) and place.origin != "workspace"
+    skill.hidden = bool(read("disable-model-invocation", as_switch))
+    if not skill.prompt.strip():
+        skill.problems.append(tr("it has no instructions below its header", "文件头之后没有任何指令"))
+    return skill
+
+
+def _metadata(header: FrontMatter, problems: list[str]) -> dict[str, Any]:
+    metadata = header.get("metadata") or {}
+    if isinstance(metadata, dict):
+        return {plain_key(key): value for key, value in metadata.items()}
+    # Other tools keep all sorts of things here, which do no harm unless they were meant for Pillion.
+    if re.search("required.?tools|scopes|shortcuts|enabled", str(metadata), re.IGNORECASE):
+        problems.append(tr("metadata must be a table of `key: value` lines", "metadata 必须由“键: 值”各行组成"))
+    return {}
+
+
+def _names(value: Any) -> list[str]:
+    names = list(dict.fromkeys(name for item in as_list(value) for name in item.split()))
+    if len(names) > MAX_LIST_ITEMS:
+        raise ValueError(tr(f"it has over {MAX_LIST_ITEMS} items", f"超过 {MAX_LIST_ITEMS} 项"))
+    return names
+
+
+def _shortcuts(value: Any) -> list[Shortcut]:
+    """A list, or the same as JSON text. A bare name is a shortcut with no prompt of its own."""
+    try:
+        if isinstance(value, str):
+            value = json.loads(value) if "{" in value else _names(value)
+        items = [value] if isinstance(value, dict) else value or []
+        shortcuts = [Shortcut(command=i) if isinstance(i, str) else Shortcut.model_validate(i) for i in items]
+    except (ValueError, RecursionError, TypeError):
+        raise ValueError(tr("each needs a command, and may have a title and a prompt", "每项都需要 command")) from None
+    for shortcut in shortcuts:
+        shortcut.command = shortcut.command.removeprefix("/")
+        if not _COMMAND.fullmatch(shortcut.command):
+            raise ValueError(tr("a command is one word of up to 64 characters", "command 必须是不超过 64 个字符的单词"))
+    return shortcuts

@@ -1,0 +1,86 @@
+"""From a manifest to the text of a SKILL.md that any Agent Skills reader accepts."""
+
+import json
+import sys
+from typing import Any
+
+import yaml
+
+from pillion.core import front_matter
+from pillion.core.catalogue import size_of
+from pillion.core.errors import InvalidInput, TooLarge
+from pillion.core.front_matter import plain_key
+from pillion.core.language import tr
+from pillion.core.names import PORTABLE_NAME
+from pillion.core.text import is_text, one_line, with_lf
+from pillion.skills.skill import MAX_FILE_BYTES, Place, read_skill
+from pillion_protocol.skills import SaveSkillParams
+
+MAX_DESCRIPTION_LENGTH = 1024
+
+
+class _Dumper(yaml.SafeDumper):
+    """Keeps each value on its key's line, by escaping line breaks."""
+
+    def choose_scalar_style(self) -> str:
+        style: str = super().choose_scalar_style()
+        return '"' if self.analysis and self.analysis.multiline else style
+
+
+def check_id(skill_id: str) -> str:
+    """Dots may stand between names, as in `acme.sql-review`."""
+    if len(skill_id) > 64 or not all(map(PORTABLE_NAME.fullmatch, skill_id.split("."))):
+        shown = one_line(skill_id, 80)
+        raise InvalidInput(
+            tr(
+                f"{shown!r} cannot be a skill's id, which has up to 64 letters, digits, _, - and dots.",
+                f"{shown!r} 不能用作技能 id：最多 64 个字符，只能含字母、数字、_、- 和点。",
+            )
+        )
+    return skill_id
+
+
+def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
+    """Whatever the old header holds and the manifest does not name is kept. Raises if it would not read back."""
+    old, prompt = front_matter.parse(old_text), with_lf(manifest.system_prompt).strip("\n")
+    description = old.text("description") if manifest.description is None else manifest.description.strip()
+    if manifest.description and len(description) > MAX_DESCRIPTION_LENGTH:
+        most = MAX_DESCRIPTION_LENGTH
+        raise TooLarge(tr(f"A description has at most {most} characters.", f"说明最多 {most} 个字符。"))
+    own = {
+        "name": check_id(manifest.id),
+        "description": description or manifest.name or one_line(prompt.lstrip("# ").partition("\n")[0], 200),
+    }
+    metadata = _metadata(manifest, old.get("metadata"))
+    header = yaml.dump(
+        {**own, "metadata": metadata} if metadata else own,
+        Dumper=_Dumper,
+        allow_unicode=True,
+        sort_keys=False,
+        width=sys.maxsize,
+    )
+    others = [entry.written.rstrip() for key, entry in old.entries.items() if key not in (*own, "metadata")]
+    text = "\n".join(["---", header.rstrip("\n"), *others, "---", "", prompt, ""])
+    if size_of(text) > MAX_FILE_BYTES:
+        raise TooLarge(tr(f"A skill has at most {MAX_FILE_BYTES:,} bytes.", f"技能最多 {MAX_FILE_BYTES:,} 字节。"))
+    problems = read_skill(Place(manifest.id, "", "home"), text).problems
+    if not is_text(text + description):
+        problems = [tr("it holds binary data", "含有二进制内容")]
+    if causes := "; ".join(problems):
+        raise InvalidInput(tr(f"The skill cannot be saved: {causes}.", f"无法保存技能：{causes}。"))
+    return text
+
+
+def _metadata(manifest: SaveSkillParams, old: Any) -> dict[str, Any]:
+    """Every value is text, as the format requires."""
+    shortcuts = [each.model_dump(exclude_defaults=True) for each in manifest.shortcuts or ()]
+    given = {
+        "title": manifest.name,
+        "requiredTools": None if manifest.required_tools is None else " ".join(manifest.required_tools),
+        "scopes": None if manifest.scopes is None else " ".join(manifest.scopes),
+        "shortcuts": None if manifest.shortcuts is None else json.dumps(shortcuts, ensure_ascii=False),
+        "enabled": None if manifest.enabled is None else json.dumps(manifest.enabled),
+    }
+    replaced = {plain_key(key) for key, value in given.items() if value is not None}
+    kept = {key: value for key, value in old.items() if plain_key(key) not in replaced} if isinstance(old, dict) else {}
+    return {**kept, **{key: value for key, value in given.items() if value is not None}}
