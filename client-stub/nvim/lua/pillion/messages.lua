@@ -1,0 +1,24 @@
+-- Messages for people, in English or Chinese.
+local config = require('pillion.config')
+
+local M = {}
+
+--- Further arguments fill the chosen text's `%s`.
+function M.tr(english, chinese, ...)
+  return (vim.startswith(config.locale():lower(), 'zh') and chinese or english):format(...)
+end
+
+function M.info(text)
+  vim.notify('Pillion: ' .. text, vim.log.levels.INFO)
+end
+
+function M.warn(text)
+  vim.notify('Pillion: ' .. text, vim.log.levels.WARN)
+end
+
+--- A window bar would run a `%{…}` in a file's or a tool's name.
+function M.for_bar(text)
+  return (text:gsub('%c', ' '):gsub('%%', '%%%%'))
+end
+
+return M

@@ -1,0 +1,144 @@
+-- Writes a conversation into the chat buffer, as Markdown.
+local panel = require('pillion.panel')
+local tr = require('pillion.messages').tr
+
+local M = {}
+
+local RESULT_LENGTH = 160
+local namespace = vim.api.nvim_create_namespace('pillion.transcript')
+for name, link in pairs({ PillionNote = 'Comment', PillionWarning = 'WarningMsg', PillionError = 'ErrorMsg' }) do
+  vim.api.nvim_set_hl(0, name, { link = link, default = true })
+end
+
+-- The type of the deltas that the last paragraph is made of, if more may follow.
+local streaming
+
+local function change(edit)
+  local buffer = panel.buffer('chat')
+  vim.bo[buffer].modifiable = true
+  edit(buffer)
+  vim.bo[buffer].modifiable = false
+end
+
+local function end_of(buffer)
+  local row = vim.api.nvim_buf_line_count(buffer) - 1
+  return row, #vim.api.nvim_buf_get_lines(buffer, row, row + 1, true)[1]
+end
+
+--- A window follows the text only while its cursor is on the last line.
+local function append(text, highlight)
+  change(function(buffer)
+    local row, column = end_of(buffer)
+    local following = vim.tbl_filter(function(window)
+      return vim.api.nvim_win_get_cursor(window)[1] > row
+    end, vim.fn.win_findbuf(buffer))
+    local lines = vim.split(text:gsub('\r', ''), '\n', { plain = true })
+    vim.api.nvim_buf_set_text(buffer, row, column, row, column, lines)
+    local last_row, last_column = end_of(buffer)
+    if highlight then
+      local span = { end_row = last_row, end_col = last_column, hl_group = highlight }
+      vim.api.nvim_buf_set_extmark(buffer, namespace, row, column, span)
+    end
+    for _, window in ipairs(following) do
+      vim.api.nvim_win_set_cursor(window, { last_row + 1, last_column })
+    end
+  end)
+end
+
+function M.paragraph(text, highlight)
+  local row, column = end_of(panel.buffer('chat'))
+  streaming = nil
+  append((column > 0 and '\n\n' or row > 0 and '\n' or '') .. text, highlight)
+end
+
+function M.clear()
+  streaming = nil
+  change(function(buffer)
+    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+    vim.api.nvim_buf_set_lines(buffer, 0, -1, true, {})
+  end)
+end
+
+--- In a fence longer than any inside it.
+function M.code(text, language)
+  local fence = '```'
+  while text:find(fence, 1, true) do
+    fence = fence .. '`'
+  end
+  M.paragraph(('%s%s\n%s\n%s'):format(fence, language, text:gsub('\n$', ''), fence))
+end
+
+local function brief(text)
+  local line = vim.fn.strcharpart(text:gsub('%z', ' '), 0, RESULT_LENGTH)
+  return line:gsub('%s+', ' ') .. (#line < #text and '…' or '')
+end
+
+---@param labels string[] Of the attachments
+function M.question(text, labels)
+  M.paragraph('## ' .. tr('You', '你'))
+  M.paragraph(text)
+  if #labels > 0 then
+    M.paragraph(tr('Attached: %s', '附件：%s', table.concat(labels, ', ')), 'PillionNote')
+  end
+  M.paragraph('## Pillion')
+end
+
+--- One `chatEvent`.
+function M.event(event)
+  if event.type == 'text' or event.type == 'reasoning' then
+    local is_thought = event.type == 'reasoning'
+    if streaming ~= event.type then
+      M.paragraph(is_thought and '> ' or '')
+      streaming = event.type
+    end
+    append(is_thought and event.text:gsub('\n', '\n> ') or event.text, is_thought and 'PillionNote' or nil)
+  elseif event.type == 'toolCall' then
+    M.paragraph(('→ %s %s'):format(event.name, brief(vim.json.encode(event.arguments))), 'PillionNote')
+  elseif event.type == 'toolResult' then
+    M.paragraph((event.isError and '✗ ' or '✓ ') .. brief(event.text), 'PillionNote')
+  elseif event.type == 'warning' then
+    M.paragraph('! ' .. event.message, 'PillionWarning')
+  end
+end
+
+--- The sources that went with a reply, or with `whole` all that were considered, and why.
+function M.receipt(entries, whole)
+  local lines = {}
+  for _, entry in ipairs(entries) do
+    local name = entry.kind == 'personal' and tr('personal rules', '个人规则') or entry.name or entry.path
+    if whole then
+      table.insert(lines, ('%s %s: %s'):format(entry.applied and '✓' or '-', name, entry.detail or entry.reason))
+    elseif entry.applied then
+      table.insert(lines, name)
+    end
+  end
+  if whole then
+    M.paragraph(table.concat(lines, '\n'), 'PillionNote')
+  elseif #lines > 0 then
+    M.paragraph(tr('Applied: %s', '已应用：%s', table.concat(lines, ', ')), 'PillionNote')
+  end
+end
+
+--- The messages of `getConversation`.
+function M.restore(messages)
+  M.clear()
+  for _, message in ipairs(messages) do
+    if message.role == 'user' then
+      M.question(message.text, vim.tbl_map(vim.fs.basename, vim.tbl_map(vim.uri_decode, message.files or {})))
+    elseif message.role == 'tool' then
+      M.event({ type = 'toolResult', text = message.text, isError = message.isError })
+    else
+      for _, field in ipairs({ 'reasoning', 'text' }) do
+        if (message[field] or '') ~= '' then
+          M.event({ type = field, text = message[field] })
+        end
+      end
+      for _, call in ipairs(message.toolCalls or {}) do
+        M.event({ type = 'toolCall', name = call.name, arguments = call.arguments })
+      end
+      M.receipt(not message.toolCalls and message.receipt or {})
+    end
+  end
+end
+
+return M
