@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from pillion_client.generated import Methods
+from pillion_protocol.base import Json
 from pillion_protocol.chat import ChatEvent
 
 # -P keeps a `pillion` folder in the user's workspace from being imported.
@@ -21,7 +22,11 @@ class Sidecar(Methods):
     @classmethod
     @contextlib.asynccontextmanager
     async def start(
-        cls, folders: Sequence[Path] = (), locale: str | None = None, command: Sequence[str] = DEFAULT_COMMAND
+        cls,
+        folders: Sequence[Path] = (),
+        locale: str | None = None,
+        capabilities: Json | None = None,
+        command: Sequence[str] = DEFAULT_COMMAND,
     ) -> AsyncIterator[Self]:
         """An initialised sidecar. It has its own process group, so Ctrl-C in a terminal reaches only its client."""
         process = await asyncio.create_subprocess_exec(
@@ -38,7 +43,7 @@ class Sidecar(Methods):
             handshake = {
                 "processId": os.getpid(),
                 "locale": locale,
-                "capabilities": {"window": {"workDoneProgress": True, "showDocument": {"support": True}}},
+                "capabilities": capabilities or {},
                 "workspaceFolders": [{"uri": folder.absolute().as_uri(), "name": folder.name} for folder in folders],
             }
             await sidecar.request("initialize", handshake)

@@ -17,8 +17,7 @@ class RunningTurns:
         self._tasks: dict[str, asyncio.Task[Any] | None] = {}
 
     @contextlib.contextmanager
-    def hold(self, conversation_id: str, *, last_time: bool = False) -> Iterator[None]:
-        """`last_time` removes the lock's file afterwards."""
+    def hold(self, conversation_id: str) -> Iterator[None]:
         # The id is the client's choice, and may be no file name.
         name = f"turn-{sha256(conversation_id)[:24]}"
         with contextlib.ExitStack() as held:
@@ -31,8 +30,6 @@ class RunningTurns:
                         "此对话仍在回复中。请稍候，或先停止当前回复。",
                     )
                 ) from None
-            if last_time:
-                held.callback(self._home.discard_lock, name)
             self._tasks[conversation_id] = asyncio.current_task()
             held.callback(self._tasks.pop, conversation_id)
             yield

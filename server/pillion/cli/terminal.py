@@ -1,17 +1,18 @@
 """What the subcommands share: a session in this process, and plain, safe output."""
 
 import asyncio
+import contextlib
 import json
 import re
 import sys
 import unicodedata
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from pillion.app.application import App
 from pillion.app.session import Session
-from pillion.core.client import Client
+from pillion.core.client import Client, ReportProgress
 from pillion.core.home import find_home
 from pillion.core.language import system_locale
 from pillion_protocol.base import Model
@@ -23,6 +24,14 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 class TerminalClient(Client):
     def show_warning(self, message: str) -> None:
         warn(message)
+
+    async def confirm_download(self, question: str) -> bool:
+        return True
+
+    @contextlib.asynccontextmanager
+    async def progress(self, title: str) -> AsyncIterator[ReportProgress]:
+        with progress_bar(title) as report:
+            yield report
 
     async def show(self, uri: str) -> bool:
         import webbrowser
@@ -51,6 +60,28 @@ def printable(text: str) -> str:
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[ReportProgress]:
+    """On stderr, from the first report on. Where that is no terminal, only the finished bar is written."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    bar = Progress(*columns, TextColumn("{task.fields[note]}", markup=False), console=Console(stderr=True))
+    task = bar.add_task(printable(title), total=1, note="")
+
+    def report(share: float, note: str) -> None:
+        bar.update(task, completed=share, note=printable(note))
+        if not bar.live.is_started:
+            bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def print_json(value: object) -> None:

@@ -37,6 +37,6 @@ async def export_conversation(session: Session, params: ConversationParams) -> E
 
 async def delete_conversation(session: Session, params: ConversationParams) -> Empty:
     """Erase every branch of a conversation."""
-    with session.app.running.hold(params.conversation_id, last_time=True):
+    with session.app.running.hold(params.conversation_id):
         session.app.conversations.delete(params.conversation_id)
     return Empty()

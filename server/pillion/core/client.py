@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pillion.core.errors import NotFound
+from pillion.core.language import tr
 from pillion_protocol.base import Model
 from pillion_protocol.tools import ApproveToolCallParams, Decision
 
@@ -30,6 +31,9 @@ class Client:
     async def confirm(self, question: str, action: str) -> bool:
         """Ask a question whose `action` button means yes."""
         return False
+
+    async def confirm_download(self, question: str) -> bool:
+        return await self.confirm(question, tr("Download", "下载"))
 
     def show_warning(self, message: str) -> None:
         """For trouble outside a turn."""

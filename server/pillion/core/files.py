@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import webencodings
@@ -82,7 +83,7 @@ def create_private_file(path: Path) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
-def write_atomic(path: Path, data: bytes, new_mode: int = 0o600) -> None:
+def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o600) -> None:
     """Replace the file durably, or raise WriteFailed and change nothing. A symlink stays a link, and a mode stays."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
@@ -94,15 +95,16 @@ def write_atomic(path: Path, data: bytes, new_mode: int = 0o600) -> None:
             if not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         draft.chmod(mode)
         _replace(draft, target)
     except OSError as error:
+        raise write_failed(path, error) from None
+    finally:
         with contextlib.suppress(OSError):
             draft.unlink()
-        raise write_failed(path, error) from None
 
 
 def _replace(draft: Path, target: Path) -> None:

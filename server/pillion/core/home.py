@@ -79,11 +79,10 @@ class Home:
         try:
             yield
         finally:
+            # Or each conversation would leave a file. filelock notices a waiter's file going away.
+            with contextlib.suppress(OSError):
+                path.unlink()
             lock.release()
-
-    def discard_lock(self, name: str) -> None:
-        with contextlib.suppress(OSError):
-            (self.path / "locks" / name).unlink()
 
     def close(self) -> None:
         if "state" in self.__dict__:

@@ -66,7 +66,7 @@ def relayed_failure(event: ErrorEvent) -> ProviderError:
 
 
 def _advice(provider: Provider, status: int) -> str:
-    if status in (401, 403):
+    if status == 401 or (status == 403 and provider.kind != "backend"):
         return tr(
             "Check the API key or token: run `pillion setup`, or set PILLION_API_KEY.",
             "请检查 API 密钥或令牌：运行 `pillion setup`，或设置 PILLION_API_KEY。",

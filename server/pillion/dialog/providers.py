@@ -43,15 +43,22 @@ class Provider:
     model: str | None
     options: ProviderTable
     api_key: str | None = field(default=None, repr=False)
+    # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
+    needs_reminder: bool = False
 
     @property
     def model_id(self) -> str:
-        return f"{self.name}/{self.model or ''}"
+        return f"{self.name}/{self.model}" if self.model else self.name
 
     @cached_property
     def host(self) -> str:
         """Safe to show: a URL may hold a password, and this part does not."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def public_url(self) -> str:
+        """Without a password or a query, either of which may be a key."""
+        return urlsplit(self.base_url)._replace(netloc=self.host, query="").geturl()
 
     @cached_property
     def on_loopback(self) -> bool:
@@ -66,7 +73,7 @@ class Provider:
 
     def url(self, endpoint: str) -> str:
         base, mark, query = self.base_url.partition("?")
-        return f"{base}{endpoint}{mark}{query}"
+        return f"{base}{endpoint}{mark and ('&' if '?' in endpoint else '?')}{query}"
 
 
 def clean_base_url(written: str, where: str) -> str:
@@ -129,10 +136,13 @@ class Providers:
 
     @cached_property
     def default(self) -> Provider:
-        provider = self._from_environment or self._default_in_file()
-        return replace(provider, model=os.environ.get("PILLION_MODEL", "").strip() or provider.model)
+        provider = self._from_environment or self.default_in_file()
+        model = os.environ.get("PILLION_MODEL", "").strip()
+        if provider.kind == LOCAL and os.path.isfile(model):
+            model = os.path.abspath(model)
+        return replace(provider, model=model or provider.model)
 
-    def _default_in_file(self) -> Provider:
+    def default_in_file(self) -> Provider:
         written: str = self._settings.values.get("model", "").strip()
         if found := self._by_prefix(written):
             return found
@@ -154,6 +164,10 @@ class Providers:
         if provider and name == ENVIRONMENT:
             provider = self.default
         return provider and replace(provider, model=model or provider.model)
+
+    def all(self) -> list[Provider]:
+        """With the default in place of its own entry, since the default's model may be set elsewhere."""
+        return [self.default if name == self.default.name else provider for name, provider in self.named.items()]
 
     def choose(self, model_id: str | None) -> Provider:
         """`provider/model`, or a model of the default provider, whose names may hold slashes too."""

@@ -8,6 +8,7 @@ from pillion.core.errors import ProviderError
 from pillion.core.language import tr
 from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay
 from pillion.dialog.failures import reported_failure
+from pillion.dialog.injection import active_rules
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
@@ -73,6 +74,8 @@ class OpenAiDialect(Dialect):
         if limit := provider.options.max_output_tokens:
             # OpenAI's reasoning models refuse the older name, which is the only one that many servers know.
             body["max_completion_tokens" if provider.host == "api.openai.com" else "max_tokens"] = limit
+        if provider.needs_reminder and (rules := active_rules(request)) and rules in system:
+            body["chat_template_kwargs"] = {"reminder": rules.strip()}
         if request.tools:
             body["tools"] = [
                 {

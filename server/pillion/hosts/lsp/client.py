@@ -85,6 +85,9 @@ class LspClient(Client):
     async def confirm(self, question: str, action: str) -> bool:
         return await self._choose(question, [action, tr("Cancel", "取消")]) == action
 
+    async def confirm_download(self, question: str) -> bool:
+        return self.supports("experimental", "pillion", "downloadsUnasked") or await super().confirm_download(question)
+
     def show_warning(self, message: str) -> None:
         self._connection.notify(lsp.WINDOW_SHOW_MESSAGE, {"type": lsp.MessageType.Warning, "message": message})
 
@@ -119,7 +122,7 @@ class LspClient(Client):
         if not self.supports("workspace", "applyEdit"):
             return None
         document = self._documents.get(str(path))
-        edit = {"changes": {document.uri if document else path.as_uri(): [_smallest_edit(old, new)]}}
+        edit = {"changes": {document.uri if document else path.as_uri(): [smallest_edit(old, new)]}}
         answer = await self._answer(lsp.WORKSPACE_APPLY_EDIT, {"label": "Pillion", "edit": edit}, PERSON_SECONDS)
         return bool((answer or {}).get("applied"))
 
@@ -129,7 +132,7 @@ def _shared_start(one: str, other: str) -> int:
     return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def _smallest_edit(old: str, new: str) -> Json:
+def smallest_edit(old: str, new: str) -> Json:
     """Replaces whole lines from the first change to the last, which keeps the cursor and marks elsewhere."""
     start = old.rfind("\n", 0, _shared_start(old, new)) + 1
     same_end = _shared_start(old[start:][::-1], new[start:][::-1])
