@@ -4,12 +4,16 @@ import contextlib
 import math
 import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest import mock
 
-from tests.support.environment import clean_environment
+import psutil
+
+from tests.support.environment import ROOT, clean_environment
 
 
 @contextlib.contextmanager
@@ -17,6 +21,34 @@ def scratch():
     """A temporary folder that holds the user's folder and home, with a clean environment."""
     with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ, clean_environment(Path(name)), clear=True):
         yield Path(name)
+
+
+@contextlib.contextmanager
+def instant_model():
+    """Yields the variables that point Pillion at it."""
+    command = [sys.executable, "-m", "tests.bench.instant_model"]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield {"PILLION_BASE_URL": process.stdout.readline().strip(), "PILLION_MODEL": "mock"}
+
+
+def first_text_ms(peer, method, params=None, **fields):
+    """From sending the request to the first notification that holds the reply's text."""
+    arrivals = []
+
+    def receive(message):
+        if message.get("method") in ("chatEvent", "session/update"):
+            arrivals.append(time.perf_counter())
+        type(peer).receive(peer, message)
+
+    with mock.patch.object(peer, "receive", receive):
+        start = time.perf_counter()
+        peer.call(method, params, **fields)
+    return (arrivals[0] - start) * 1000
+
+
+def cpu_seconds(process):
+    times = psutil.Process(process.pid).cpu_times()
+    return times.user + times.system
 
 
 def milliseconds(work):

@@ -100,7 +100,7 @@ class MockModel(ThreadingHTTPServer):
     request_queue_size = 1024
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.replies = []
@@ -124,7 +124,7 @@ class MockModel(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -137,7 +137,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = json.dumps({"data": [{"id": "mock"}, {"id": "mock-large"}]}).encode()
-        self.send_response(200 if self.path.startswith("/v1/models") else 404)
+        self.send_whole(200 if self.path.startswith("/v1/models") else 404, body)
+
+    def send_whole(self, status, body):
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

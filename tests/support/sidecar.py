@@ -132,7 +132,8 @@ class Sidecar(Peer):
     def read_frame(self):
         if not (header := self.process.stdout.readline()):
             return None
-        assert self.process.stdout.readline() == b"\r\n"
+        while self.process.stdout.readline().strip():
+            pass
         length = int(header.removeprefix(b"Content-Length: "))
         return body if len(body := self.process.stdout.read(length)) == length else None
 

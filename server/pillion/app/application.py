@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pillion.core.errors import PillionError
 from pillion.core.home import Home
+from pillion.core.language import speaking
 from pillion.core.logs import log_crash, start_logging
 from pillion.rules.personal import PersonalRules
 
@@ -102,7 +103,8 @@ class App:
 
     def _refresh_servers(self) -> None:
         for session in self.sessions:
-            session.mcp_servers.refresh()
+            with speaking(session.locale):
+                session.mcp_servers.refresh()
 
     def _sync(self) -> None:
         if self.home.preferences.get("sync", "automatic"):

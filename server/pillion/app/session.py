@@ -76,6 +76,7 @@ class Session:
             project_rules=self.project_rules,
             skills=self.skills,
             mcp_servers=self.mcp_servers,
+            records=app.records,
             tools=self.tools,
             dialog_service=DialogService(app.conversations, SseHandler(app.connections), self.tools),
         )

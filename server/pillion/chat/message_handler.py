@@ -21,6 +21,7 @@ from pillion.core.workspace import Workspace, path_of
 from pillion.dialog.injection import load_policy
 from pillion.dialog.models import Models
 from pillion.dialog.providers import Provider
+from pillion.records.provider import RecordTools
 from pillion.rules import personal_prompt
 from pillion.rules.personal import PersonalRules
 from pillion.rules.project import ProjectRules
@@ -43,6 +44,7 @@ class MessageHandler:
     project_rules: ProjectRules
     skills: Skills
     mcp_servers: McpServers
+    records: RecordTools
     tools: ToolRegistry
     dialog_service: DialogService
 
@@ -55,6 +57,7 @@ class MessageHandler:
             branch, replaced = self._starting_point(conversation_id, params.replace_from)
             async with self.models.open(params.model, self.client, relay.warn) as (provider, facts):
                 turn = self._turn(params, branch, replaced, facts, relay)
+                await self.records.before_sending(turn)
                 message = await self._user_message(params, replaced, turn)
                 exchange = Exchange(turn, provider, branch, relay, lambda: self._assemble(turn, provider))
                 try:

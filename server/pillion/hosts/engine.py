@@ -1,6 +1,7 @@
 """One JSON-RPC connection on pygls's engine. LSP on stdio, ACP and the WebSocket all run on it."""
 
 import asyncio
+import contextlib
 import contextvars
 import itertools
 import json
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Handler = Callable[[Any], Awaitable[Any]]
 # LSP's RequestFailed: the request was valid, and it failed.
 REQUEST_FAILED = -32803
+# For requests that an editor answers by itself, and for those that wait for the person.
+EDITOR_SECONDS, PERSON_SECONDS = 3, 15 * 60
 # With a client that does not read, streams pause above the first backlog, and reading above the second.
 PAUSE_STREAMS_BYTES, PAUSE_READING_BYTES = 1024 * 1024, 64 * 1024 * 1024
 
@@ -92,6 +95,14 @@ class Connection(JsonRPCProtocol):
         except asyncio.CancelledError:
             self.withdraw(request_id)
             raise
+
+    async def ask_within(self, method: str, params: object, seconds: float) -> dict[str, Any] | None:
+        """None for an error reply, and for no reply in time."""
+        with contextlib.suppress(JsonRpcException, TimeoutError):
+            async with asyncio.timeout(seconds):
+                answer = await self.ask(method, params)
+                return answer if isinstance(answer, dict) else {}
+        return None
 
     def withdraw(self, request_id: str) -> None:
         self.notify(CANCEL_REQUEST, {"id": request_id})

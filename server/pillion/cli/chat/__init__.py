@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import base64
+import contextlib
 import mimetypes
 import os
 import sys
@@ -17,6 +18,8 @@ from pillion.core.language import system_locale, tr
 from pillion_client import Sidecar, SidecarError
 from pillion_protocol.chat import ListConversationsParams, SendMessageParams
 from pillion_protocol.framing import MAX_FRAME_BYTES
+
+_NEW_SERVER_SECONDS = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +66,17 @@ def _image(path: Path) -> dict[str, str | None]:
     return {"mime_type": mimetypes.guess_type(path)[0], "data": base64.b64encode(data).decode()}
 
 
+async def _let_new_servers_start(sidecar: Sidecar) -> None:
+    """The tools of an MCP server that has never run are unknown, and there is no later turn to offer them in."""
+    with contextlib.suppress(TimeoutError, SidecarError):
+        async with asyncio.timeout(_NEW_SERVER_SECONDS):
+            while True:
+                servers = (await sidecar.list_mcp_servers()).servers
+                if all(server.status != "starting" or server.tools for server in servers):
+                    return
+                await asyncio.sleep(0.05)
+
+
 async def _chat(params: SendMessageParams, latest: bool, one_turn: bool) -> int:
     async with Sidecar.start([Path.cwd()], system_locale(), CAPABILITIES) as sidecar:
         display = Display(sidecar)
@@ -71,6 +85,7 @@ async def _chat(params: SendMessageParams, latest: bool, one_turn: bool) -> int:
                 raise NotFound(tr("There is no conversation yet.", "还没有任何对话。"))
             params.conversation_id = found[0].conversation_id
         if one_turn:
+            await _let_new_servers_start(sidecar)
             await display.turn(params)
         else:
             from pillion.cli.chat.prompt_loop import PromptLoop

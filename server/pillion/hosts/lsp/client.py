@@ -15,13 +15,10 @@ from pillion.core.client import Client, ReportProgress
 from pillion.core.errors import PillionError
 from pillion.core.language import tr
 from pillion.core.positions import end_of
-from pillion.hosts.engine import Connection
+from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion.hosts.lsp.documents import Documents
 from pillion_protocol.base import Json, Model
 from pillion_protocol.tools import ApproveToolCallParams, Decision
-
-# For requests that an editor answers by itself, and for those that wait for the person.
-EDITOR_SECONDS, PERSON_SECONDS = 3, 15 * 60
 
 
 class LspClient(Client):
@@ -48,14 +45,6 @@ class LspClient(Client):
         except JsonRpcException as error:
             raise PillionError(error.message) from None
 
-    async def _answer(self, method: str, params: Json, seconds: float) -> Json | None:
-        """None for an error reply, and for no reply in time."""
-        with contextlib.suppress(JsonRpcException, TimeoutError):
-            async with asyncio.timeout(seconds):
-                answer = await self._connection.ask(method, params)
-                return answer if isinstance(answer, dict) else {}
-        return None
-
     async def approve(self, call: ApproveToolCallParams) -> Decision:
         try:
             async with asyncio.timeout(PERSON_SECONDS):
@@ -79,7 +68,7 @@ class LspClient(Client):
 
     async def _choose(self, question: str, titles: list[str]) -> str:
         params = {"type": lsp.MessageType.Info, "message": question, "actions": [{"title": title} for title in titles]}
-        answer = await self._answer(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, PERSON_SECONDS)
+        answer = await self._connection.ask_within(lsp.WINDOW_SHOW_MESSAGE_REQUEST, params, PERSON_SECONDS)
         return str((answer or {}).get("title"))
 
     async def confirm(self, question: str, action: str) -> bool:
@@ -95,7 +84,8 @@ class LspClient(Client):
     async def progress(self, title: str) -> AsyncIterator[ReportProgress]:
         token = f"pillion-{os.urandom(4).hex()}"
         shown = self.supports("window", "workDoneProgress") and (
-            await self._answer(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token}, EDITOR_SECONDS) is not None
+            await self._connection.ask_within(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token}, EDITOR_SECONDS)
+            is not None
         )
 
         def send(kind: str, **fields: object) -> None:
@@ -112,7 +102,9 @@ class LspClient(Client):
         params = {"uri": uri, "external": not uri.startswith("file:"), "takeFocus": True}
         if not self.supports("window", "showDocument", "support"):
             return False
-        return bool((await self._answer(lsp.WINDOW_SHOW_DOCUMENT, params, EDITOR_SECONDS) or {}).get("success"))
+        return bool(
+            (await self._connection.ask_within(lsp.WINDOW_SHOW_DOCUMENT, params, EDITOR_SECONDS) or {}).get("success")
+        )
 
     def unsaved_text(self, uri: str) -> str | None:
         document = self._documents.get(uri)
@@ -123,7 +115,9 @@ class LspClient(Client):
             return None
         document = self._documents.get(str(path))
         edit = {"changes": {document.uri if document else path.as_uri(): [smallest_edit(old, new)]}}
-        answer = await self._answer(lsp.WORKSPACE_APPLY_EDIT, {"label": "Pillion", "edit": edit}, PERSON_SECONDS)
+        answer = await self._connection.ask_within(
+            lsp.WORKSPACE_APPLY_EDIT, {"label": "Pillion", "edit": edit}, PERSON_SECONDS
+        )
         return bool((answer or {}).get("applied"))
 
 

@@ -1,0 +1,81 @@
+import pytest
+
+from pillion_client import Sidecar, SidecarError
+from pillion_protocol.chat import SendMessageParams
+from pillion_protocol.rules import SaveRulesParams
+from tests.support import file_keyring
+from tests.support.model import Reply
+from tests.support.terminal import Terminal
+
+# prompt_toolkit turns on bracketed paste each time that it starts to read a line.
+READY = "\x1b[?2004h"
+
+
+def test_one_turn_puts_the_reply_alone_on_stdout(cli, model, home, write):
+    write(home / "personal-rules.md", b"\xff")
+    result = cli("chat", "你好", "there", env={**model.environment(), "PYTHONIOENCODING": "gbk", "LANG": "C"})
+    assert (result.returncode, result.stdout, "personal-rules.md" in result.stderr) == (0, "Good answer.\n", True)
+    cli("chat", "--continue", stdin="piped")
+    assert [message["content"] for message in model.last.messages] == ["你好 there", "Good answer.", "piped"]
+
+
+def test_a_failed_turn_exits_with_its_cause(cli, model):
+    model.script(Reply("Half", ending="drop"))
+    result = cli("chat", "hi")
+    assert (result.returncode, result.stdout, "before the reply was complete" in result.stderr) == (1, "Half\n", True)
+
+
+def test_a_workspace_cannot_supply_the_sidecars_code(cli, workspace, write):
+    write(workspace / "pillion" / "__init__.py", "raise SystemExit('the workspace ran')")
+    assert cli("chat", "hi").stdout == "Good answer.\n"
+
+
+def test_without_a_terminal_a_call_that_needs_approval_is_denied(cli, model, home):
+    model.script(Reply(calls=[("remember", {"line": "Be brief."})]))
+    assert "no terminal to ask in" in cli("chat", "hi").stderr
+    assert (home / "personal-rules.md").read_text() == ""
+
+
+def test_the_interactive_chat(model, workspace, home):
+    model.script(Reply("\x1b[2JSlow", ending="hang"), Reply(calls=[("remember", {"line": "Be brief."})]))
+    with Terminal("chat", env=model.environment(), cwd=workspace) as terminal:
+        terminal.answer(READY, "first question\r")
+        terminal.answer("\ufffd[2JSlow", "\x03")
+        terminal.expect("(stopped)")
+        terminal.answer(READY, "remember it\r")
+        terminal.expect("→ remember")
+        terminal.expect("+")
+        terminal.answer(READY, "y\r")
+        terminal.expect("Good answer.")
+        terminal.answer(READY, "/history first\r")
+        terminal.expect("Title")
+        terminal.answer(READY, "/export out.md\r")
+        terminal.answer(READY, "\x04")
+        assert terminal.process.wait(20) == 0
+    assert "Be brief." in (home / "personal-rules.md").read_text()
+    assert "first question" in (workspace / "out.md").read_text()
+
+
+def test_the_interactive_setup(model, workspace, home):
+    with Terminal("setup", env=file_keyring.ENVIRONMENT, cwd=workspace) as terminal:
+        terminal.answer("Provider: ", "other\r")
+        terminal.answer("API: ", "1\r")
+        terminal.answer("Base URL", f"{model.url}\r")
+        terminal.answer("Key", "sk-typed\r")
+        terminal.answer("Model (", "2\r")
+        assert terminal.process.wait(20) == 0
+    assert 'model = "other/mock-large"' in (home / "config.toml").read_text()
+    assert file_keyring.stored() == {model.url: "sk-typed"}
+
+
+async def test_the_typed_client(model, monkeypatch):
+    for name, value in model.environment().items():
+        monkeypatch.setenv(name, value)
+    events = []
+    async with Sidecar.start() as sidecar:
+        sidecar.on_chat_event(events.append)
+        with pytest.raises(SidecarError) as refusal:
+            await sidecar.save_rules(SaveRulesParams(content="x" * 4001))
+        result = await sidecar.send_message(SendMessageParams(text="hi"))
+    assert refusal.value.kind == "rulesTooLong"
+    assert result.text == "".join(event.text for event in events) == "Good answer."
