@@ -1,0 +1,235 @@
+"""What the tools do: from a call's arguments, through the store, to a result. Each runs in one transaction."""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from pillion.core.clock import timestamp
+from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.language import tr
+from pillion.records import changes, links, queries, reviews, upkeep, values, wording
+from pillion.records.arguments import Arguments
+from pillion.records.catalogue import Declaration
+from pillion.records.changes import Change
+from pillion.records.days import due_day, period_span, week_of
+from pillion.records.kinds import (
+    DUE_FILTERS,
+    DUE_IN,
+    KINDS,
+    LINK_FIELDS,
+    MATCHES,
+    OPEN_STATUSES,
+    PROJECT,
+    PROJECT_LOG,
+    TASK,
+)
+from pillion.records.queries import Where
+from pillion.records.search import search
+from pillion.records.store import Record, Store
+from pillion_protocol.base import Json
+
+_MAX_DAYS_AGO = 36_500
+
+
+class Outcome(NamedTuple):
+    text: str
+    data: Json
+    change: Change | None = None
+
+
+def perform(store: Store, declaration: Declaration, given: Json) -> Outcome:
+    arguments = Arguments(declaration, given, store)
+    with store.reading() if declaration.access == "read" else store.writing():
+        outcome = _ACTIONS[declaration.action](store, arguments)
+    if arguments.flag("permanent") and (remark := upkeep.erase_after_delete(store)):
+        return outcome._replace(text=f"{outcome.text}\n{remark}")
+    return outcome
+
+
+def rehearse(store: Store, declaration: Declaration, given: Json) -> str | None:
+    """The diff that a change would make. Raises whatever the change would raise."""
+    with store.writing(keep=False):
+        change = _ACTIONS[declaration.action](store, Arguments(declaration, given, store)).change
+    return wording.difference(change) if change else None
+
+
+def _one(verb: str, record: Record, before: Record | None = None, **more: object) -> Outcome:
+    data = {"type": record.kind.name, "row": record.row, "revision": record.revision, **more}
+    return Outcome(f"{verb} {wording.line(record)}\nrevision: {record.revision}", data, Change(before, record))
+
+
+def _rows(records: list[Record], total: int | None, remark: str = "", **more: object) -> Outcome:
+    data = {"records": [record.row for record in records], "count": len(records), **more}
+    heading = f"{len(records)} found" if total in (None, len(records)) else f"{len(records)} of {total} shown"
+    return Outcome(wording.listing(f"{heading}.{remark}", records), data if total is None else {**data, "total": total})
+
+
+def _fields(store: Store, arguments: Arguments) -> Json:
+    """The arguments that are row fields, cleaned. A project or website may be given by its name."""
+    kind = arguments.kind
+    given = {name: value for name, value in arguments.given.items() if name in kind.by_column}
+    if "due_in" in arguments:
+        given.setdefault("due_at", due_day(arguments.choice("due_in", DUE_IN), store.today).isoformat())
+    for field in kind.references:
+        if (name := field.column.removesuffix("_id")) in arguments:
+            given[field.column] = queries.resolve_id(store, KINDS[field.target], arguments.text(name))
+    return values.cleaned(kind.by_column, given, store.options.zone)
+
+
+def _create(store: Store, arguments: Arguments) -> Outcome:
+    is_new_project = arguments.kind is PROJECT_LOG and not queries.find_id(store, PROJECT, arguments.text("project"))
+    if is_new_project:
+        named = {"project": arguments.text("project")}
+        changes.create(store, PROJECT, values.cleaned({"project": PROJECT.title}, named, store.options.zone))
+    record = changes.create(store, arguments.kind, _fields(store, arguments))
+    return _one("Created the project, and saved" if is_new_project else "Saved", record)
+
+
+def _get(store: Store, arguments: Arguments) -> Outcome:
+    record = store.get(arguments.kind, arguments.record_id)
+    data = _one("", record).data
+    if own_links := links.of(store, record):
+        data["links"] = own_links
+    return Outcome(wording.as_json({**data, "localDay": record.day}), data)
+
+
+def _current(store: Store, arguments: Arguments) -> Record:
+    return changes.current(store, arguments.kind, arguments.record_id, arguments.text("expected_revision"))
+
+
+def _patch(store: Store, arguments: Arguments) -> Json:
+    kind, patch = arguments.kind, arguments.given["patch"]
+    if not isinstance(patch, dict):
+        raise values.invalid("patch", "must be an object of row fields", "必须是由行字段组成的对象")
+    for name in patch:
+        if name in kind.fields and name not in kind.editable:
+            raise values.invalid(name, "cannot be changed", "不可修改")
+    values.check_names(patch, [*kind.editable, *(["dueIn"] if kind is TASK else [])])
+    if "dueIn" in patch:
+        patch = {"dueAt": due_day(values.choice("dueIn", patch["dueIn"], DUE_IN), store.today).isoformat(), **patch}
+        del patch["dueIn"]
+    return values.cleaned(kind.editable, patch, store.options.zone)
+
+
+def _update(store: Store, arguments: Arguments) -> Outcome:
+    patch = _patch(store, arguments) if "patch" in arguments else _fields(store, arguments)
+    before = _current(store, arguments)
+    return _one("Updated", changes.update(store, before, patch), before)
+
+
+def _complete(store: Store, arguments: Arguments) -> Outcome:
+    before = _current(store, arguments)
+    return _one("Completed", changes.update(store, before, {"status": "DONE"}), before)
+
+
+def _delete(store: Store, arguments: Arguments) -> Outcome:
+    record, permanent = _current(store, arguments), arguments.flag("permanent")
+    changes.delete(store, record, permanent=permanent)
+    if permanent:
+        # The result is stored with the conversation, so it must not repeat what is being erased.
+        text = f"Deleted {record.kind.name} {record.id} permanently."
+    else:
+        text = f"Deleted {wording.line(record)}\nundo_personal_change can restore it for {changes.UNDO_DAYS} days."
+    return Outcome(text, {"type": record.kind.name, "row": record.row}, Change(record, None))
+
+
+def _undo(store: Store, arguments: Arguments) -> Outcome:
+    if ("type" in arguments) != ("id" in arguments):
+        raise InvalidInput(tr("Give both type and id, or neither.", "type 与 id 须同时给出或同时省略。"))
+    replaced, restored = changes.undo(store, (arguments.kind, arguments.record_id) if "id" in arguments else None)
+    return _one("Restored", restored, replaced, undone="update" if replaced else "delete")
+
+
+def _named_link(store: Store, arguments: Arguments) -> tuple[Json, Record]:
+    """The link's given fields, and the record that it starts from."""
+    by_column = {field.column: field for field in LINK_FIELDS.values()}
+    link = values.cleaned(by_column, arguments.given, store.options.zone)
+    start, end = (store.get(KINDS[kind_name], record_id) for kind_name, record_id in links.ends(link))
+    if start.key == end.key:
+        raise InvalidInput(tr("A record cannot be linked to itself.", "记录不能关联到自身。"))
+    return link, start
+
+
+def _link(store: Store, arguments: Arguments) -> Outcome:
+    link = links.add(store, values.completed(LINK_FIELDS, _named_link(store, arguments)[0], "", timestamp()))
+    return Outcome(f"Linked {wording.brief(link)}", {"links": [link]})
+
+
+def _unlink(store: Store, arguments: Arguments) -> Outcome:
+    named, start = _named_link(store, arguments)
+    found = [
+        link
+        for link in links.of(store, start)
+        if set(links.ends(link)) == set(links.ends(named)) and named.get("relationType") in (None, link["relationType"])
+    ]
+    if not found:
+        raise NotFound(tr("These records have no such link.", "这两条记录之间没有这样的关联。"))
+    links.remove(store, found)
+    return Outcome("\n".join(f"Unlinked {wording.brief(link)}" for link in found), {"links": found})
+
+
+def _query(store: Store, arguments: Arguments) -> Outcome:
+    kind, where = arguments.kind, Where().during(arguments.window)
+    for name, value in _fields(store, arguments).items():
+        where = where.also(f"r.{kind.fields[name].column} = ?", value)
+    if "tag" in arguments:
+        where = where.tagged(arguments.text("tag"))
+    statuses = arguments.choices("statuses", TASK.fields["status"].choices)
+    if "due" in arguments:
+        due, today = arguments.choice("due", DUE_FILTERS), store.today
+        span = (date.min, today - timedelta(1)) if due == "overdue" else period_span(due, today)
+        where, statuses = where.during(span, "r.due_at"), statuses or list(OPEN_STATUSES)
+    match = arguments.choice("match", MATCHES)
+    if "text" in arguments and (text := arguments.text("text")):
+        _, hits = search(store, text, match=match, where=where, limit=arguments.limit, kind=kind)
+        return _rows([hit.record for hit in hits], None)
+    return _rows(*queries.matching(store, kind, where.among("r.status", statuses), arguments.limit))
+
+
+def _list(store: Store, arguments: Arguments) -> Outcome:
+    where = Where().during(arguments.window).among("e.type", [arguments.kind.name] if "type" in arguments else [])
+    records, total = queries.listed(store, where, arguments.limit, offset := arguments.count("offset"))
+    next_offset = offset + len(records) if offset + len(records) < total else None
+    remark = f" The next offset is {next_offset}." if next_offset else ""
+    return _rows(records, total, remark, types=[record.kind.name for record in records], nextOffset=next_offset)
+
+
+def _search(store: Store, arguments: Arguments) -> Outcome:
+    if not (text := arguments.text("text")):
+        raise values.invalid("text", "cannot be empty", "不能为空")
+    where = Where().during(arguments.window).among("e.type", arguments.choices("types", tuple(KINDS)))
+    terms, hits = search(store, text, match=arguments.choice("match", MATCHES), where=where, limit=arguments.limit)
+    found = [{"type": record.kind.name, "score": score, "row": record.row} for record, score in hits]
+    advice = "the best first." if hits else "try other words, or match any."
+    heading = f"{len(hits)} found for {wording.as_json(terms)}; {advice}"
+    return Outcome(wording.listing(heading, (hit.record for hit in hits)), {"terms": terms, "hits": found})
+
+
+def _review_day(store: Store, arguments: Arguments) -> Outcome:
+    if (days_ago := arguments.count("days_ago")) > _MAX_DAYS_AGO:
+        raise values.invalid("days_ago", f"must be at most {_MAX_DAYS_AGO}", f"不能超过 {_MAX_DAYS_AGO}")
+    day = arguments.day("date", store.today - timedelta(days_ago))
+    facts = reviews.review(store, (day, day))
+    return Outcome(wording.review(facts), {"date": day.isoformat(), **facts})
+
+
+def _review_week(store: Store, arguments: Arguments) -> Outcome:
+    facts = reviews.review(store, week_of(arguments.day("date", store.today)))
+    return Outcome(wording.review(facts), facts)
+
+
+_ACTIONS: dict[str, Callable[[Store, Arguments], Outcome]] = {
+    "create": _create,
+    "get": _get,
+    "update": _update,
+    "complete": _complete,
+    "delete": _delete,
+    "undo": _undo,
+    "link": _link,
+    "unlink": _unlink,
+    "query": _query,
+    "list": _list,
+    "search": _search,
+    "review_day": _review_day,
+    "review_week": _review_week,
+}

@@ -1,0 +1,222 @@
+"""Imports all of a file or none of it, while other processes go on writing.
+
+1. Every row is checked and staged in temporary tables. No lock is held.
+2. The index is written in short transactions, under reserved keys. Without entries, no search can see those rows.
+3. One transaction copies the rows and their entries in, which makes all of it visible at once.
+"""
+
+import contextlib
+import sqlite3
+import time
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from pillion.core.clock import timestamp
+from pillion.core.errors import Conflict, InvalidInput, PillionError
+from pillion.core.language import tr
+from pillion.records import index, links, upkeep, values
+from pillion.records.days import local_day
+from pillion.records.file import Progress, is_part_of
+from pillion.records.kinds import KINDS, LINK_FIELDS, RELATION, Kind
+from pillion.records.sources import Item, at, read_items
+from pillion.records.store import Store, new_id, placeholders, to_columns
+from pillion_protocol.base import Json
+
+BATCH_ROWS, BATCH_CHARACTERS = 4000, 1_000_000
+# The shares of the time that the first two steps take.
+_STAGING_SHARE, _INDEXING_SHARE = 0.35, 0.55
+# For another import to end.
+_WAIT_SECONDS = 600
+_TYPES = (*KINDS, RELATION)
+
+
+class Imported(NamedTuple):
+    added: dict[str, int]
+    # Rows that were here already, with the same id and content.
+    skipped: int
+
+
+def import_file(store: Store, path: Path, progress: Progress = lambda share: None) -> Imported:
+    if is_part_of(store.options.path, path):
+        raise InvalidInput(tr(f"{path} is the database itself.", f"{path} 就是当前数据库。"))
+    # Temporary tables go with their connection.
+    with store.options.home.lock(upkeep.IMPORT_LOCK, _WAIT_SECONDS), contextlib.closing(Store(store.options)) as own:
+        upkeep.sweep_imports(own)
+        for database in ("main", "temp"):
+            own.run(f"PRAGMA {database}.cache_size = -65536")
+        job = _Import(own)
+        with (
+            own.reading(),
+            contextlib.closing(read_items(path, lambda share: progress(share * _STAGING_SHARE))) as items,
+        ):
+            job.create_tables()
+            for item in items:
+                job.stage(item)
+            job.check_references()
+        job.write(lambda share: progress(_STAGING_SHARE + share * _INDEXING_SHARE))
+    return Imported(dict(job.added), job.skipped)
+
+
+class _Import:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._now, self._today = timestamp(), store.today
+        self._count = 0
+        self.added: Counter[str] = Counter()
+        self.skipped = 0
+
+    def create_tables(self) -> None:
+        run = self._store.run
+        run("CREATE TEMP TABLE staged (number INTEGER PRIMARY KEY, day, type, id, title, tags, body)")
+        run(f"CREATE TEMP TABLE staged_relations (place, {links.COLUMNS})")
+        for kind in KINDS.values():
+            unique = "".join(f", UNIQUE ({column})" for column in ("id", *(field.column for field in kind.unique)))
+            columns = ", ".join(f"{column} TEXT" if column != "rating" else column for column in kind.columns)
+            run(f"CREATE TEMP TABLE staged_{kind.table} (number INTEGER PRIMARY KEY, place, {columns}{unique})")
+
+    def stage(self, item: Item) -> None:
+        try:
+            if (type_name := values.choice("type", item.type, _TYPES)) == RELATION:
+                self._stage_link(item)
+            else:
+                self._stage_record(KINDS[type_name], item)
+        except InvalidInput as error:
+            raise at(item.place, error) from None
+
+    def _stage_link(self, item: Item) -> None:
+        given = values.cleaned(LINK_FIELDS, item.row, self._store.options.zone)
+        link = [*values.completed(LINK_FIELDS, given, "", self._now).values()]
+        self._store.run(f"INSERT INTO staged_relations VALUES (?, {placeholders(link)})", item.place, *link)
+
+    def _stage_record(self, kind: Kind, item: Item) -> None:
+        store = self._store
+        given = values.cleaned(kind.fields, item.row, store.options.zone)
+        row = self._completed(kind, given)
+        if "id" in given and (existing := store.find(kind, row["id"])):
+            if any(existing.row[name] != value for name, value in given.items() if name != "updatedAt"):
+                shown = values.quoted(row["id"])
+                raise InvalidInput(
+                    tr(f"the id {shown} belongs to a {kind.name} that differs.", f"id {shown} 已属于内容不同的记录。")
+                )
+            self.skipped += 1
+            return
+        for field in kind.unique:
+            if store.value(f"SELECT 1 FROM {kind.table} WHERE {field.column} = ?", row[field.name]):
+                shown = values.quoted(row[field.name])
+                raise values.invalid(field.name, f"{shown} belongs to another {kind.name}", f"{shown} 已被占用")
+        stored = [self._count, item.place, *to_columns(kind, row)]
+        try:
+            store.run(f"INSERT INTO staged_{kind.table} VALUES ({placeholders(stored)})", *stored)
+        except sqlite3.IntegrityError as error:
+            name = str(error).rpartition(".")[2]
+            shown = values.quoted(row.get(name))
+            raise values.invalid(name, f"{shown} is in the file twice", f"{shown} 在文件中重复") from None
+        entry = (self._count, store.day_of(kind, row), kind.name, row["id"], *index.searched_text(kind, row))
+        store.run("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", *entry)
+        self._count += 1
+        self.added[kind.name] += 1
+
+    def _completed(self, kind: Kind, given: Json) -> Json:
+        zone = self._store.options.zone
+        # An export may come from a zone where it is tomorrow already.
+        values.check_not_in_future(given, str(self._today + timedelta("createdAt" in given)))
+        day = local_day(given["createdAt"], zone) if "createdAt" in given else str(self._today)
+        row = values.completed(kind.fields, given if "id" in given else {**given, "id": new_id(kind)}, day, self._now)
+        if "doneAt" in row and row["status"] == "DONE":
+            row["doneAt"] = row["doneAt"] or local_day(row["updatedAt"], zone)
+        elif row.get("doneAt"):
+            raise values.invalid("doneAt", "is only for a task that is DONE", "仅适用于状态为 DONE 的任务")
+        return row
+
+    def check_references(self) -> None:
+        """A row may refer to one further down the file, or to one that is stored."""
+        pointers = [
+            (kind.table, field.name, field.column, "1", KINDS[field.target])
+            for kind in KINDS.values()
+            for field in kind.references
+        ] + [
+            ("relations", f"{end}Id", f"{end}_id", f"{end}_type = '{target.name}'", target)
+            for end in ("from", "to")
+            for target in KINDS.values()
+        ]
+        for table, name, column, condition, target in pointers:
+            missing = " AND ".join(
+                f"NOT EXISTS (SELECT 1 FROM {prefix}{target.table} WHERE id = s.{column})" for prefix in ("", "staged_")
+            )
+            dangling = f"SELECT place, {column} FROM staged_{table} s WHERE {condition} AND {column} NOT NULL"
+            for place, written in self._store.run(f"{dangling} AND {missing} LIMIT 1").fetchall():
+                shown = values.quoted(written)
+                raise at(place, values.invalid(name, f"{shown} is the id of no {target.name}", f"{shown} 不存在"))
+
+    def write(self, progress: Progress) -> None:
+        store = self._store
+        with store.writing():
+            # One spare key gives even an import of nothing but links a range of its own.
+            first_key = store.reserve_keys(self._count + 1)
+            store.run("INSERT INTO imports VALUES (?, ?, 0)", first_key, first_key + self._count)
+        try:
+            self._write_index(first_key, progress)
+            with store.writing():
+                self._check_reservation(first_key)
+                self._copy_rows(first_key)
+                store.run("DELETE FROM imports WHERE first_key = ?", first_key)
+        except BaseException:
+            # If the disk is at fault, a later import or purge does this.
+            with contextlib.suppress(PillionError):
+                upkeep.sweep_imports(store)
+            raise
+
+    def _check_reservation(self, first_key: int) -> None:
+        if not self._store.value("SELECT NOT abandoned FROM imports WHERE first_key = ?", first_key):
+            raise _overtaken()
+
+    def _write_index(self, first_key: int, progress: Progress) -> None:
+        done, others_turn_ends = 0, 0.0
+        while done < self._count:
+            batch = self._tokenized_batch(done, first_key)
+            time.sleep(max(0, others_turn_ends - time.monotonic()))
+            with self._store.writing():
+                self._check_reservation(first_key)
+                index.add(self._store.connection, batch)
+            others_turn_ends = time.monotonic() + upkeep.TURN_FOR_OTHERS_SECONDS
+            progress((done := done + len(batch)) / self._count)
+        time.sleep(max(0, others_turn_ends - time.monotonic()) if done > BATCH_ROWS else 0)
+
+    def _tokenized_batch(self, start: int, first_key: int) -> list[tuple[int, index.Tokens]]:
+        batch, characters = [], 0
+        staged = self._store.run("SELECT number, title, tags, body FROM staged WHERE number >= ?", start)
+        with contextlib.closing(staged):
+            for number, *text in staged:
+                batch.append((first_key + number, index.tokenize(text)))
+                if len(batch) == BATCH_ROWS or (characters := characters + sum(map(len, text))) > BATCH_CHARACTERS:
+                    break
+        return batch
+
+    def _copy_rows(self, first_key: int) -> None:
+        run = self._store.run
+        try:
+            self.check_references()
+            for kind in KINDS.values():
+                columns = ", ".join(kind.columns)
+                copied = f"SELECT number + ?, {columns} FROM staged_{kind.table}"
+                run(f"INSERT INTO {kind.table} (key, {columns}) {copied}", first_key)
+        except sqlite3.IntegrityError:
+            raise _overtaken() from None
+        run("INSERT INTO entries SELECT number + ?, day, type, id FROM staged", first_key)
+        # A deleted record that comes back by import must not be restored a second time.
+        for kind in KINDS.values():
+            run(f"DELETE FROM changes WHERE type = ? AND id IN (SELECT id FROM staged_{kind.table})", kind.name)
+        linked = run(f"INSERT OR IGNORE INTO relations SELECT {links.COLUMNS} FROM staged_relations").rowcount
+        self.added += Counter({RELATION: linked})
+        self.skipped += self._store.value("SELECT count(*) FROM staged_relations") - linked
+
+
+def _overtaken() -> Conflict:
+    return Conflict(
+        tr(
+            "Nothing was imported: another process changed the records meanwhile. Try again.",
+            "未导入任何记录：导入期间其他进程修改了记录，请重试。",
+        )
+    )

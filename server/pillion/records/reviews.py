@@ -1,0 +1,68 @@
+"""The facts of a day or a week, for the model to narrate."""
+
+from datetime import timedelta
+
+from pillion.records.days import Span
+from pillion.records.kinds import (
+    BLOG_POST,
+    DAILY_LOG,
+    EXPERIENCE,
+    IDEA,
+    OPEN_STATUSES,
+    PROJECT,
+    PROJECT_LOG,
+    TASK,
+    WEBSITE,
+)
+from pillion.records.queries import MAX_LIMIT, Page, Where, matching
+from pillion.records.store import Store
+from pillion_protocol.base import Json
+
+TASKS_FOR_A_WEBSITE = 20
+_FILED = {
+    "experiences": EXPERIENCE,
+    "projectLogs": PROJECT_LOG,
+    "dailyLogs": DAILY_LOG,
+    "blogPosts": BLOG_POST,
+    "ideas": IDEA,
+}
+SECTIONS = {"tasksDone": TASK, "tasksOpen": TASK, **_FILED}
+_OPEN = Where().among("r.status", OPEN_STATUSES)
+
+
+def review(store: Store, span: Span) -> Json:
+    conditions = {"tasksDone": Where().during(span, "r.done_at"), "tasksOpen": _OPEN}
+    pages = {
+        name: matching(store, kind, conditions.get(name, Where().during(span)), MAX_LIMIT)
+        for name, kind in SECTIONS.items()
+    }
+    lists = {name: [record.row for record in page.records] for name, page in pages.items()}
+    project_ids = dict.fromkeys(log["projectId"] for log in lists["projectLogs"])
+    has_open_tasks = f"EXISTS (SELECT 1 FROM tasks WHERE website_id = r.id AND +status IN {OPEN_STATUSES})"
+    pages["websites"] = matching(store, WEBSITE, Where(has_open_tasks), MAX_LIMIT)
+    return {
+        "from": span[0].isoformat(),
+        "to": span[1].isoformat(),
+        **lists,
+        "projects": [store.get(PROJECT, project_id).row for project_id in project_ids],
+        "websites": _with_open_tasks(store, pages["websites"]),
+        "counts": {name: page.total for name, page in pages.items()},
+        "days": [_activity(store, str(span[0] + timedelta(step))) for step in range((span[1] - span[0]).days + 1)],
+    }
+
+
+def _with_open_tasks(store: Store, websites: Page) -> list[Json]:
+    entries = []
+    for website in websites.records:
+        # The plus keeps SQLite on the index of websites, which narrows more than that of statuses.
+        where = Where("r.website_id = ?", (website.id,)).among("+r.status", OPEN_STATUSES)
+        tasks, total = matching(store, TASK, where, TASKS_FOR_A_WEBSITE)
+        entries.append({"website": website.row, "openTasks": [task.row for task in tasks], "openTaskCount": total})
+    return entries
+
+
+def _activity(store: Store, day: str) -> Json:
+    counts = {"tasksDone": store.value("SELECT count(*) FROM tasks WHERE done_at = ?", day)}
+    for name, kind in _FILED.items():
+        counts[name] = store.value("SELECT count(*) FROM entries WHERE type = ? AND day = ?", kind.name, day)
+    return {"date": day, "total": sum(counts.values()), **counts}

@@ -1,0 +1,64 @@
+"""Keyword search across all types, in one BM25 order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pillion.records import values
+from pillion.records.kinds import KINDS, Kind
+from pillion.records.queries import Where
+from pillion.records.store import Record, Store, placeholders
+from pillion.records.tokens import query_terms
+
+MAX_QUERY_LENGTH, MAX_TERMS = 2000, 100
+
+
+class Hit(NamedTuple):
+    record: Record
+    score: float
+
+
+class _Ranked(NamedTuple):
+    key: int
+    type: str
+    id: str
+    score: float
+
+
+def search(
+    store: Store, text: str, *, match: str, where: Where, limit: int, kind: Kind | None = None
+) -> tuple[list[str], list[Hit]]:
+    """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`."""
+    terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH))
+    if len(terms) > MAX_TERMS:
+        raise values.invalid("text", f"has more than {MAX_TERMS} keywords", f"超过了 {MAX_TERMS} 个关键词")
+    if not terms:
+        return [], []
+    operator = " AND " if match == "all" else " OR "
+    ranked = _rank(store, "words", operator.join(term.words for term in terms), where, limit, kind)
+    if len(ranked) < limit:
+        keys = [found.key for found in ranked]
+        others = where.also(f"e.key NOT IN ({placeholders(keys)})", *keys)
+        wider = _rank(store, "pieces", operator.join(term.pieces for term in terms), others, limit - len(keys), kind)
+        ranked += _scaled_below(wider, ranked)
+    hits = [Hit(store.get(KINDS[found.type], found.id), found.score) for found in ranked]
+    return [term.text for term in terms], hits
+
+
+def _rank(store: Store, table: str, expression: str, where: Where, limit: int, kind: Kind | None) -> list[_Ranked]:
+    # CROSS JOIN fixes the order: the other way round, SQLite would run the match once for each entry.
+    own_table = f"CROSS JOIN {kind.table} r ON r.key = e.key" if kind else ""
+    found = store.run(
+        f"SELECT e.key, e.type, e.id, -bm25({table}, ?, ?, ?) AS score "
+        f"FROM {table} CROSS JOIN entries e ON e.key = {table}.rowid {own_table} "
+        f"WHERE {table} MATCH ? AND {where.sql} ORDER BY score DESC, e.day DESC, e.type, e.id LIMIT ?",
+        *(*store.options.weights, expression, *where.values, limit),
+    )
+    return [_Ranked(*columns) for columns in found]
+
+
+def _scaled_below(wider: Sequence[_Ranked], exact: Sequence[_Ranked]) -> list[_Ranked]:
+    """The two indexes score on their own scales, and the scores of one result must fall from first to last."""
+    if not (wider and exact and wider[0].score):
+        return list(wider)
+    factor = min(1, exact[-1].score / wider[0].score) / 2
+    return [found._replace(score=found.score * factor) for found in wider]

@@ -1,0 +1,134 @@
+"""Reads what is to be imported: JSON Lines, a dsh-personal database, or one of Pillion's own backups."""
+
+import contextlib
+import io
+import json
+import os
+import sqlite3
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import webencodings
+
+from pillion.core.errors import InvalidInput
+from pillion.core.files import unreadable
+from pillion.core.language import tr
+from pillion.records import schema
+from pillion.records.file import (
+    DSH_APPLICATION_ID,
+    DSH_VERSION,
+    SQLITE_HEADER,
+    Progress,
+    check_stamp,
+    looking_at,
+    read_stamp,
+)
+from pillion.records.kinds import KINDS, LINK_FIELDS, RELATION
+from pillion.records.values import check_names
+from pillion_protocol.base import Json
+
+# Room for a row whose texts are all at their limit, and escaped.
+MAX_LINE_CHARACTERS = 20_000_000
+
+
+class Item(NamedTuple):
+    # Where it stands in its file, for messages: "line 7".
+    place: str
+    type: object
+    row: Json
+
+
+def at(place: str, cause: object) -> InvalidInput:
+    return InvalidInput(tr(f"Nothing was imported. {place}: {cause}", f"未导入任何记录。{place}：{cause}"))
+
+
+def read_items(path: Path, progress: Progress) -> Generator[Item]:
+    try:
+        with open(path, "rb") as file:
+            if not file.peek().startswith(SQLITE_HEADER):
+                yield from _from_lines(file, progress)
+                return
+    except OSError as error:
+        raise unreadable(path, error.strerror or type(error).__name__) from None
+    except UnicodeDecodeError:
+        raise unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8")) from None
+    yield from _from_database(path, progress)
+
+
+def _from_lines(file: io.BufferedReader, progress: Progress) -> Iterator[Item]:
+    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+    encoding = webencodings.decode(file.peek()[:3], "utf-8")[1].name
+    with io.TextIOWrapper(file, encoding) as text:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+            if size and not number % 500:
+                progress(file.tell() / size)
+            if written := line.removeprefix("\ufeff").strip():
+                place = tr(f"Line {number}", f"第 {number} 行")
+                try:
+                    item = Item(place, *_parse(written, is_cut=len(line) == MAX_LINE_CHARACTERS))
+                except InvalidInput as error:
+                    raise at(place, error) from None
+                yield item
+
+
+def _parse(line: str, *, is_cut: bool) -> tuple[object, Json]:
+    if is_cut:
+        raise InvalidInput(tr("it is far too long.", "内容过长。"))
+    shape = tr('Each line must be {"type": …, "row": {…}}.', '每行须为 {"type": …, "row": {…}}。')
+    try:
+        value = _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        fault = f" ({error.msg}, {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+        raise InvalidInput(tr(f"it is not JSON{fault}. {shape}", f"不是有效的 JSON{fault}。{shape}")) from None
+    if not isinstance(value, dict) or "type" not in value or not isinstance(value.get("row"), dict):
+        raise InvalidInput(shape)
+    # What get_personal_record gives can be imported as it is.
+    check_names(value, ("type", "row", "revision"))
+    return value["type"], value["row"]
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
+    if len(members := dict(pairs)) < len(pairs):
+        raise InvalidInput(tr("a field is given twice.", "有字段重复出现。"))
+    return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
+    tables = [*((kind.name, kind.table, kind.fields) for kind in KINDS.values()), (RELATION, "relations", LINK_FIELDS)]
+    with looking_at(path) as connection:
+        connection.execute("BEGIN")
+        _check_importable(path, connection)
+        total = sum(connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for _, table, _ in tables)
+        done = 0
+        for type_name, table, fields in tables:
+            columns = ", ".join(field.column for field in fields.values())
+            for number, stored in enumerate(connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid"), 1):
+                row = dict(zip(fields, stored, strict=True))
+                yield Item(f"{table} {row.get('id', number)}", type_name, _as_exported(type_name, row))
+                if not (done := done + 1) % 500:
+                    progress(done / total)
+
+
+def _check_importable(path: Path, connection: sqlite3.Connection) -> None:
+    stamp = read_stamp(connection)
+    if stamp.application_id == schema.APPLICATION_ID:
+        check_stamp(path, stamp)
+    elif stamp.application_id != DSH_APPLICATION_ID:
+        raise unreadable(path, tr("it is another program's database", "这是其他程序的数据库"))
+    elif stamp.version != DSH_VERSION:
+        english = f"it has dsh-personal's schema {stamp.version}, and only {DSH_VERSION} can be imported"
+        raise unreadable(path, tr(english, f"dsh-personal 的 schema 为 {stamp.version}，仅支持导入 {DSH_VERSION}"))
+
+
+def _as_exported(type_name: str, row: Json) -> Json:
+    if "tags" in row:
+        # Tags that are not JSON stay as they are, and are then refused by name.
+        with contextlib.suppress(TypeError, ValueError):
+            row["tags"] = json.loads(row["tags"])
+    if type_name == "task":
+        row |= {name: row[name] or None for name in ("sourceType", "sourceId")}
+    return row

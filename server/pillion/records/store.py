@@ -1,0 +1,151 @@
+"""One connection to the records: its transactions, and rows of any type going in and out with their index."""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from pillion.core.database import translated
+from pillion.core.errors import NotFound
+from pillion.core.home import Home
+from pillion.core.language import tr
+from pillion.core.text import sha256
+from pillion.records import index, schema
+from pillion.records.days import local_day
+from pillion.records.file import check_stamp, open_database, read_stamp, recognise
+from pillion.records.kinds import Kind
+from pillion.records.settings import Options, read_options
+from pillion.records.values import quoted
+from pillion_protocol.base import Json
+
+
+class Record(NamedTuple):
+    kind: Kind
+    key: int
+    day: str
+    row: Json
+
+    @property
+    def id(self) -> str:
+        return str(self.row["id"])
+
+    @property
+    def revision(self) -> str:
+        """Of the content alone, so that restoring the content restores the revision."""
+        return sha256(json.dumps([self.kind.name, {**self.row, "updatedAt": None}], sort_keys=True))[:16]
+
+
+def new_id(kind: Kind) -> str:
+    return f"{kind.prefix}_{os.urandom(7).hex()}"
+
+
+def to_columns(kind: Kind, row: Json) -> list[Any]:
+    return [json.dumps(row[name], ensure_ascii=False) if name == "tags" else row[name] for name in kind.fields]
+
+
+def from_columns(kind: Kind, columns: Sequence[Any]) -> Json:
+    row = dict(zip(kind.fields, columns, strict=True))
+    if "tags" in row:
+        row["tags"] = json.loads(row["tags"])
+    return row
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+class Store:
+    """Keep it to one thread at a time. Everything runs inside `reading` or `writing`."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.connection = open_database(options.path)
+
+    @property
+    def today(self) -> date:
+        return datetime.now(self.options.zone).date()
+
+    @contextlib.contextmanager
+    def _transaction(self, begin: str, end: str) -> Iterator[None]:
+        with translated(self.options.path):
+            self.connection.execute(begin)
+            try:
+                # A newer Pillion may have upgraded the file since it was opened.
+                if self.value("PRAGMA user_version") != len(schema.MIGRATIONS):
+                    check_stamp(self.options.path, read_stamp(self.connection))
+                yield
+                self.connection.execute(end)
+            finally:
+                self.connection.rollback()
+
+    def reading(self) -> contextlib.AbstractContextManager[None]:
+        """Sees one state of the file, and holds up no writer."""
+        return self._transaction("BEGIN", "COMMIT")
+
+    def writing(self, *, keep: bool = True) -> contextlib.AbstractContextManager[None]:
+        """Without `keep`, a rehearsal that is rolled back."""
+        return self._transaction("BEGIN IMMEDIATE", "COMMIT" if keep else "ROLLBACK")
+
+    def run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        return self.connection.execute(statement, values)
+
+    def value(self, statement: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        found = self.run(statement, *values).fetchone()
+        return found[0] if found else None
+
+    def select(self, kind: Kind, clauses: str, *values: object) -> Iterator[Record]:
+        """`clauses` follow the FROM, in which `r` is the type's table and `e` is `entries`."""
+        columns = ", ".join(f"r.{column}" for column in kind.columns)
+        statement = f"SELECT key, e.day, {columns} FROM {kind.table} r JOIN entries e USING (key) {clauses}"
+        for key, day, *stored in self.run(statement, *values):
+            yield Record(kind, key, day, from_columns(kind, stored))
+
+    def find(self, kind: Kind, record_id: str) -> Record | None:
+        found = list(self.select(kind, "WHERE r.id = ?", record_id))
+        return found[0] if found else None
+
+    def get(self, kind: Kind, record_id: str) -> Record:
+        if record := self.find(kind, record_id):
+            return record
+        shown = quoted(record_id)
+        raise NotFound(tr(f"No {kind.name} has the id {shown}.", f"没有 id 为 {shown} 的 {kind.name}。"))
+
+    def day_of(self, kind: Kind, row: Json) -> str:
+        return str(row[kind.dated]) if kind.dated else local_day(row["createdAt"], self.options.zone)
+
+    def reserve_keys(self, count: int) -> int:
+        """The first of `count` keys that no record has had or will be given."""
+        self.run("UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'entries'", count)
+        return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = 'entries'")) - count + 1
+
+    def put(self, record: Record, replacing: Record | None = None) -> None:
+        kind, key, day, row = record
+        columns, stored = ", ".join(kind.columns), to_columns(kind, row)
+        if replacing:
+            self.run(f"UPDATE {kind.table} SET ({columns}) = ({placeholders(stored)}) WHERE key = ?", *stored, key)
+        else:
+            self.run(f"INSERT INTO {kind.table} (key, {columns}) VALUES (?, {placeholders(stored)})", key, *stored)
+        self.run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", key, day, kind.name, record.id)
+        text = index.searched_text(kind, row)
+        if not replacing or text != index.searched_text(kind, replacing.row):
+            index.remove(self.connection, key, key)
+            index.add(self.connection, [(key, index.tokenize(text))])
+
+    def remove(self, record: Record) -> None:
+        for table in (record.kind.table, "entries"):
+            self.run(f"DELETE FROM {table} WHERE key = ?", record.key)
+        index.remove(self.connection, record.key, record.key)
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def open_store(home: Home) -> contextlib.closing[Store]:
+    """For a command that does one job, on its own thread."""
+    options = read_options(home)
+    recognise(options.path)
+    return contextlib.closing(Store(options))

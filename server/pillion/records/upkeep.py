@@ -1,0 +1,111 @@
+"""Backing the file up, and erasing what was deleted from every corner of it."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from pillion.core.database import translated
+from pillion.core.errors import Busy, Conflict, PillionError
+from pillion.core.language import tr
+from pillion.records import changes, index
+from pillion.records.file import Progress, backup_path, copy_database
+from pillion.records.kinds import Kind
+from pillion.records.store import Store
+
+IMPORT_LOCK = "records-import"
+_SWEEP_STEP = 2000
+_CHECKPOINT_SECONDS = 10
+# SQLite's waiting writers look again after 100 ms at most.
+TURN_FOR_OTHERS_SECONDS = 0.11
+
+
+def back_up(store: Store, target: Path | None, progress: Progress) -> Path:
+    target = target or backup_path(store.options.path, "backup")
+    if target.is_dir():
+        target /= backup_path(store.options.path, "backup").name
+    if os.path.lexists(target):
+        raise Conflict(tr(f"{target} exists already. Choose a new name.", f"{target} 已存在，请换一个名称。"))
+    # In one read transaction, or each write by another process would start the copy again.
+    with store.reading():
+        copy_database(store.connection, target, progress)
+    return target
+
+
+def purge(store: Store, target: tuple[Kind, str] | None, progress: Progress) -> int:
+    """Erase one record with its past, or the past of all records. Gives the number of versions erased."""
+    with store.writing():
+        if not target:
+            erased = store.run("DELETE FROM changes").rowcount
+        else:
+            erased = changes.forget(store, *target)
+            if record := store.find(*target) if erased else store.get(*target):
+                changes.delete(store, record, permanent=True)
+                erased += 1
+    erase_remains(store, progress)
+    return erased
+
+
+def erase_remains(store: Store, progress: Progress = lambda share: None) -> None:
+    """Deleted rows are overwritten as they go, but their words stay in the indexes, and old pages in the WAL."""
+    if store.value("SELECT 1 FROM imports"):
+        # An import that holds its lock is still running.
+        with contextlib.suppress(Busy), store.options.home.lock(IMPORT_LOCK, wait=0):
+            sweep_imports(store)
+    for done, table in enumerate(index.TABLES, 1):
+        with _taking_turns(store):
+            index.rewrite(store.connection, table)
+        progress(done / (len(index.TABLES) + 1))
+    if not _empty_wal(store):
+        raise Busy(
+            tr(
+                "Another process is reading the records, so old pages are still in the write-ahead log.",
+                "另一个进程正在读取记录，旧数据仍留在预写日志中。",
+            )
+        )
+
+
+def _empty_wal(store: Store) -> bool:
+    """In short tries, because writers are locked out while it waits for readers."""
+    deadline, usual_wait = time.monotonic() + _CHECKPOINT_SECONDS, store.value("PRAGMA busy_timeout")
+    store.run("PRAGMA busy_timeout = 200")
+    try:
+        with translated(store.options.path):
+            while (blocked := store.value("PRAGMA wal_checkpoint(TRUNCATE)")) and time.monotonic() < deadline:
+                time.sleep(TURN_FOR_OTHERS_SECONDS)
+    finally:
+        store.run(f"PRAGMA busy_timeout = {usual_wait}")
+    return not blocked
+
+
+def erase_after_delete(store: Store) -> str | None:
+    """The delete has been committed, so trouble here is a remark on it and no failure."""
+    try:
+        erase_remains(store)
+    except PillionError as error:
+        return f"Traces of it remain in the file until `pillion records purge` is run. {error}"
+    return None
+
+
+def sweep_imports(store: Store) -> None:
+    """Remove the index rows of imports that failed or were killed. The caller holds IMPORT_LOCK."""
+    with store.writing():
+        # Another home may share the file but not the lock. Its import sees this mark, and stops.
+        store.run("UPDATE imports SET abandoned = 1")
+        abandoned = store.run("SELECT first_key, last_key FROM imports").fetchall()
+    for first_key, last_key in abandoned:
+        for start in range(first_key, last_key + 1, _SWEEP_STEP):
+            with _taking_turns(store):
+                index.remove(store.connection, start, min(start + _SWEEP_STEP - 1, last_key))
+        with store.writing():
+            store.run("DELETE FROM imports WHERE first_key = ?", first_key)
+
+
+@contextlib.contextmanager
+def _taking_turns(store: Store) -> Iterator[None]:
+    """One of a series of write transactions. The pause after it lets other processes in."""
+    started = time.monotonic()
+    with store.writing():
+        yield
+    time.sleep(min(TURN_FOR_OTHERS_SECONDS, time.monotonic() - started))

@@ -1,0 +1,177 @@
+"""Turns what a person, a model or a file gave into a stored value, or says what is wrong with it."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, date, datetime, tzinfo
+from typing import Any
+
+from pillion.core.errors import InvalidInput
+from pillion.core.language import tr
+from pillion.core.text import one_line
+from pillion.records.days import read_moment
+from pillion.records.kinds import KINDS, Field, Kind
+from pillion_protocol.base import Json
+
+MAX_LINE_LENGTH = 10_000
+MAX_TEXT_LENGTH = 1_000_000
+MAX_TAGS, MAX_TAG_LENGTH = 100, 200
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_NUMBER = re.compile(r"\d{1,9}(\.\d{1,20})?")
+_URL_SCHEME = re.compile("^https?://")
+
+
+def invalid(name: str, english: str, chinese: str) -> InvalidInput:
+    return InvalidInput(tr(f"{name} {english}.", f"{name} {chinese}。"), field=name)
+
+
+def quoted(value: object) -> str:
+    return one_line(json.dumps(value, ensure_ascii=False, default=str), 60).encode(errors="replace").decode()
+
+
+def check_names(given: Collection[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            shown, names = quoted(name), ", ".join(known)
+            raise InvalidInput(
+                tr(f"Unknown field {shown}. The fields are {names}.", f"未知字段 {shown}。可用的字段有 {names}。")
+            )
+
+
+def text(name: str, value: object, limit: int = MAX_LINE_LENGTH) -> str:
+    if not isinstance(value, str):
+        raise invalid(name, f"must be text, not {quoted(value)}", f"必须是文本，而不是 {quoted(value)}")
+    if len(value) > limit:
+        raise invalid(name, f"is longer than {limit:,} characters", f"超过了 {limit:,} 个字符")
+    if _UNSTORABLE.search(value):
+        raise invalid(name, "holds binary data, not text", "含有二进制内容，不是文本")
+    return value
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if value in choices:
+        return str(value)
+    for known in choices:
+        if isinstance(value, str) and value.strip().lower() == known.lower():
+            return known
+    shown, names = quoted(value), ", ".join(choices)
+    raise invalid(name, f"must be one of {names}, not {shown}", f"必须是 {names} 之一，而不是 {shown}")
+
+
+def kind_named(value: object, name: str = "type") -> Kind:
+    return KINDS[choice(name, value, tuple(KINDS))]
+
+
+def items(name: str, value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise invalid(name, f"must be a list, not {quoted(value)}", f"必须是列表，而不是 {quoted(value)}")
+    return value
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value < 2**53 or value % 1:
+        shown = quoted(value)
+        raise invalid(name, f"must be a whole number from {least}, not {shown}", f"必须是不小于 {least} 的整数")
+    return int(value)
+
+
+def _moment(name: str, value: object, zone: tzinfo) -> datetime:
+    try:
+        moment = read_moment(text(name, value), zone)
+        # A year at the calendar's edge is a slip, and its week or its UTC time may not exist.
+        if 1000 <= moment.year <= 9998:
+            return moment
+    except (ValueError, OverflowError):
+        pass
+    shown = quoted(value)
+    raise invalid(
+        name, f"{shown} is not a real date. Write it as YYYY-MM-DD", f"{shown} 不是有效日期，请写成 YYYY-MM-DD"
+    )
+
+
+def day(name: str, value: object, zone: tzinfo) -> date:
+    return _moment(name, value, zone).date()
+
+
+def _rating(name: str, value: object) -> float:
+    number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value.strip()) else value
+    if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= 10:
+        shown = quoted(value)
+        raise invalid(name, f"must be a number from 0 to 10, not {shown}", f"必须是 0 到 10 之间的数字，而不是 {shown}")
+    return number if number % 1 else int(number)
+
+
+def _tags(name: str, value: object) -> list[str]:
+    if len(written := items(name, value)) > MAX_TAGS:
+        raise invalid(name, f"has more than {MAX_TAGS} items", f"超过了 {MAX_TAGS} 个")
+    tags = (text(name, tag, MAX_TAG_LENGTH).strip() for tag in written)
+    return list(dict.fromkeys(filter(None, tags)))
+
+
+def bare_domain(written: str) -> str:
+    return _URL_SCHEME.sub("", written.lower()).rstrip("/")
+
+
+def _line(field: Field, name: str, value: object) -> str:
+    line = text(name, value).strip()
+    if field.shape in ("label", "domain"):
+        line = bare_domain(line) if field.shape == "domain" else line.lower()
+    if not line and field.nullable:
+        raise invalid(name, "cannot be empty; null clears it", "不能是空字符串；如需清空请使用 null")
+    if not line and (field.required or field.automatic or field.default):
+        raise invalid(name, "cannot be empty", "不能为空")
+    return line
+
+
+def _value(field: Field, name: str, value: object, zone: tzinfo) -> object:
+    if value is None:
+        if field.nullable:
+            return None
+        raise invalid(name, "cannot be null", "不能为 null")
+    match field.shape:
+        case "text":
+            return text(name, value, MAX_TEXT_LENGTH)
+        case "tags":
+            return _tags(name, value)
+        case "choice":
+            return choice(name, value, field.choices)
+        case "rating":
+            return _rating(name, value)
+        case "day":
+            return day(name, value, zone).isoformat()
+        case "instant":
+            instant = _moment(name, value, zone).astimezone(UTC)
+            return instant.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _line(field, name, value)
+
+
+def cleaned(fields: Mapping[str, Field], given: Json, zone: tzinfo) -> Json:
+    """The values by their row names. `fields` is keyed as the caller spells them, and so are the errors."""
+    check_names(given, fields)
+    return {fields[name].name: _value(fields[name], name, value, zone) for name, value in given.items()}
+
+
+def completed(fields: Mapping[str, Field], given: Json, today: str, now: str) -> Json:
+    """Every field, in the declared order, with defaults for those left out."""
+    row = {}
+    for name, field in fields.items():
+        if name in given:
+            row[name] = given[name]
+        elif field.required:
+            raise invalid(name, "is required", "是必填项")
+        elif field.nullable or field.default:
+            row[name] = field.default
+        else:
+            row[name] = {"tags": [], "day": today, "instant": given.get("createdAt", now)}.get(field.shape, "")
+    return row
+
+
+def check_not_in_future(given: Json, today: str) -> None:
+    if (occurred_on := given.get("occurredOn", "")) > today:
+        raise InvalidInput(
+            tr(
+                f"An experience cannot lie in the future: {occurred_on} is after today, {today}. A plan is a task.",
+                f"经历不能发生在未来：{occurred_on} 晚于今天（{today}）。计划请记为任务。",
+            ),
+            field="occurredOn",
+        )
