@@ -138,6 +138,8 @@ export interface ImportSkillsParams {
 
 export interface ImportedMcpServers {
   servers: McpServer[];
+  /** Config files and tools that were left out, and why. */
+  problems?: string[];
   imported: string[];
   /** One sentence for each entry that was not taken. */
   skipped: string[];
@@ -163,11 +165,27 @@ export interface ListModelsParams {
   provider?: string;
 }
 
+export interface McpOAuth {
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  scopes?: string[];
+  redirectUri?: string;
+}
+
 export interface McpServer {
   name: string;
   status: "starting" | "ready" | "failed" | "disabled" | "untrusted";
   error?: string;
   origin: "home" | "workspace" | "client";
+  /** The config file that it comes from. */
+  path?: string;
+  enabled?: boolean;
+  /** `restartMcpServer` signs in. */
+  needsSignIn?: boolean;
+  /** The page to open while a sign-in is waiting. */
+  signInUrl?: string;
+  cwd?: string;
   type?: "stdio" | "http" | "sse";
   command?: string;
   args?: string[];
@@ -181,6 +199,8 @@ export interface McpServer {
 
 export interface McpServerList {
   servers: McpServer[];
+  /** Config files and tools that were left out, and why. */
+  problems?: string[];
 }
 
 export interface McpServerName {
@@ -314,6 +334,12 @@ export interface ResolveSyncConflictParams {
   keep: "local" | "remote";
 }
 
+export interface RestartMcpServerParams {
+  name: string;
+  /** Whether a browser may open. Absent means if `needsSignIn`. */
+  signIn?: boolean;
+}
+
 export interface RevisionParams {
   /** Absent or `global` means `personal-rules.md`. */
   scope?: string;
@@ -417,6 +443,7 @@ export interface SaveMcpServerParams {
   cwd?: string;
   url?: string;
   headers?: Record<string, string>;
+  oauth?: McpOAuth;
   enabled?: boolean;
   timeoutSeconds?: number;
 }
@@ -775,12 +802,12 @@ export interface Methods {
   trustWorkspace: { params: TrustWorkspaceParams; result: WorkspaceInfo };
   /** Each server and its status. `mcpServersChanged` carries the same when it changes. */
   listMcpServers: { params: Empty; result: McpServerList };
-  /** Add a server to `mcp.json`, or change one. */
+  /** Add a server to `mcp.json`, or change one. A workspace's server can only be switched. */
   saveMcpServer: { params: SaveMcpServerParams; result: McpServerList };
   /** Stop a server and remove it from `mcp.json`. */
   removeMcpServer: { params: McpServerName; result: McpServerList };
-  /** Stop a server and start it again. */
-  restartMcpServer: { params: McpServerName; result: McpServerList };
+  /** Stop a server and start it again. For one that needs a sign-in, this opens the browser. */
+  restartMcpServer: { params: RestartMcpServerParams; result: McpServerList };
   /** Copy servers from another program's config. */
   importMcpServers: { params: ImportMcpServersParams; result: ImportedMcpServers };
   /** The user's skills, the built-in ones and the workspace's. */

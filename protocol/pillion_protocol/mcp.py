@@ -13,6 +13,20 @@ class McpServerName(Model):
     name: str = Field(min_length=1)
 
 
+class RestartMcpServerParams(McpServerName):
+    sign_in: bool | None = Field(None, description="Whether a browser may open. Absent means if `needsSignIn`.")
+
+
+class McpOAuth(Model):
+    """Only for a server that does not register clients by itself, or for narrower scopes."""
+
+    issuer: str | None = None
+    client_id: str | None = None
+    client_secret: str | None = None
+    scopes: list[str] | None = None
+    redirect_uri: str | None = None
+
+
 class SaveMcpServerParams(McpServerName):
     """The fields of an entry in `mcp.json`. Those left out keep their stored value."""
 
@@ -23,6 +37,7 @@ class SaveMcpServerParams(McpServerName):
     cwd: str | None = None
     url: str | None = None
     headers: dict[str, str] | None = None
+    oauth: McpOAuth | None = None
     enabled: bool | None = None
     timeout_seconds: float | None = Field(None, gt=0)
 
@@ -31,6 +46,11 @@ class McpServer(McpServerName):
     status: Literal["starting", "ready", "failed", "disabled", "untrusted"]
     error: str | None = None
     origin: Literal["home", "workspace", "client"]
+    path: str | None = Field(None, description="The config file that it comes from.")
+    enabled: bool = True
+    needs_sign_in: bool = Field(False, description="`restartMcpServer` signs in.")
+    sign_in_url: str | None = Field(None, description="The page to open while a sign-in is waiting.")
+    cwd: str | None = None
     type: McpTransport | None = None
     command: str | None = None
     args: list[str] | None = None
@@ -43,6 +63,7 @@ class McpServer(McpServerName):
 
 class McpServerList(Model):
     servers: list[McpServer]
+    problems: list[str] = Field(default_factory=list, description="Config files and tools that were left out, and why.")
 
 
 class ImportMcpServersParams(Model):

@@ -142,15 +142,15 @@ class Methods(Connection):
         return mcp.McpServerList.model_validate(await self.request("listMcpServers", params))
 
     async def save_mcp_server(self, params: mcp.SaveMcpServerParams) -> mcp.McpServerList:
-        """Add a server to `mcp.json`, or change one."""
+        """Add a server to `mcp.json`, or change one. A workspace's server can only be switched."""
         return mcp.McpServerList.model_validate(await self.request("saveMcpServer", params))
 
     async def remove_mcp_server(self, params: mcp.McpServerName) -> mcp.McpServerList:
         """Stop a server and remove it from `mcp.json`."""
         return mcp.McpServerList.model_validate(await self.request("removeMcpServer", params))
 
-    async def restart_mcp_server(self, params: mcp.McpServerName) -> mcp.McpServerList:
-        """Stop a server and start it again."""
+    async def restart_mcp_server(self, params: mcp.RestartMcpServerParams) -> mcp.McpServerList:
+        """Stop a server and start it again. For one that needs a sign-in, this opens the browser."""
         return mcp.McpServerList.model_validate(await self.request("restartMcpServer", params))
 
     async def import_mcp_servers(self, params: mcp.ImportMcpServersParams | None = None) -> mcp.ImportedMcpServers:

@@ -1,36 +1,79 @@
 """MCP servers."""
 
+from pathlib import Path
+
 from pillion.app.session import Session
+from pillion.core.errors import InvalidInput
+from pillion.core.language import tr
+from pillion.core.workspace import path_of
+from pillion.tools.mcp import config_file
+from pillion.tools.mcp.config import Configured
+from pillion.tools.mcp.servers import SWITCH_TOPIC
+from pillion.tools.mcp.sources import switch_key
 from pillion_protocol.base import Empty
 from pillion_protocol.mcp import (
     ImportedMcpServers,
     ImportMcpServersParams,
     McpServerList,
     McpServerName,
+    RestartMcpServerParams,
     SaveMcpServerParams,
 )
 
 
+def _configured(session: Session, name: str) -> Configured | None:
+    session.mcp_servers.read()
+    return session.mcp_servers.active.configured.get(name)
+
+
 async def list_mcp_servers(session: Session, params: Empty) -> McpServerList:
     """Each server and its status. `mcpServersChanged` carries the same when it changes."""
-    raise NotImplementedError
+    # A host that stays up starts servers as soon as they are known. A short command starts those that it needs.
+    if session.app.changes:
+        session.mcp_servers.refresh()
+    else:
+        session.mcp_servers.read()
+    return session.mcp_servers.active.describe()
 
 
 async def save_mcp_server(session: Session, params: SaveMcpServerParams) -> McpServerList:
-    """Add a server to `mcp.json`, or change one."""
-    raise NotImplementedError
+    """Add a server to `mcp.json`, or change one. A workspace's server can only be switched."""
+    known = _configured(session, params.name)
+    if known is None or known.origin == "home" or params.command or params.url:
+        config_file.save_server(session.home, params)
+    elif known.origin == "workspace" and params.to_wire().keys() == {"name", "enabled"}:
+        session.home.preferences.set(SWITCH_TOPIC, switch_key(known.path, known.name), params.enabled)
+    else:
+        raise _not_ours(known)
+    return await list_mcp_servers(session, Empty())
 
 
 async def remove_mcp_server(session: Session, params: McpServerName) -> McpServerList:
     """Stop a server and remove it from `mcp.json`."""
-    raise NotImplementedError
+    if (known := _configured(session, params.name)) and known.origin != "home":
+        raise _not_ours(known)
+    config_file.remove_server(session.home, params.name)
+    return await list_mcp_servers(session, Empty())
 
 
-async def restart_mcp_server(session: Session, params: McpServerName) -> McpServerList:
-    """Stop a server and start it again."""
-    raise NotImplementedError
+def _not_ours(server: Configured) -> InvalidInput:
+    where = server.path or tr("the editor's settings", "编辑器设置")
+    return InvalidInput(
+        tr(f"{server.name} comes from {where}. Change it there.", f"{server.name} 来自 {where}，请在那里修改。")
+    )
+
+
+async def restart_mcp_server(session: Session, params: RestartMcpServerParams) -> McpServerList:
+    """Stop a server and start it again. For one that needs a sign-in, this opens the browser."""
+    if _configured(session, params.name) is None:
+        raise config_file.no_such_server(params.name)
+    session.mcp_servers.active.restart(params.name, params.sign_in)
+    return await list_mcp_servers(session, Empty())
 
 
 async def import_mcp_servers(session: Session, params: ImportMcpServersParams) -> ImportedMcpServers:
     """Copy servers from another program's config."""
-    raise NotImplementedError
+    path = (path_of(params.path) or Path(params.path).expanduser()) if params.path else None
+    imported, skipped = config_file.import_servers(session.home, path)
+    listing = await list_mcp_servers(session, Empty())
+    return ImportedMcpServers(servers=listing.servers, problems=listing.problems, imported=imported, skipped=skipped)

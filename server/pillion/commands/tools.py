@@ -77,4 +77,5 @@ async def trust_workspace(session: Session, params: TrustWorkspaceParams) -> Wor
             )
     for root in roots:
         Runnables.read(root).set_trust(session.home, params.trusted)
+    session.mcp_servers.read()
     return await get_workspace(session, Empty())

@@ -19,8 +19,8 @@ _EMPTY_WORDS = frozenset(
         r"\w+",
         """a about all also am an and any are as at be but by can could did do does for from get give had has have hello
         her here hi him his how i if in into is it its just like mcp me more my no not of on one only or our out please
-        s say she should so some t tell than thanks that the their them then there these they this to tool tools up us use
-        using want was we were what when where which who why will with would you your""",
+        s say she should so some t tell than thanks that the their them then there these they this to tool tools up us
+        use using want was we were what when where which who why will with would you your""",
     )
 )
 
@@ -43,7 +43,7 @@ def rank(query: str, tools: Sequence[Tool], *, strict: bool = False) -> list[Too
     asked, spelt_out = _terms.__wrapped__(query), set(re.findall(r"[A-Za-z0-9_-]+", query))
     hits = [(tool, asked & _terms(tool.name), asked & _terms(tool.description[:_QUERY_LENGTH])) for tool in tools]
     holders = Counter(term for _, named, described in hits for term in named | described)
-    scored = []
+    scored: list[tuple[bool, float, int, int, Tool]] = []
     for tool, named, described in hits:
         is_spelt_out = tool.name in spelt_out or tool.name.rpartition("__")[2] == query
         if is_spelt_out or named or len(described) > strict:

@@ -16,10 +16,12 @@ from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.approvals import Approvals, Denied
 from pillion.tools.client_tools import ClientTools
+from pillion.tools.local import LocalTools
 from pillion.tools.long_results import LongResults
 from pillion.tools.offer import Offer
 from pillion.tools.settings import tool_settings
 from pillion.tools.source import OutsideSource
+from pillion.tools.workspace.provider import WorkspaceTools
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall, ToolSpec
 from pillion_protocol.tools import ToolResult
@@ -38,7 +40,12 @@ class ToolRegistry:
         self._long_results = LongResults()
         self._offer = Offer(self._permitted)
         # Of two tools with one name the first counts, so nothing can pose as a built-in.
-        self._providers: list[ToolProvider] = [*providers, self._client_tools]
+        self._providers: list[ToolProvider] = [
+            WorkspaceTools(home, workspace, client),
+            *providers,
+            LocalTools(home, workspace),
+            self._client_tools,
+        ]
         self._outside = [provider for provider in self._providers if isinstance(provider, OutsideSource)]
         self._shadowed: list[str] = []
 
@@ -53,7 +60,7 @@ class ToolRegistry:
 
     def _permitted(self) -> list[Tool]:
         settings = tool_settings(self._home)
-        return [tool for tool in self.all().values() if not settings.denies(tool.name)]
+        return [tool for tool in self.all().values() if not settings.denies(tool)]
 
     def names(self) -> Collection[str]:
         """The tools that the model may call."""
@@ -84,7 +91,8 @@ class ToolRegistry:
         """The user's own call, which needs no approval."""
 
         async def run() -> ToolResult:
-            return await (await self._checked(name, arguments)).run(arguments, None)
+            _check(tool := await self._find(name), arguments)
+            return await tool.run(arguments, None)
 
         return await self._outcome(run(), None)
 
@@ -97,9 +105,10 @@ class ToolRegistry:
                 raise InvalidInput(f"Not run: one reply may make at most {MAX_CALLS_IN_A_ROUND} calls.")
             if call.problem:
                 raise InvalidInput(f"{call.problem} The call was not run.")
-            if tool_settings(self._home).denies(call.name):
+            tool = await self._find(call.name)
+            if tool_settings(self._home).denies(tool):
                 raise Denied(f"The user's settings deny {call.name}, so it was not run.")
-            tool = await self._checked(call.name, call.arguments)
+            _check(tool, call.arguments)
             await self.approvals.obtain(tool, call, turn, asking)
             async with slots:
                 log.debug("Running %s", tool.name)
@@ -126,15 +135,14 @@ class ToolRegistry:
                         task.cancel()
                 await asyncio.wait(unfinished)
 
-    async def _checked(self, name: str, arguments: Json) -> Tool:
-        from pillion.tools.validation import check_arguments, suggestion
-
+    async def _find(self, name: str) -> Tool:
         if name not in (tools := self.all()):
             for source in self._outside:
                 await source.wait_for(name)
             if name not in (tools := self.all()):
+                from pillion.tools.validation import suggestion
+
                 raise NotFound(f"There is no tool named {name[:200]}{suggestion(name, tools)}.")
-        check_arguments(name, tools[name].input_schema, arguments)
         return tools[name]
 
     async def _outcome(self, running: Awaitable[ToolResult], turn: Turn | None) -> ToolResult:
@@ -150,3 +158,9 @@ class ToolRegistry:
             text, data = f"The tool failed with {type(error).__name__}.", {"kind": PillionError.kind}
         text = text.encode(errors="replace").decode()
         return ToolResult(is_error=True, text=self._long_results.shorten(text, turn), data=data)
+
+
+def _check(tool: Tool, arguments: Json) -> None:
+    from pillion.tools.validation import check_arguments
+
+    check_arguments(tool.name, tool.input_schema, arguments)

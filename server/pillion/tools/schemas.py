@@ -26,11 +26,13 @@ def check_name(name: str) -> None:
         )
 
 
-def for_models(schema: Json) -> Json:
+def for_models(schema: object) -> Json:
     """A schema whose root is a plain object. Calls are still checked against the original.
 
     Raises InvalidInput if it cannot be repaired.
     """
+    if not isinstance(schema, dict):
+        raise _bad("is not an object", "不是对象")
     root = _repaired(schema, schema, 0)
     properties, required = _flattened(root, root, 0)
     plain = {key: value for key, value in root.items() if key not in _REFUSED_AT_ROOT and key != "required"}

@@ -7,6 +7,8 @@ from pydantic import Field
 
 from pillion.core.home import Home
 from pillion.core.settings import Table
+from pillion.core.tool import Tool
+from pillion.tools.source import McpTool
 
 
 class ToolSettings(Table):
@@ -19,8 +21,10 @@ class ToolSettings(Table):
     def allows(self, name: str) -> bool:
         return _matches(name, self.allow)
 
-    def denies(self, name: str) -> bool:
-        return bool(self.deny) and _matches(name, self.deny)
+    def denies(self, tool: Tool) -> bool:
+        if not self.deny:
+            return False
+        return _matches(tool.name, self.deny) or (isinstance(tool, McpTool) and _matches(tool.own_name, self.deny))
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:

@@ -1,17 +1,27 @@
 """What the registry asks of a provider whose tools come from outside Pillion, and may be late or broken."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pillion.core.tool import Tool
 
 
-class OutsideSource:
-    def tools(self) -> Sequence[Tool]:
-        raise NotImplementedError
+@dataclass(frozen=True)
+class McpTool(Tool):
+    """`own_name` is `mcp__server__tool` even where that is not valid for models. A `deny` pattern matches it too."""
 
+    own_name: str = ""
+
+
+class OutsideSource(ABC):
+    @abstractmethod
+    def tools(self) -> Sequence[Tool]: ...
+
+    @abstractmethod
     def problems(self) -> Sequence[str]:
         """One sentence, for people, about each part that was missing from the last `tools()`."""
-        return ()
 
     async def wait_for(self, name: str) -> None:
-        """Return once a tool of this name has arrived or cannot come. Raises PillionError to say why not."""
+        """Return once a tool of this name has arrived or cannot come. May raise PillionError to say why not."""
+        return

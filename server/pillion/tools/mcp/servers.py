@@ -1,36 +1,122 @@
-"""The MCP servers that one session sees: those of home, of a trusted workspace, and of the client."""
+"""The MCP servers that one session sees: those of home, of a trusted workspace, and of the client.
 
+With no config anywhere, this module is all of MCP that a process loads.
+"""
+
+import time
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pillion.core.client import Client
 from pillion.core.home import Home
+from pillion.core.language import tr
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.mcp.pool import McpPool
-from pillion_protocol.mcp import SaveMcpServerParams
-from pillion_protocol.skills import SlashCommand
+from pillion.tools.source import OutsideSource
+from pillion.tools.trust import Runnables, read_texts
+from pillion_protocol.base import Json
+
+if TYPE_CHECKING:
+    from pillion.tools.mcp.active import ActiveServers
+    from pillion.tools.mcp.sources import Sources
+    from pillion_protocol.mcp import SaveMcpServerParams
+    from pillion_protocol.skills import SlashCommand
+
+SWITCH_TOPIC = "mcp-switch"
+# A host that stays up reads the files more often than this, so its turns need not.
+_FRESH_SECONDS = 0.5
 
 
-class McpServers:
+class McpServers(OutsideSource):
     def __init__(self, home: Home, pool: McpPool, workspace: Workspace, client: Client) -> None:
-        pass
+        self._home = home
+        self._pool = pool
+        self._workspace = workspace
+        self._client = client
+        self._from_client: Json = {}
+        self._sources: Sources | None = None
+        self._read_at = -_FRESH_SECONDS
+        self._undecided: list[Runnables] = []
+        self._told: set[str] = set()
+        self._closed = False
+
+    @cached_property
+    def active(self) -> "ActiveServers":
+        from pillion.tools.mcp.active import ActiveServers
+
+        return ActiveServers(self._pool, self._client)
+
+    def read(self) -> None:
+        """Take in the config files. Servers that should no longer run are stopped, and none is started."""
+        self._read_at = time.monotonic()
+        home, roots = self._home, self._workspace.roots
+        home_files = read_texts([f"{home.path}/mcp.json"])
+        found = [(each, each.is_trusted(home)) for each in map(Runnables.read, roots) if each.files]
+        self._undecided = [each for each, trusted in found if not trusted and not each.is_refused(home)]
+        workspace_files = [(each.root, each.mcp_files, trusted) for each, trusted in found if each.mcp_files]
+        if self._closed or not (home_files or workspace_files or self._from_client or self._sources):
+            return
+        from pillion.tools.mcp.sources import Sources
+
+        switches = home.preferences.all(SWITCH_TOPIC) if workspace_files else {}
+        sources = Sources(home.path, roots, home_files, self._from_client, workspace_files, switches)
+        # An error does not compare equal to itself, but its text does.
+        if repr(sources) != repr(self._sources):
+            self.active.apply(sources)
+            self._sources = sources
 
     def refresh(self) -> None:
         """Bring the running servers in line with the config files, in the background. Called a few times a second."""
+        self.read()
+        for server in self.active.running.values() if self._sources else ():
+            server.keep_up()
+        for runnables in self._undecided:
+            if runnables.fingerprint not in self._told:
+                self._told.add(runnables.fingerprint)
+                self._client.show_warning(_trust_notice(runnables))
 
-    def add_client_servers(self, servers: Sequence[SaveMcpServerParams]) -> None:
+    def add_client_servers(self, servers: Sequence["SaveMcpServerParams"]) -> None:
         """Servers that the editor brings for this session alone."""
+        self._from_client = self._from_client | {server.name: server.to_wire() for server in servers}
+        self.refresh()
+
+    def _has_any(self) -> bool:
+        if time.monotonic() - self._read_at > _FRESH_SECONDS:
+            self.read()
+        return self._sources is not None
 
     def tools(self) -> Sequence[Tool]:
-        return ()
+        return self.active.tools() if self._has_any() else ()
 
-    def slash_commands(self) -> list[SlashCommand]:
-        return []
+    def problems(self) -> Sequence[str]:
+        return list(self.active.problems()) if self._sources else ()
+
+    async def wait_for(self, name: str) -> None:
+        if name.startswith("mcp__"):
+            self.read()
+            await self.active.wait_for(name)
+
+    def slash_commands(self) -> list["SlashCommand"]:
+        return self.active.slash_commands() if self._has_any() else []
 
     async def expand(self, turn: Turn) -> str | None:
         """If the text starts with the slash command of a server's prompt, that prompt's text."""
-        return None
+        return await self.active.expand(turn) if self._has_any() else None
 
     async def close(self) -> None:
-        pass
+        self._closed = True
+        if self._sources:
+            self.active.close()
+
+
+def _trust_notice(runnables: Runnables) -> str:
+    files = ", ".join(path.relative_to(runnables.root).as_posix() for path in list(runnables.files)[:5])
+    return tr(
+        f"{runnables.root} has MCP servers or tools that are new or have changed ({files}). They run once you "
+        "trust the folder, in Pillion's settings or with `pillion mcp trust`.",
+        f"{runnables.root} 含有新增或已更改的 MCP 服务器或工具（{files}）。"
+        "在 Pillion 设置中或用 `pillion mcp trust` 信任该文件夹后，它们才会运行。",
+    )

@@ -1,0 +1,171 @@
+"""A session's servers once some are configured: which run, what they offer, and how each is doing."""
+
+import asyncio
+from collections.abc import Iterator
+
+from pillion.core.client import Client
+from pillion.core.errors import InvalidInput, NotConfigured, PillionError
+from pillion.core.language import tr
+from pillion.core.tool import Tool
+from pillion.core.turn import Turn
+from pillion.tools.mcp import prompts
+from pillion.tools.mcp.bridge import Bridged, bridge
+from pillion.tools.mcp.config import Configured
+from pillion.tools.mcp.names import may_own, own_name
+from pillion.tools.mcp.pool import McpPool
+from pillion.tools.mcp.server import Server
+from pillion.tools.mcp.sources import Sources, merge
+from pillion.tools.mcp.state import SignInNeeded
+from pillion_protocol.base import Json
+from pillion_protocol.mcp import McpServer, McpServerList
+from pillion_protocol.skills import SlashCommand
+
+
+class ActiveServers:
+    def __init__(self, pool: McpPool, client: Client) -> None:
+        self._pool = pool
+        self._client = client
+        self.configured: dict[str, Configured] = {}
+        self.running: dict[str, Server] = {}
+        self._file_problems: list[str] = []
+        self._bridged: dict[str, Bridged] = {}
+        self._sign_in_urls: dict[str, str] = {}
+        self._announced = McpServerList(servers=[])
+
+    def apply(self, sources: Sources) -> None:
+        """A server whose launch has not changed goes on running."""
+        self.configured, self._file_problems = merge(sources)
+        before, self._bridged = self.running, {}
+        self.running = {
+            name: self._pool.hold(server.launch, self._announce)
+            for name, server in self.configured.items()
+            if server.launch and server.enabled and server.trusted
+        }
+        for name, server in before.items():
+            if self.running.get(name) is not server:
+                self._pool.release(server, self._announce)
+        self._announce()
+
+    def close(self) -> None:
+        for name, server in self.running.items():
+            self._pool.release(server, self._announce, linger=self.configured[name].origin == "home")
+        self.running = {}
+
+    def _announce(self) -> None:
+        if (listing := self.describe()) != self._announced:
+            self._announced = listing
+            self._client.notify("mcpServersChanged", listing)
+
+    def _bridge(self, name: str) -> Bridged:
+        server = self.running.get(name)
+        if server is None or server.status == "failed":
+            return Bridged(None)
+        if name not in self._bridged or self._bridged[name].listing is not server.listing:
+            self._bridged[name] = bridge(server, self.configured)
+        return self._bridged[name]
+
+    def tools(self) -> list[Tool]:
+        return [tool for name in self.running for tool in self._bridge(name).tools]
+
+    def describe(self) -> McpServerList:
+        dropped = [problem for name in self.running for problem in self._bridge(name).problems]
+        servers = list(map(self._describe, self.configured.values()))
+        return McpServerList(servers=servers, problems=[*self._file_problems, *dropped])
+
+    def _describe(self, configured: Configured) -> McpServer:
+        name, server = configured.name, self.running.get(configured.name)
+        described = McpServer(name=name, status="failed", origin=configured.origin)
+        described.path = str(configured.path) if configured.path else None
+        described.enabled = configured.enabled
+        if entry := configured.entry:
+            described.type, described.timeout_seconds = entry.transport, entry.timeout_seconds
+            described.command, described.args, described.url = entry.command, entry.args or None, entry.url
+            described.cwd, described.env_names, described.header_names = entry.cwd, [*entry.env], [*entry.headers]
+        if server:
+            described.status, described.error = server.status, str(server.failure) if server.failure else None
+            described.needs_sign_in = isinstance(server.failure, SignInNeeded)
+            described.tools = [tool.name for tool in self._bridge(name).tools]
+            if server.status != "starting":
+                self._sign_in_urls.pop(name, None)
+            described.sign_in_url = self._sign_in_urls.get(name)
+        elif not configured.trusted:
+            described.status = "untrusted"
+        elif not configured.enabled:
+            described.status = "disabled"
+        else:
+            described.error = configured.problem
+        return described
+
+    def problems(self) -> Iterator[str]:
+        yield from self._file_problems
+        for name, configured in self.configured.items():
+            server = self.running.get(name)
+            yield from self._bridge(name).problems
+            if server and server.status == "starting" and server.listing is None:
+                yield tr(f"The MCP server {name} is still starting.", f"MCP 服务器 {name} 仍在启动。")
+            elif (
+                cause := server.failure if server else configured.enabled and configured.trusted and configured.problem
+            ):
+                yield tr(f"The MCP server {name} has failed: {cause}.", f"MCP 服务器 {name} 出错：{cause}。")
+
+    def _runner(self, name: str) -> Server:
+        if server := self.running.get(name):
+            return server
+        described = self._describe(self.configured[name])
+        cause = described.error or {
+            "untrusted": tr("its workspace is not trusted", "其工作区未受信任"),
+            "disabled": tr("it is disabled", "已停用"),
+        }.get(described.status)
+        raise NotConfigured(
+            tr(f"The MCP server {name} is not running: {cause}.", f"MCP 服务器 {name} 未运行：{cause}。")
+        )
+
+    async def wait_for(self, tool_name: str) -> None:
+        if owners := [name for name in self.configured if may_own(name, tool_name)]:
+            await self._runner(max(owners, key=len)).ready()
+
+    async def settle(self, name: str | None) -> None:
+        await asyncio.gather(*(server.settle() for each, server in self.running.items() if name in (None, each)))
+
+    def restart(self, name: str, sign_in: bool | None) -> None:
+        async def open_url(url: str) -> None:
+            self._sign_in_urls[name] = url
+            self._announce()
+            if not await self._client.show(url):
+                self._client.show_warning(tr(f"To sign in to {name}, open {url}", f"请打开 {url} 以登录 {name}"))
+
+        if name not in self.running and not sign_in:
+            return
+        server = self._runner(name)
+        if sign_in and not server.launch.entry.url:
+            raise InvalidInput(tr(f"{name} is a local command, with no sign-in.", f"{name} 是本地命令，无需登录。"))
+        if sign_in is None:
+            sign_in = isinstance(server.failure, SignInNeeded)
+        server.restart(open_url if sign_in else None)
+
+    def _prompts(self) -> Iterator[tuple[str, Json]]:
+        for name, server in self.running.items():
+            if server.listing and server.status != "failed":
+                yield from ((name, prompt) for prompt in server.listing.prompts)
+
+    def slash_commands(self) -> list[SlashCommand]:
+        return [prompts.slash_command(name, prompt) for name, prompt in self._prompts()]
+
+    async def expand(self, turn: Turn) -> str | None:
+        command, text = [*turn.text[1:].split(maxsplit=1), "", ""][:2]
+        for name in list(self.configured):
+            if command.startswith((prompts.command_name(name, {"name": ""}), own_name(name, ""))):
+                await self._runner(name).ready()
+        for name, prompt in self._prompts():
+            if command in (prompts.command_name(name, prompt), own_name(name, prompt["name"])):
+                return await self._fetch_prompt(name, prompt, text)
+        return None
+
+    async def _fetch_prompt(self, name: str, prompt: Json, text: str) -> str:
+        values, rest = prompts.fill_arguments(name, prompt, text)
+        result = await self.running[name].ask(lambda client: client.get_prompt(prompt["name"], values))
+        if not (expansion := prompts.prompt_text(result, rest)):
+            raise PillionError(
+                tr(f"The MCP server {name} gave an empty prompt.", f"MCP 服务器 {name} 返回了空的提示词。")
+            )
+        return expansion

@@ -1,0 +1,177 @@
+"""Reads the `mcp.json` of Pillion and of other programs."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AliasChoices, ConfigDict, Field, ValidationError
+
+from pillion.core.errors import InvalidInput, PillionError, describe_invalid
+from pillion.core.files import unreadable
+from pillion.core.language import tr
+from pillion.core.text import sha256
+from pillion.tools.variables import expand
+from pillion_protocol.base import Json, Model
+from pillion_protocol.mcp import McpOAuth, McpTransport
+
+MAX_SERVERS = 200
+DEFAULT_TIMEOUT_SECONDS = 60
+URL_KEYS = ("url", "serverUrl", "httpUrl")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+Origin = Literal["home", "workspace", "client"]
+
+
+class Entry(Model):
+    """One server as it is written. Keys that only other programs know are passed over."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    type: McpTransport | None = None
+    command: str | None = None
+    args: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    cwd: str | None = None
+    url: str | None = Field(None, validation_alias=AliasChoices(*URL_KEYS))
+    headers: dict[str, str] = Field(default_factory=dict)
+    oauth: McpOAuth | None = None
+    enabled: bool = True
+    timeout_seconds: float = Field(DEFAULT_TIMEOUT_SECONDS, gt=0, le=86_400)
+
+    @property
+    def transport(self) -> McpTransport:
+        return self.type or ("stdio" if self.command else "http")
+
+
+@dataclass
+class Launch:
+    """A server with its variables filled in. Sessions whose launches have one fingerprint share a connection."""
+
+    name: str
+    entry: Entry = field(repr=False)
+    folder: Path
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return sha256(f"{self.name}\n{self.folder}\n{self.entry.model_dump_json(exclude={'enabled'})}")
+
+    def masked(self, text: str) -> str:
+        """A failing server may print its settings."""
+        entry = self.entry
+        values = [value for name, value in (*entry.env.items(), *entry.headers.items()) if "PATH" not in name.upper()]
+        for secret in (*values, *(value.rpartition(" ")[2] for value in values), urlsplit(entry.url or "").query):
+            if len(secret) >= 8:
+                text = text.replace(secret, "***")
+        return text
+
+
+@dataclass
+class Configured:
+    """A server of one config. It has a launch or a problem."""
+
+    name: str
+    origin: Origin
+    path: Path | None
+    enabled: bool = True
+    trusted: bool = True
+    entry: Entry | None = None
+    launch: Launch | None = None
+    problem: str | None = None
+
+
+def server_map(document: Json, path: Path) -> Json:
+    """The part of the document that holds the servers, for reading and for changing."""
+    holder = document["mcp"] if isinstance(document.get("mcp"), dict) and "servers" in document["mcp"] else document
+    keys = [key for key in ("mcpServers", "servers") if holder.get(key) is not None]
+    servers = holder[keys[0]] if keys else document
+    if len(keys) > 1:
+        raise unreadable(path, tr("it has both mcpServers and servers", "同时含有 mcpServers 和 servers"))
+    if not isinstance(servers, dict):
+        raise unreadable(path, tr(f"{keys[0]} must map names to servers", f"{keys[0]} 必须是名称到服务器的映射"))
+    if len(servers) > MAX_SERVERS:
+        raise unreadable(path, tr(f"it has over {MAX_SERVERS} servers", f"服务器超过 {MAX_SERVERS} 个"))
+    return servers
+
+
+def entries_of(document: Json, path: Path) -> Json:
+    if (servers := server_map(document, path)) is not document:
+        return servers
+    # In a bare map, what does not look like a server is some other setting.
+    marks = {"command", "args", "type", *URL_KEYS}
+    entries = {name: entry for name, entry in servers.items() if isinstance(entry, dict) and marks & entry.keys()}
+    for key, value in servers.items():
+        if key not in entries and isinstance(value, dict) and value and re.fullmatch(r"(?i)(mcp.?)?servers?", key):
+            raise unreadable(path, tr(f"{key} should be mcpServers", f"{key} 应为 mcpServers"))
+    return entries
+
+
+def is_enabled(written: Any) -> bool:
+    switches = written if isinstance(written, dict) else {}
+    return switches.get("enabled") not in (False, "false") and switches.get("disabled") not in (True, "true")
+
+
+def parse_entry(written: Any) -> Entry:
+    if not isinstance(written, dict):
+        raise InvalidInput(tr("its entry must be an object", "其配置必须是对象"))
+    fields = {key: value for key, value in written.items() if value not in (None, "")}
+    if isinstance(kind := fields.get("type", fields.get("transport")), str):
+        fields["type"] = re.sub("^streamable.?", "", kind.strip().lower())
+    if isinstance(env := fields.get("env"), dict):
+        fields["env"] = {name: str(value).lower() if isinstance(value, bool) else value for name, value in env.items()}
+    try:
+        entry = Entry.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidInput(describe_invalid(error)) from None
+    if "envFile" in fields:
+        raise InvalidInput(tr("envFile is not read. Put the variables in env", "不支持 envFile，请将变量写入 env"))
+    if bool(entry.command) == bool(entry.url):
+        raise InvalidInput(tr("it needs either a command or a url", "需要 command 或 url 二者之一"))
+    if (entry.transport == "stdio") != bool(entry.command):
+        needed = "url" if entry.command else "command"
+        raise InvalidInput(tr(f"the type {entry.type} needs a {needed}", f"类型 {entry.type} 需要 {needed}"))
+    _check_remote(entry)
+    return entry
+
+
+def _check_remote(entry: Entry) -> None:
+    if entry.url and "${" not in entry.url:
+        try:
+            parts = urlsplit(entry.url.strip())
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            raise InvalidInput(tr("url must be an http:// or https:// address", "url 必须是 http:// 或 https:// 地址"))
+    for name, value in entry.headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.strip().isprintable()):
+            raise InvalidInput(
+                tr(f"the header {name[:60]!r} must be one line of ASCII", f"请求头 {name[:60]!r} 必须是单行 ASCII 文本")
+            )
+
+
+def _launch(name: str, entry: Entry, folder: Path, root: Path | None) -> Launch:
+    def filled(value: Any, own: dict[str, str] | None = None) -> Any:
+        if isinstance(value, dict):
+            return {key: filled(item) for key, item in value.items()}
+        return expand(value, root, own or ()) if isinstance(value, str) else value
+
+    fields = filled(entry.to_wire())
+    fields["args"] = [filled(argument, entry.env) for argument in entry.args]
+    fields["headers"] = {header: value.strip() for header, value in fields["headers"].items()}
+    fields |= {key: fields[key].strip() for key in ("command", "url") if key in fields}
+    return Launch(name, parse_entry(fields), folder)
+
+
+def configure(
+    name: str, written: Any, origin: Origin, path: Path | None, folder: Path, root: Path | None
+) -> Configured:
+    """`folder` is where the server runs unless it says otherwise, and `root` is `${workspaceFolder}`."""
+    server = Configured(name, origin, path, is_enabled(written))
+    try:
+        server.entry = parse_entry(written)
+        server.launch = _launch(name, server.entry, folder, root)
+    except PillionError as error:
+        server.problem = str(error)
+    return server

@@ -1,0 +1,188 @@
+"""One server's life: starting, ready, failed, and starting again."""
+
+import asyncio
+import contextlib
+import importlib
+import logging
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from functools import cache
+from threading import Thread
+from typing import TYPE_CHECKING, Any, Literal
+
+from pillion.core.clock import timestamp
+from pillion.core.errors import PillionError
+from pillion.core.home import Home
+from pillion.core.language import tr
+from pillion.core.logs import log_crash
+from pillion.tools.mcp.config import Launch
+from pillion.tools.mcp.state import Listing, SessionLost, SignInNeeded
+from pillion_protocol.base import Json
+
+if TYPE_CHECKING:
+    from mcp import Client
+
+    from pillion.tools.mcp.link import Link
+    from pillion.tools.mcp.oauth import OpenUrl
+
+LISTING_TOPIC, RESTART_TOPIC = "mcp-listing", "mcp-restart"
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 5, 300
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _import_sdk() -> Future[None]:
+    """In a thread that hands the interpreter back at once, so that a turn in the meantime is not held up."""
+    imported: Future[None] = Future()
+    imported.set_running_or_notify_cancel()
+
+    def work() -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(0.0001)
+        try:
+            for module in ("pillion.tools.mcp.link", "pillion.tools.validation"):
+                importlib.import_module(module)
+            imported.set_result(None)
+        except Exception as error:
+            imported.set_exception(error)
+        finally:
+            sys.setswitchinterval(usual)
+
+    Thread(target=work, name="import", daemon=True).start()
+    return imported
+
+
+class Server:
+    def __init__(self, launch: Launch, home: Home) -> None:
+        self.launch = launch
+        self.status: Literal["starting", "ready", "failed"] = "starting"
+        self.failure: PillionError | None = None
+        self.listeners: set[Callable[[], None]] = set()
+        self._home = home
+        # The last run's listing lets the first turn offer the tools without waiting for the server.
+        remembered = home.preferences.get(LISTING_TOPIC, launch.name, {}).get(launch.fingerprint)
+        self.listing = Listing(**remembered) if remembered else None
+        self._link: Link | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._settled = asyncio.Event()
+        self._was_ready = False
+        self._retry_pause, self._failed_at, self._started_at = 0.0, 0.0, 0.0
+        self._restart_mark: object = home.preferences.get(RESTART_TOPIC, launch.name)
+
+    def keep_up(self) -> None:
+        """Start, or try again when it is time. The status stays `failed` until a try succeeds."""
+        restart_mark = self._home.preferences.get(RESTART_TOPIC, self.launch.name)
+        is_due = time.monotonic() > self._failed_at + self._retry_pause
+        was_asked, self._restart_mark = restart_mark != self._restart_mark, restart_mark
+        if self._task is None:
+            self._start(None)
+        elif was_asked:
+            self.restart()
+        elif is_due and self._may_recover() and not isinstance(self.failure, SignInNeeded):
+            self._start(None)
+
+    def _may_recover(self) -> bool:
+        """A command that has never worked would only fail again."""
+        is_idle = self.status == "failed" and self._settled.is_set()
+        return is_idle and (self._was_ready or bool(self.launch.entry.url))
+
+    def restart(self, open_url: "OpenUrl | None" = None) -> None:
+        self._start(open_url)
+        self.status, self.failure = "starting", None
+        self._announce()
+
+    def restart_elsewhere(self) -> None:
+        """Have the other processes that run this server start it again."""
+        self._restart_mark = timestamp()
+        self._home.preferences.set(RESTART_TOPIC, self.launch.name, self._restart_mark)
+
+    def _start(self, open_url: "OpenUrl | None") -> None:
+        self._hang_up()
+        self._settled.clear()
+        self._started_at = time.monotonic()
+        self._task = asyncio.create_task(self._run(self._task, open_url))
+
+    def _hang_up(self) -> None:
+        if self._link:
+            self._link.stop()
+        self._link = None
+
+    async def _run(self, previous: asyncio.Task[None] | None, open_url: "OpenUrl | None") -> None:
+        try:
+            if previous:
+                await asyncio.wait([previous])
+            while not _import_sdk().done() and self._task is asyncio.current_task():  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            if self._task is asyncio.current_task():
+                _import_sdk().result()
+                from pillion.tools.mcp.link import Link
+
+                self._link = Link(self.launch, self._home.path, open_url, self._listed, self._failed)
+                await self._link.run()
+        except Exception as error:
+            log_crash("An MCP connection", error)
+            self._failed(PillionError(type(error).__name__))
+
+    def _listed(self, listing: Listing) -> None:
+        if listing != self.listing:
+            self.listing = listing
+            with contextlib.suppress(PillionError):
+                self._home.preferences.set(LISTING_TOPIC, self.launch.name, {self.launch.fingerprint: vars(listing)})
+        self.status, self.failure, self._was_ready = "ready", None, True
+        self._settled.set()
+        self._announce()
+
+    def _failed(self, failure: PillionError) -> None:
+        log.info("The MCP server %r failed", self.launch.name)
+        self.status, self.failure, self._failed_at = "failed", failure, time.monotonic()
+        ran_long = self._failed_at - self._started_at > LAST_RETRY_SECONDS
+        self._retry_pause = min(max(0 if ran_long else self._retry_pause * 2, FIRST_RETRY_SECONDS), LAST_RETRY_SECONDS)
+        self._settled.set()
+        self._announce()
+
+    def _announce(self) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+    async def settle(self) -> None:
+        """Start if need be, and wait until it is ready or has failed."""
+        if self._task is None:
+            self._start(None)
+        while not self._settled.is_set():
+            await self._settled.wait()
+
+    async def ready(self) -> "Link":
+        """Somebody needs the server now, so one that has died is tried again at once."""
+        if self._may_recover():
+            self._start(None)
+        await self.settle()
+        if self.status != "ready" or self._link is None:
+            raise self.named(self.failure or PillionError(tr("it was stopped", "已停止")))
+        return self._link
+
+    def named(self, failure: PillionError) -> PillionError:
+        name = self.launch.name
+        return type(failure)(tr(f"MCP server {name}: {failure}.", f"MCP 服务器 {name}：{failure}。"), **failure.data)
+
+    async def ask(self, question: "Callable[[Client], Awaitable[Any]]", *, again: bool = True) -> Json:
+        link = await self.ready()
+        try:
+            return await link.ask(question)
+        except PillionError as failure:
+            if isinstance(failure, SessionLost) and again:
+                if self._link is link:
+                    self._start(None)
+                return await self.ask(question, again=False)
+            if isinstance(failure, SignInNeeded) and self._link is link:
+                self._hang_up()
+                self._failed(failure)
+            raise self.named(failure) from None
+
+    async def close(self) -> None:
+        task, self._task = self._task, asyncio.create_task(asyncio.sleep(0))
+        self._hang_up()
+        self._settled.set()
+        await asyncio.wait(filter(None, [task, self._task]))

@@ -1,0 +1,70 @@
+"""The configs that a session's servers come from, merged. Of two servers with one name, the user's own counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pillion.core.errors import Unreadable
+from pillion.core.language import tr
+from pillion.tools.documents import parse_object
+from pillion.tools.mcp.config import Configured, Origin, configure, entries_of
+from pillion.tools.trust import Texts
+from pillion_protocol.base import Json
+
+
+@dataclass
+class Sources:
+    """Everything that decides which servers run. While it compares equal, nothing needs parsing again."""
+
+    home: Path
+    roots: Sequence[Path]
+    home_files: Texts
+    from_client: Json
+    # For each root that has a config: its texts, and whether they are trusted.
+    workspace_files: list[tuple[Path, Texts, bool]] = field(default_factory=list)
+    # The user's switches for a workspace's servers, whose files Pillion does not write.
+    switches: Json = field(default_factory=dict)
+
+
+def switch_key(path: Path | None, name: str) -> str:
+    return f"{path}\n{name}"
+
+
+def merge(sources: Sources) -> tuple[dict[str, Configured], list[str]]:
+    """The servers by name, and a sentence about each file or entry that was left out."""
+    servers: dict[str, Configured] = {}
+    problems: list[str] = []
+    first_root = sources.roots[0] if sources.roots else None
+
+    def add(entries: Json, origin: Origin, path: Path | None, root: Path | None, trusted: bool = True) -> None:
+        # A home server does not run in the workspace, where `npx` or `python -m` would pick up its code.
+        folder = root if root and origin != "home" else sources.home
+        for name, written in entries.items():
+            server = configure(name, written, origin, path, folder, root)
+            server.trusted = trusted
+            server.enabled = sources.switches.get(switch_key(path, name), server.enabled)
+            if not name:
+                problems.append(tr(f"A server in {path} has no name.", f"{path} 中有一个服务器没有名称。"))
+            elif servers.setdefault(name, server).entry != server.entry and trusted:
+                where = path or tr("the editor", "编辑器")
+                problems.append(
+                    tr(
+                        f"The MCP server {name} of {where} is left out, because another has its name.",
+                        f"{where} 中的 MCP 服务器 {name} 与另一个重名，已忽略。",
+                    )
+                )
+
+    def add_files(texts: Texts, origin: Origin, root: Path | None, trusted: bool = True) -> None:
+        for path, text in texts.items():
+            try:
+                if isinstance(text, Unreadable):
+                    raise text
+                add(entries_of(parse_object(text, path)[0], path), origin, path, root, trusted)
+            except Unreadable as error:
+                problems.append(str(error))
+
+    add_files(sources.home_files, "home", first_root)
+    add(sources.from_client, "client", None, first_root)
+    for root, texts, trusted in sources.workspace_files:
+        add_files(texts, "workspace", root, trusted)
+    return servers, problems

@@ -1,0 +1,23 @@
+"""What a server and its connection both know, kept apart from the SDK."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pillion.core.errors import NotConfigured, PillionError
+from pillion_protocol.base import Json
+
+
+@dataclass
+class Listing:
+    """Tools are as the server sent them, unchecked."""
+
+    tools: list[Any] = field(default_factory=list)
+    prompts: list[Json] = field(default_factory=list)
+
+
+class SignInNeeded(NotConfigured):
+    pass
+
+
+class SessionLost(PillionError):
+    """The server has forgotten the connection, and did not run the request."""

@@ -1,0 +1,93 @@
+"""The SDK's three transports, set up for one attempt to connect, and the words for their failures."""
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from pillion.core.network import is_loopback
+from pillion.tools.mcp.config import Launch
+from pillion.tools.programs import ErrorOutput, prepare
+from pillion_protocol.mcp import McpTransport
+
+MAX_EVENT_BYTES = 64 * 1024 * 1024
+_CONNECT_SECONDS = 15
+
+
+def http_client(url: str, **options: Any) -> httpx2.AsyncClient:
+    """Loopback goes direct, and other hosts honour the proxy variables."""
+    return httpx2.AsyncClient(trust_env=not is_loopback(urlsplit(url).hostname or ""), **options)
+
+
+class _Watched:
+    """A read stream that tells when it is closed. The SDK shows a lost connection to the next request only."""
+
+    def __init__(self, stream: Any, on_end: Callable[[], None]) -> None:
+        self._stream = stream
+        self._on_end = on_end
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def __aiter__(self) -> Any:
+        return self._stream
+
+    async def __aenter__(self) -> "_Watched":
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self._on_end()
+        await self._stream.aclose()
+
+
+class Wire:
+    """Keeps what the SDK drops and a person needs: the end of stderr, and the last HTTP refusal."""
+
+    def __init__(self, launch: Launch, kind: McpTransport, auth: httpx2.Auth | None) -> None:
+        self.launch = launch
+        self.kind = kind
+        self.stderr: ErrorOutput | None = None
+        self.refusal: int | None = None
+        self._auth = auth
+
+    @contextlib.asynccontextmanager
+    async def open(self, on_end: Callable[[], None]) -> AsyncIterator[tuple[Any, Any]]:
+        entry = self.launch.entry
+        url = entry.url or ""
+        async with contextlib.AsyncExitStack() as stack:
+            if self.kind == "stdio":
+                folder = self.launch.folder / os.path.expanduser(entry.cwd or "")
+                program = prepare([entry.command or "", *entry.args], entry.env, folder)
+                command, *args = program.words
+                self.stderr = ErrorOutput()
+                stack.callback(self.stderr.pipe.close)
+                server = StdioServerParameters(command=command, args=args, env=program.env, cwd=program.cwd)
+                transport = stdio_client(server, self.stderr.pipe)
+            elif self.kind == "sse":
+                transport = sse_client(url, httpx_client_factory=self._client, max_sse_event_size=MAX_EVENT_BYTES)
+            else:
+                client = await stack.enter_async_context(self._client())
+                transport = streamable_http_client(url, http_client=client, max_sse_event_size=MAX_EVENT_BYTES)
+            reading, writing = await stack.enter_async_context(transport)
+            yield _Watched(reading, on_end), writing
+
+    def _client(self, *ignored: object, **also_ignored: object) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            # A streamable server may refuse the GET of its optional stream.
+            if response.request.method == "POST" or self.kind == "sse":
+                self.refusal = response.status_code if response.is_error else None
+
+        return http_client(
+            self.launch.entry.url or "",
+            headers=self.launch.entry.headers,
+            auth=self._auth,
+            # An idle stream is no fault, and each request has the server's own timeout.
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            event_hooks={"response": [note]},
+        )

@@ -1,0 +1,40 @@
+"""`${…}` in a server's or a local tool's settings, as the editors spell it."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from pillion.core.errors import NotConfigured
+from pillion.core.language import tr
+
+_VARIABLE = re.compile(r"\$\{(env:|input:)?([\w.()/-]+?)(?::-([^}]*))?\}")
+
+
+def expand(text: str, root: Path | None, own: Collection[str] = ()) -> str:
+    """A plain `${NAME}` that is among the program's `own` variables is left for the program."""
+    known = {"userHome": str(Path.home()), "pathSeparator": os.sep, "/": os.sep}
+    if root:
+        known |= {"workspaceFolder": str(root), "workspaceRoot": str(root), "workspaceFolderBasename": root.name}
+
+    def value(found: re.Match[str]) -> str:
+        kind, name, default = found.groups()
+        if kind == "input:":
+            raise NotConfigured(
+                tr(
+                    f"{found[0]} is a prompt of VS Code. Write the value, or ${{env:NAME}}, in its place",
+                    f"{found[0]} 是 VS Code 的输入提示，请改为具体的值或 ${{env:NAME}}",
+                )
+            )
+        if not kind and name in own:
+            return found[0]
+        given = os.environ.get(name) if kind else known.get(name, os.environ.get(name))
+        if default is not None:
+            return given or str(default)
+        if given is not None:
+            return given
+        if name.startswith("workspace"):
+            raise NotConfigured(tr(f"{found[0]} needs an open folder", f"{found[0]} 需要先打开一个文件夹"))
+        raise NotConfigured(tr(f"the environment variable {name} is not set", f"未设置环境变量 {name}"))
+
+    return _VARIABLE.sub(value, text)

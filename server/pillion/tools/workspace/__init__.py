@@ -1,0 +1,1 @@
+"""The built-in tools that read, search and edit the workspace's files."""

@@ -1,0 +1,125 @@
+"""`edit_file`. The file keeps its encoding, its line ends and its mode."""
+
+import asyncio
+import codecs
+import re
+from dataclasses import dataclass
+from typing import cast
+
+from pillion.core.client import Client
+from pillion.core.errors import Conflict, InvalidInput, NotFound, PillionError, TooLarge, WriteFailed
+from pillion.core.files import decode_text, read_bytes, write_atomic, write_failed
+from pillion.core.language import tr
+from pillion.core.text import is_text, unified_diff, with_lf
+from pillion.core.tool import Review
+from pillion.core.turn import Turn
+from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, Place
+from pillion.tools.workspace.reading import secret_reason
+from pillion_protocol.base import Json
+from pillion_protocol.tools import ToolResult
+
+_LINE_END = re.compile(r"\r\n|\r(?!\n)|(?<!\r)\n")
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
+
+
+@dataclass(frozen=True)
+class Change:
+    place: Place
+    # None for a file that does not exist yet.
+    old: str | None
+    new: str
+
+    def diff(self) -> str:
+        label = self.place.label
+        return unified_diff(
+            with_lf(self.old or ""), with_lf(self.new), f"a/{label}" if self.old else "/dev/null", f"b/{label}"
+        )
+
+
+class Editing:
+    def __init__(self, paths: Paths, client: Client) -> None:
+        self._paths = paths
+        self._client = client
+
+    async def review(self, arguments: Json, turn: Turn) -> Review:
+        place, diff = self._locate(arguments), None
+        turn.scratch.pop(__name__, None)
+        try:
+            turn.scratch[__name__] = change = self._plan(place, arguments)
+            diff = await asyncio.to_thread(change.diff)
+        except PillionError:
+            # Whether `old_text` is in a secret is itself a secret, until the user agrees.
+            if not place.is_secret:
+                raise
+        if self._paths.is_personal(place.path):
+            reason = tr("This file holds your own rules or settings.", "该文件是你的个人规则或设置。")
+            return Review("alwaysAsk", diff, reason)
+        return Review("askUnlessAllowed", diff, secret_reason(place)) if place.is_secret else Review("ask", diff)
+
+    async def edit(self, arguments: Json, turn: Turn | None) -> ToolResult:
+        change = self._plan(place := self._locate(arguments), arguments)
+        if turn and turn.scratch.pop(__name__, None) != change:
+            raise Conflict(f"{place.label} changed while the user looked at the diff. Read it again, then edit it.")
+        applied = None if change.old is None else await self._client.apply_edit(place.path, change.old, change.new)
+        if applied is False:
+            raise WriteFailed(f"The editor did not apply the edit to {place.label}.")
+        if applied is None:
+            _write(change)
+        place.touch(turn)
+        done = "Created" if change.old is None else "Edited"
+        return ToolResult(text=f"{done} {place.label}{' in the editor' if applied else ''}.")
+
+    def _locate(self, arguments: Json) -> Place:
+        if (place := self._paths.locate(arguments["path"])).is_in_git:
+            raise InvalidInput(f"{place.label} is in .git, where tools never write.")
+        return place
+
+    def _plan(self, place: Place, arguments: Json) -> Change:
+        wanted, given = with_lf(arguments.get("old_text", "")), with_lf(arguments["new_text"])
+        if not is_text(given):
+            raise InvalidInput("new_text holds control characters, and only text can be written.")
+        old = self._client.unsaved_text(str(place.path))
+        try:
+            old = decode_text(read_bytes(place.path, MAX_FILE_BYTES), place.path) if old is None else old
+        except FileNotFoundError:
+            if wanted:
+                raise NotFound(f"There is no file {place.label}. Leave out old_text to create it.") from None
+        if not old:
+            if not wanted:
+                return Change(place, old, given)
+        elif not wanted:
+            raise InvalidInput(f"{place.label} exists already. Give the old_text to replace.")
+        return Change(place, old, _replaced(old or "", wanted, given, arguments.get("replace_all", False), place.label))
+
+
+def _replaced(text: str, wanted: str, given: str, everywhere: bool, label: str) -> str:
+    if wanted == given:
+        raise InvalidInput("old_text and new_text are the same.")
+    plain = with_lf(text)
+    if not (count := plain.count(wanted)):
+        raise InvalidInput(f"old_text is not in {label}. Read the file, and copy the text with its white space.")
+    if not everywhere and plain.find(wanted) != plain.rfind(wanted):
+        raise InvalidInput(f"old_text is in {label} {max(count, 2)} times. Add lines around it, or set replace_all.")
+    if len(text) + count * (len(given) - len(wanted)) > MAX_FILE_BYTES:
+        raise TooLarge(f"The edit would make {label} longer than {MAX_FILE_BYTES:,} characters.")
+    if "\r" not in text:
+        return text.replace(wanted, given)
+    line_end = cast(re.Match[str], _LINE_END.search(text))[0]
+    pattern = f"(?:{_LINE_END.pattern})".join(map(re.escape, wanted.split("\n")))
+    return re.sub(pattern, lambda found: given.replace("\n", line_end), text)
+
+
+def _write(change: Change) -> None:
+    path = change.place.path
+    try:
+        # `write_atomic` would make private folders.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch()
+    except OSError as error:
+        raise write_failed(path, error) from None
+    stored = read_bytes(path, MAX_FILE_BYTES)
+    if with_lf(decode_text(stored, path)) != with_lf(change.old or ""):
+        raise Conflict(f"{change.place.label} has unsaved changes in the editor. Ask the user to save it first.")
+    mark = next(filter(stored.startswith, _MARKS))
+    write_atomic(path, mark + change.new.encode(_MARKS[mark]))
