@@ -39,6 +39,9 @@ def _block(file: FileReference, turn: Turn, limit: int) -> str:
         # A selection of whole lines ends at the start of the next one.
         last_line = last.line if last.character or last.line == first.line else last.line - 1
         if first != last:
+            last_line = min(last_line, text.count("\n"))
+            if first.line > last_line:
+                raise unreadable(path or file.uri, tr("the range is past its end", "所选范围超出了文件末尾"))
             text = text[offset_at(text, first.line, first.character) : offset_at(text, last.line, last.character)]
             lines = f", lines {first.line + 1}-{last_line + 1}"
     if len(text) > limit:
@@ -48,6 +51,9 @@ def _block(file: FileReference, turn: Turn, limit: int) -> str:
     if path and (root := turn.workspace.root_of(path)):
         turn.quote_workspace(root)
         name = path.resolve().relative_to(root).as_posix()
+        if len(turn.workspace.roots) > 1:
+            name = f"{root.name}/{name}"
+    name = name.encode(errors="replace").decode()
     return f"Attached file {one_line(name, 300)}{lines}:\n{fenced(text)}"
 
 

@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _report(session: Session, rules: Rules) -> int:
     """On standard error, so that standard output holds the rules alone."""
     state = tr("on", "已启用") if rules.enabled else tr("off", "已停用")
-    if rules.enabled and "global" in session.app.personal_rules.switched_off():
+    if rules.enabled and rules.scope != "project" and "global" in session.app.personal_rules.switched_off():
         state = tr("on, but the personal rules are off", "已启用，但个人规则已停用")
     size = f"{rules.length}/{rules.max_length}"
     warn(rules.problem or tr(f"{rules.path}: {state}, {size} characters", f"{rules.path}：{state}，{size} 个字符"))

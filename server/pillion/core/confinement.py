@@ -1,7 +1,6 @@
 """Where a workspace's own links and imports may lead. They are somebody else's choice, so not to the user's secrets."""
 
 import os
-import re
 import stat
 import sys
 from pathlib import Path
@@ -10,13 +9,8 @@ from pillion.core.errors import Unreadable
 from pillion.core.files import unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.secret_files import may_hold_secrets
 from pillion.core.workspace import Workspace
-
-_PRIVATE_FOLDERS = {".git", ".ssh", ".aws", ".gnupg"}
-_PRIVATE_FILE = re.compile(
-    r"\.env(?!.*\.(?:example|sample|template)$)(?:\..*)?|\.(?:netrc|npmrc|pypirc|git-credentials)|.*\.(?:pem|key)"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)"
-)
 
 
 def follow(path: str, workspace: Workspace, home: Home) -> str | Unreadable:
@@ -25,12 +19,8 @@ def follow(path: str, workspace: Workspace, home: Home) -> str | Unreadable:
     root, private = workspace.root_of(real), Path(os.path.realpath(home.path))
     if root is None:
         return leaves_workspace(path)
-    parts = [part.lower() for part in real.relative_to(root).parts]
-    if (
-        (real.is_relative_to(private) and not root.is_relative_to(private))
-        or _PRIVATE_FOLDERS.intersection(parts)
-        or (parts and _PRIVATE_FILE.fullmatch(parts[-1]))
-    ):
+    in_home = real.is_relative_to(private) and not root.is_relative_to(private)
+    if in_home or may_hold_secrets(real.relative_to(root).parts):
         return unreadable(path, tr("it leads to a file that may hold secrets", "它指向可能含有密钥的文件"))
     return str(real)
 

@@ -14,10 +14,11 @@ from pillion.core.language import tr
 
 MAX_HEADER_LENGTH = 32_768
 _MAX_DEPTH = 8
-_OPENING = re.compile(r"[\s\ufeff]*-{3,}[^\S\n]*\n")
-_CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$", re.MULTILINE)
-_KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1\s*[:：]""")
-_NESTED_KEY = re.compile(r"""(["']?)(\w[\w.-]*)\1\s*:(?=\s|$)""")
+_OPENING = re.compile(r"(?:[^\S\n]*+\n|\ufeff)*+([^\S\n]*+)-{3,}[^\S\n]*\n")
+_CLOSING = r"^[^\S\n]{0,%d}(?:-{3,}|\.\.\.)[^\S\n]*$"
+_NAME = r"""(["']?)([\w$][\w ./()-]{0,80}?)\1\s*"""
+_KEY = re.compile(_NAME + "[:：]")
+_NESTED_KEY = re.compile(_NAME + r":(?=\s|$)")
 _ITEM = re.compile(r"""-(?=[\s*"']|$)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SIMPLY_QUOTED = re.compile(r"""(?:"([^"\\]*)"|'((?:[^']|'')*+)')(?:\s+#.*)?""")
@@ -29,7 +30,13 @@ _SWITCH_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 
 def plain_key(key: str) -> str:
     """`alwaysApply`, `always_apply` and `Always-Apply` are one key."""
-    return key.lower().replace("_", "").replace("-", "")
+    return key.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+class _Folded(str):
+    """Plain text of several lines. YAML joins them, but they may be a list that lacks its dashes."""
+
+    lines: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,14 @@ class FrontMatter:
         entry = self.entries.get(plain_key(key))
         return entry.line if entry else 0
 
+    def below(self, key: str) -> dict[str, Entry]:
+        """The entries of a table that is written on the lines under `key`."""
+        entry = self.entries.get(plain_key(key))
+        if entry is None or not isinstance(entry.value, dict):
+            return {}
+        first, *rest = entry.written.split("\n")
+        return _entries(_dedent(rest), entry.line + 1, [], 1) if "{" not in first else {}
+
     def text(self, key: str) -> str:
         """Prose that happens to look like a list or a table is still prose."""
         entry = self.entries.get(plain_key(key))
@@ -71,7 +86,7 @@ def parse(text: str) -> FrontMatter:
     if not (opening := _OPENING.match(text)):
         return FrontMatter(text)
     start, first_line = opening.end(), opening[0].count("\n")
-    closing = _CLOSING.search(text, start)
+    closing = re.compile(_CLOSING % len(opening[1]), re.MULTILINE).search(text, start)
     if closing is None and not _KEY.match(text[start:].lstrip()):
         # Markdown's own rule across the page.
         return FrontMatter(text)
@@ -155,8 +170,12 @@ def _scalar(first: str, rest: list[str]) -> Any:
             return value
     if not more and first in ("~", "null"):
         return ""
-    # The lines stay apart, since they may be a list that lacks its dashes.
-    return "\n".join(_COMMENT.sub("", text).strip() for text in (first, *more))
+    lines = "\n".join(_COMMENT.sub("", text).strip() for text in (first, *more))
+    if not more:
+        return lines
+    folded = _Folded(lines.replace("\n", " "))
+    folded.lines = lines
+    return folded
 
 
 def _strictly(written: str) -> Any:
@@ -196,7 +215,7 @@ def as_list(value: Any) -> list[str]:
 
 
 def _split(text: str) -> list[str]:
-    text = text.strip()
+    text = (text.lines if isinstance(text, _Folded) else text).strip()
     if text[:1] == "[" and text[-1] == "]" and "]" not in text[1:-1].partition("[")[0]:
         text = text[1:-1]
     items, item = [], ""

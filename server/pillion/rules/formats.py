@@ -16,6 +16,8 @@ class Format:
     # The header's keys. A format without `glob_key` has no header.
     glob_key: str | None = None
     mode_key: str | None = None
+    # Keys by which the format's own tool narrows a rule, and Pillion cannot.
+    unknown_scope_keys: tuple[str, ...] = ()
     # The mode when the header gives no scope. Without a description, `requested` becomes `manual`.
     unscoped: RuleMode = "always"
     # Found in any folder, for the files below that folder, and with `@path` imports.
@@ -45,7 +47,7 @@ FORMATS = (
     Format(".claude/rules", (".md",), recursive=True, glob_key="paths"),
     Format(".clinerules", glob_key="paths"),
     Format(".clinerules", (".md", ".txt"), recursive=True, skipped_folders=("skills", "workflows"), glob_key="paths"),
-    Format(".continue/rules", (".md",), glob_key="globs", mode_key="alwaysApply"),
+    Format(".continue/rules", (".md",), glob_key="globs", mode_key="alwaysApply", unknown_scope_keys=("regex",)),
     Format(".cursor/rules", (".mdc",), recursive=True, glob_key="globs", mode_key="alwaysApply", unscoped="requested"),
     Format(".github/instructions", (".instructions.md",), recursive=True, glob_key="applyTo", unscoped="requested"),
     Format(".windsurf/rules", (".md",), glob_key="globs", mode_key="trigger", unscoped="manual"),

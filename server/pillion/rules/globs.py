@@ -86,6 +86,7 @@ class Globs:
         for glob in written:
             self._patterns[glob] = [_Pattern(text, anywhere) for text in _expand(glob.removeprefix("!"), room)]
             room -= len(self._patterns[glob])
+        self.count = MAX_PATTERNS - room
         self._wanted = [each for glob in written if glob[:1] != "!" for each in self._patterns[glob]]
         self._excluded = [each for glob in written if glob[:1] == "!" for each in self._patterns[glob]]
         if self._excluded and not self._wanted:

@@ -72,8 +72,8 @@ def _read_globs(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) 
 
 def _split_on_spaces(item: str) -> list[str]:
     """`*.py *.js` is two globs, and `My Notes/*.md` is one."""
-    words = item.split()
-    return words if "{" not in item and all("*" in word for word in words) else [item]
+    words = re.findall(r"(?:\{[^{}]*\}|\S)+", item)
+    return words if all("*" in word for word in words) else [item]
 
 
 def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) -> RuleMode | None:
@@ -92,7 +92,7 @@ def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]])
 
 
 def _trigger(value: Any, rule: Rule) -> RuleMode:
-    mode = _TRIGGERS.get(plain_key(str(value)).replace(" ", ""))
+    mode = _TRIGGERS.get(plain_key(str(value)))
     if mode is None:
         choices = "always_on, glob, model_decision, manual"
         raise ValueError(tr(f"it must be one of {choices}", f"只能是 {choices} 之一"))
@@ -115,7 +115,9 @@ def _look_for_slips(rule: Rule, header: FrontMatter, faults: list[tuple[int, str
             if _STRAY_KEY.match(line) and line.split(":")[0].strip() in own:
                 cause = tr(f"line {entry.line + below + 1} is indented", f"第 {entry.line + below + 1} 行不应缩进")
                 faults.append((entry.line + below, cause))
-        if key in _SCOPE_KEYS:
+        if key in rule.place.format.unknown_scope_keys and entry.value:
+            faults.append((entry.line, tr(f"Pillion cannot scope by {key}", f"Pillion 不支持按 {key} 限定范围")))
+        elif key in _SCOPE_KEYS:
             if _SCOPE_KEYS[key] not in own and entry.value:
                 names = ", ".join(own)
                 message = tr(f"This format has {names}, not {entry.key}.", f"该格式使用 {names}，而不是 {entry.key}。")

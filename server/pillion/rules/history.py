@@ -21,7 +21,7 @@ class RuleHistory:
         self._database = database
         database.migrate("rule history", MIGRATIONS)
 
-    def _is_new(self, scope: str, revision: str, content: str) -> bool:
+    def is_new(self, scope: str, revision: str, content: str) -> bool:
         latest = self._database.value(
             "SELECT revision FROM rule_versions WHERE scope = ? ORDER BY id DESC LIMIT 1", scope
         )
@@ -30,10 +30,10 @@ class RuleHistory:
 
     def record(self, scope: str, revision: str, content: str, saved_at: str | None = None) -> int | None:
         """Returns the new entry's id, or None when this is the latest version already."""
-        if not self._is_new(scope, revision, content):
+        if not self.is_new(scope, revision, content):
             return None
         with self._database.transaction() as connection:
-            if not self._is_new(scope, revision, content):
+            if not self.is_new(scope, revision, content):
                 return None
             values = (scope, revision, saved_at or timestamp(), content)
             return connection.execute("INSERT INTO rule_versions VALUES (NULL, ?, ?, ?, ?)", values).lastrowid

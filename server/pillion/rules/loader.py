@@ -22,6 +22,7 @@ from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule, 
 # For all roots together. Folders below a format's own count as files.
 MAX_FILES = 10_000
 MAX_TOTAL_BYTES = 64 * 1024 * 1024
+MAX_TOTAL_PATTERNS = 30_000
 MAX_DEPTH = 16
 _FILES_BETWEEN_PAUSES = 256
 # Marks a folder, which counts against the limit but is no rule. Links can make a few folders look like millions.
@@ -61,9 +62,9 @@ class Loader:
 
     async def load(self, folders: Mapping[Path, Iterable[str]]) -> Loaded:
         """`folders` names, for each root, the folders below it whose own AGENTS.md and the like are wanted."""
-        loaded, room = Loaded(), MAX_TOTAL_BYTES
+        loaded, size, patterns = Loaded(), 0, 0
         for count, (place, refusal) in enumerate(self._find(folders), 1):
-            if count > MAX_FILES or room < 0:
+            if count > MAX_FILES or size > MAX_TOTAL_BYTES or patterns > MAX_TOTAL_PATTERNS:
                 loaded.rules.append(read_rule(place, _too_many(place)))
                 break
             if count % _FILES_BETWEEN_PAUSES == 0:
@@ -71,9 +72,10 @@ class Loader:
             if place.format is _FOLDER:
                 continue
             loaded.rules.append(rule := self._read(place, refusal))
-            room -= rule.size
+            size, patterns = size + rule.size, patterns + rule.globs.count
             if rule.imports:
                 self.add_imports(rule, loaded)
+                size += sum(imported.size for imported in loaded.imports[rule])
         for root in self._workspace.roots:
             if private := self.read_saved(self.private_place(root)):
                 loaded.rules.append(private)
@@ -173,7 +175,7 @@ class Loader:
             place = Place(root, shown, entry.path, real if isinstance(real, str) else entry.path, each)
             if is_rule:
                 yield place, real if isinstance(real, Unreadable) else None
-            elif each.recursive and name not in skipped and os.path.isdir(entry.path):
+            elif each.recursive and name not in skipped and not os.path.isfile(entry.path):
                 if isinstance(real, Unreadable):
                     yield place, real
                 elif real in above or len(above) > MAX_DEPTH:
@@ -184,9 +186,9 @@ class Loader:
 
 
 def _too_many(place: Place) -> Unreadable:
-    limits = f"{MAX_FILES:,} / {MAX_TOTAL_BYTES >> 20} MiB"
+    files, size, patterns = f"{MAX_FILES:,}", f"{MAX_TOTAL_BYTES >> 20} MiB", f"{MAX_TOTAL_PATTERNS:,}"
     cause = tr(
-        f"it and all later rules are past the limit of {MAX_FILES:,} files or {MAX_TOTAL_BYTES >> 20} MiB",
-        f"它及其后的规则超出了文件数量或总大小的上限（{limits}）",
+        f"it and all later rules are past the limit of {files} files, {size} or {patterns} glob patterns",
+        f"它及其后的规则超出了上限（{files} 个文件、{size} 或 {patterns} 个通配模式）",
     )
     return unreadable(place.path, cause)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pillion.core.clock import timestamp
-from pillion.core.errors import Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
+from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
 from pillion.core.files import create_private_file, read_text, unreadable, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
@@ -18,6 +18,8 @@ from pillion.rules.scopes import GLOBAL, Scopes, check_name
 from pillion_protocol.rules import Rules
 
 _SWITCHES = "scope switch"
+_UNREADABLE = "unreadable"
+_NOTING_WAIT_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -49,17 +51,28 @@ class PersonalRules:
 
     def get(self, scope: str | None = None) -> Rules:
         """Reads the file afresh, and notes a hand edit in the history. A file that cannot be sent has a `problem`."""
-        scope, scopes = check_name(scope), self.scopes()
+        rules = self._as_on_disk(check_name(scope))
+        if rules.revision != _UNREADABLE and self.history.is_new(rules.scope, rules.revision, rules.content):
+            # Without the lock, the old text of a file that another window is saving would pass for a hand edit.
+            # That window records what it finds, and rules on a full or read-only disk are still sent.
+            with contextlib.suppress(Busy, WriteFailed), self._home.lock("rules", _NOTING_WAIT_SECONDS):
+                rules = self._as_on_disk(rules.scope)
+                self._note(rules)
+        return rules
+
+    def _note(self, rules: Rules) -> None:
+        if rules.revision != _UNREADABLE:
+            self.history.record(rules.scope, rules.revision, rules.content, rules.last_saved_at)
+
+    def _as_on_disk(self, scope: str) -> Rules:
+        scopes = self.scopes()
         path, limit = scopes.path(scope), scopes.max_length(scope)
         content, problem, saved_at = "", None, None
         try:
             content, saved_at = self._read(scope, path)
             revision = revision_of(content)
-            # Rules that can be read are still sent from a full or read-only disk.
-            with contextlib.suppress(WriteFailed):
-                self.history.record(scope, revision, content, saved_at)
         except Unreadable as error:
-            problem, revision = str(error), "unreadable"
+            problem, revision = str(error), _UNREADABLE
         if len(content) > limit:
             problem = too_long(path, len(content), limit)
         return Rules(
@@ -104,7 +117,8 @@ class PersonalRules:
         scope = check_name(scope)
         text = self._checked(content, scope)
         with self._home.lock("rules"):
-            current = self.get(scope)
+            current = self._as_on_disk(scope)
+            self._note(current)
             if expected_revision is not None and expected_revision != current.revision:
                 raise Conflict(
                     tr(
@@ -126,7 +140,7 @@ class PersonalRules:
                         self.history.withdraw(entry)
                 raise
             log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
-            return self.get(scope)
+            return self._as_on_disk(scope)
 
     def with_addition(self, text: str, scope: str | None = None) -> tuple[Rules, str]:
         """The rules, and their text with `text` at its end unless it is there already. Raises if it cannot be saved."""

@@ -44,7 +44,7 @@ class ProjectRules:
     async def contribute(self, turn: Turn) -> Contribution:
         files = paths_in_roots(turn.files, self._workspace)
         named = [path for written in turn.manual_rules for path in meanings(written, self._workspace)]
-        loaded = await self._load_around([*turn.files, *named]) if named else await self._load_for(files)
+        loaded = await self.load_around([*turn.files, *named]) if named else await self._load_for(files)
         turn.scratch[_LOADABLE] = False
         if not loaded.rules and not turn.manual_rules:
             return Contribution()
@@ -56,7 +56,8 @@ class ProjectRules:
     async def _load_for(self, files: dict[Path, list[str]]) -> Loaded:
         return await self.loader.load({root: folders_of(names) for root, names in files.items()})
 
-    async def _load_around(self, files: list[Path]) -> Loaded:
+    async def load_around(self, files: list[Path]) -> Loaded:
+        """The rules of the roots, and of the folders that hold these files."""
         return await self._load_for(paths_in_roots(files, self._workspace))
 
     def most_bytes(self) -> int:
@@ -68,7 +69,7 @@ class ProjectRules:
 
     async def toggle(self, written: str, enabled: bool | None) -> Rules:
         """The switch is kept in home, so that the repository stays as it is."""
-        loaded = await self._load_around(meanings(written, self._workspace))
+        loaded = await self.load_around(meanings(written, self._workspace))
         found = named_rules(written, loaded.with_imports(), self._workspace)
         shown = one_line(written, 300)
         if not found:

@@ -42,8 +42,14 @@ class Review:
         text = with_lf(text.removeprefix("\ufeff"))
         if scope := self._personal.scope_at(path):
             return self._personal_problems(scope, text)
-        place = self._project.loader.place_of(path)
+        place = self._project.loader.place_of(path) or await self._imported_at(path)
         return await self._project_problems(place, text) if place else None
+
+    async def _imported_at(self, path: Path) -> Place | None:
+        if path.suffix != ".md":
+            return None
+        rules, real = (await self._project.load_around([path])).with_imports(), os.path.realpath(path)
+        return next((rule.place for rule in rules if rule.place.real == real), None)
 
     def _personal_rules(self) -> list[tuple[RuleInfo, list[Problem]]]:
         scopes, reviewed = self._personal.scopes(), []

@@ -22,7 +22,7 @@ from pillion_protocol.skills import SaveSkillParams
 
 # For one import.
 MAX_FILES, MAX_BYTES = 20_000, 256 * 1024 * 1024
-MAX_SEARCHED_FOLDERS = 50_000
+MAX_SEARCHED_FOLDERS, MAX_DEPTH = 50_000, 50
 _MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 _NEVER_COPIED = {".git", "node_modules", "__pycache__", ".venv", ".DS_Store"}
 
@@ -99,7 +99,9 @@ class Staging:
         for path in sorted(folder.iterdir()):
             if path.name in _NEVER_COPIED:
                 continue
-            if path.is_dir() and os.path.realpath(path) == str(path):
+            if len(target.parts) > len(self.folder.parts) + MAX_DEPTH:
+                self._skip(path, tr("it is nested too deeply.", "层级过深。"))
+            elif path.is_dir() and os.path.realpath(path) == str(path):
                 self._count(0)
                 make_private_folder(target / path.name)
                 self._copy(path, target / path.name)
@@ -152,7 +154,7 @@ def _manifests(text: str, name: str) -> list[Any]:
 def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
     """It does not look inside a skill, whose folders are its own."""
     for count, (folder, folders, names) in enumerate(os.walk(top)):
-        if count > MAX_SEARCHED_FOLDERS or len(Path(folder).parts) > len(top.parts) + 50:
+        if count > MAX_SEARCHED_FOLDERS or len(Path(folder).parts) > len(top.parts) + MAX_DEPTH:
             raise TooLarge(
                 tr("The source has too many folders. Name one inside it.", "来源的文件夹过多，请指定其中之一。")
             )

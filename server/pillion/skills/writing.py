@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from typing import Any
 
 import yaml
@@ -9,7 +10,7 @@ import yaml
 from pillion.core import front_matter
 from pillion.core.catalogue import size_of
 from pillion.core.errors import InvalidInput, TooLarge
-from pillion.core.front_matter import plain_key
+from pillion.core.front_matter import FrontMatter, plain_key
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
 from pillion.core.text import is_text, one_line, with_lf
@@ -51,16 +52,10 @@ def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
         "name": check_id(manifest.id),
         "description": description or manifest.name or one_line(prompt.lstrip("# ").partition("\n")[0], 200),
     }
-    metadata = _metadata(manifest, old.get("metadata"))
-    header = yaml.dump(
-        {**own, "metadata": metadata} if metadata else own,
-        Dumper=_Dumper,
-        allow_unicode=True,
-        sort_keys=False,
-        width=sys.maxsize,
-    )
     others = [entry.written.rstrip() for key, entry in old.entries.items() if key not in (*own, "metadata")]
-    text = "\n".join(["---", header.rstrip("\n"), *others, "---", "", prompt, ""])
+    metadata = [textwrap.indent(written, "  ") for written in _metadata(manifest, old)]
+    lines = [_dump(own), *others, *(["metadata:", *metadata] if metadata else ())]
+    text = "\n".join(["---", *lines, "---", "", prompt, ""])
     if size_of(text) > MAX_FILE_BYTES:
         raise TooLarge(tr(f"A skill has at most {MAX_FILE_BYTES:,} bytes.", f"技能最多 {MAX_FILE_BYTES:,} 字节。"))
     problems = read_skill(Place(manifest.id, "", "home"), text).problems
@@ -71,8 +66,8 @@ def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
     return text
 
 
-def _metadata(manifest: SaveSkillParams, old: Any) -> dict[str, Any]:
-    """Every value is text, as the format requires."""
+def _metadata(manifest: SaveSkillParams, old: FrontMatter) -> list[str]:
+    """Each entry as it is to be written. Every new value is text, as the format requires."""
     shortcuts = [each.model_dump(exclude_defaults=True) for each in manifest.shortcuts or ()]
     given = {
         "title": manifest.name,
@@ -81,6 +76,12 @@ def _metadata(manifest: SaveSkillParams, old: Any) -> dict[str, Any]:
         "shortcuts": None if manifest.shortcuts is None else json.dumps(shortcuts, ensure_ascii=False),
         "enabled": None if manifest.enabled is None else json.dumps(manifest.enabled),
     }
-    replaced = {plain_key(key) for key, value in given.items() if value is not None}
-    kept = {key: value for key, value in old.items() if plain_key(key) not in replaced} if isinstance(old, dict) else {}
-    return {**kept, **{key: value for key, value in given.items() if value is not None}}
+    entries = {key: entry.written.rstrip() for key, entry in old.below("metadata").items()}
+    if not entries and isinstance(flow := old.get("metadata"), dict):
+        entries = {plain_key(key): _dump({key: value}) for key, value in flow.items()}
+    entries |= {plain_key(key): _dump({key: value}) for key, value in given.items() if value is not None}
+    return list(entries.values())
+
+
+def _dump(values: dict[str, Any]) -> str:
+    return yaml.dump(values, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize).rstrip("\n")

@@ -1,0 +1,58 @@
+"""Files and ranges attached by the editor."""
+
+import sys
+
+import pytest
+
+
+def span(*numbers):
+    start, end = ({"line": line, "character": column} for line, column in (numbers[:2], numbers[2:]))
+    return {"start": start, "end": end}
+
+
+def sent(sidecar, model, *files):
+    sidecar.call("sendMessage", text="Look", files=list(files))
+    return model.last.messages[-1]["content"]
+
+
+def test_a_range_counts_utf16_units(sidecar, model, workspace, write):
+    uri = write(workspace / "src/a.py", "zero\r\n😀 one\r\ntwo\r\nthree".encode("utf-16")).as_uri()
+    content = sent(sidecar, model, {"uri": uri, "range": span(1, 3, 3, 0)})
+    assert "src/a.py, lines 2-3:\n```\none\ntwo\n```" in content
+    assert "zero" in sent(sidecar, model, {"uri": uri, "range": span(1, 0, 1, 0)})
+
+
+def test_the_editors_text_wins_while_the_document_is_open(sidecar, model, workspace, write):
+    uri = write(workspace / "a.py", "on disk").as_uri()
+    sidecar.notify("textDocument/didOpen", textDocument={"uri": uri, "version": 1, "text": "in editor"})
+    change = {"range": span(0, 0, 0, 2), "text": "unsaved in"}
+    sidecar.notify("textDocument/didChange", textDocument={"uri": uri, "version": 2}, contentChanges=[change])
+    assert "unsaved in editor" in sent(sidecar, model, {"uri": uri})
+    assert "given" in sent(sidecar, model, {"uri": uri, "text": "given"})
+    sidecar.notify("textDocument/didClose", textDocument={"uri": uri})
+    assert "on disk" in sent(sidecar, model, {"uri": uri})
+
+
+def test_what_cannot_be_sent_is_left_out_with_a_warning(sidecar, model, workspace, write):
+    big = write(workspace / "big.log", "first\n" + "x" * 300_000)
+    bad = [write(workspace / "a.png", b"\x89PNG\0\0"), big, workspace / "gone.py", workspace]
+    content = sent(sidecar, model, *({"uri": path.as_uri()} for path in (*bad, write(workspace / "ok.py", "fine"))))
+    assert (content.count("Attached file"), "fine" in content) == (1, True)
+    warnings = [event["message"] for event in sidecar.events("warning")]
+    assert [str(path) in warning for path, warning in zip(bad, warnings, strict=True)] == [True] * 4
+    assert "first" in sent(sidecar, model, {"uri": big.as_uri(), "range": span(0, 0, 1, 0)})
+
+
+def test_a_range_past_the_end_is_not_sent_as_an_empty_file(sidecar, model, workspace, write):
+    uri = write(workspace / "a.py", "one\ntwo").as_uri()
+    assert "Attached" not in sent(sidecar, model, {"uri": uri, "range": span(7, 0, 9, 0)})
+    assert "range" in sidecar.events("warning")[0]["message"]
+    assert "lines 2-2:" in sent(sidecar, model, {"uri": uri, "range": span(1, 0, 99, 0)})
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
+def test_a_link_out_of_the_workspace_is_not_followed(sidecar, model, workspace, tmp_path, write):
+    outside = write(tmp_path / "outside.txt", "elsewhere")
+    (workspace / "notes.txt").symlink_to(outside)
+    assert "elsewhere" not in sent(sidecar, model, {"uri": (workspace / "notes.txt").as_uri()})
+    assert "elsewhere" in sent(sidecar, model, {"uri": outside.as_uri()})
