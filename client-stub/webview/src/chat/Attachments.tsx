@@ -1,0 +1,50 @@
+import type { FileReference, ImagePart } from "@protocol";
+import { FileText, X } from "lucide-preact";
+import { tr } from "../language";
+import { fileName } from "../text";
+import { IconButton } from "../ui/controls";
+
+interface Props {
+  images?: ImagePart[];
+  files?: FileReference[];
+  onRemove?: (item: ImagePart | FileReference) => void;
+}
+
+function titleOf({ uri, range }: FileReference): string {
+  let name = fileName(uri);
+  try {
+    name = decodeURIComponent(name);
+  } catch {
+    // A plain path may hold a percent sign.
+  }
+  if (!range) return name;
+  // A selection of whole lines ends at the start of the next one.
+  const [first, last] = [range.start.line + 1, range.end.line + (range.end.character ? 1 : 0)];
+  return last > first ? `${name}:${first}-${last}` : `${name}:${first}`;
+}
+
+export function Attachments({ images = [], files = [], onRemove }: Props) {
+  if (!images.length && !files.length) return null;
+  const remover = (item: ImagePart | FileReference, name: string) =>
+    onRemove && <IconButton icon={X} label={tr(`Remove ${name}`, `移除 ${name}`)} onClick={() => onRemove(item)} />;
+  return (
+    <ul class="attachments" aria-label={tr("Attachments", "附件")}>
+      {images.map((image, place) => {
+        const name = tr(`image ${place + 1}`, `图片 ${place + 1}`);
+        return (
+          <li class="picture">
+            <img src={`data:${image.mimeType};base64,${image.data}`} alt={name} />
+            {remover(image, name)}
+          </li>
+        );
+      })}
+      {files.map((file) => (
+        <li class="file" title={file.uri}>
+          <FileText size={13} />
+          <span class="clip">{titleOf(file)}</span>
+          {remover(file, titleOf(file))}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,99 @@
+import type { ConversationSummary } from "@protocol";
+import { Trash2 } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { formatMoment, tr } from "../language";
+import { useNotification, useQuery, useSettled } from "../rpc/hooks";
+import { sidecar } from "../rpc/sidecar";
+import { page } from "../shell/navigation";
+import { attemptIfSure } from "../shell/notices";
+import { Button, IconButton, SearchBox } from "../ui/controls";
+import { Notice, Page } from "../ui/layout";
+import { chats, current, openChat, switchChat } from "./chats";
+
+const PAGE_SIZE = 50;
+const DAY_MS = 86_400_000;
+
+function periodOf({ updatedAt }: ConversationSummary): string {
+  const days = Math.ceil((new Date().setHours(0, 0, 0, 0) - Date.parse(updatedAt)) / DAY_MS);
+  if (days <= 0) return tr("Today", "今天");
+  if (days === 1) return tr("Yesterday", "昨天");
+  return days <= 7 ? tr("Past week", "近一周") : tr("Earlier", "更早");
+}
+
+export function HistoryPage() {
+  return (
+    <Page title={tr("History", "历史")}>
+      <HistoryList />
+    </Page>
+  );
+}
+
+export function HistoryList() {
+  const [search, setSearch] = useState("");
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  const query = useSettled(search.trim());
+  const list = useQuery(() => sidecar.call("listConversations", { query, limit: limit + 1 }), [query, limit]);
+  useNotification("conversationsChanged", list.reload);
+  const found = list.data?.conversations ?? [];
+  const shown = found.slice(0, limit);
+
+  function remove({ conversationId, title }: ConversationSummary) {
+    const question = tr(`Delete “${title}”? This cannot be undone.`, `删除“${title}”？此操作无法撤销。`);
+    attemptIfSure(question, tr("Delete", "删除"), async () => {
+      await sidecar.call("deleteConversation", { conversationId });
+      if (current.value.id === conversationId) switchChat();
+      list.reload();
+    });
+  }
+
+  return (
+    <section class="history" aria-label={tr("Conversations", "对话列表")}>
+      <SearchBox label={tr("Search conversations", "搜索对话")} value={search} onInput={setSearch} />
+      <div class="history-items">
+        <Notice tone="error">{sidecar.state.value === "open" && list.error}</Notice>
+        {[...new Set(shown.map(periodOf))].map((period) => (
+          <div key={period}>
+            <h2>{period}</h2>
+            <ul>
+              {shown
+                .filter((conversation) => periodOf(conversation) === period)
+                .map((conversation) => (
+                  <Item key={conversation.conversationId} {...conversation} onDelete={() => remove(conversation)} />
+                ))}
+            </ul>
+          </div>
+        ))}
+        {list.data && !found.length && (
+          <p class="muted small">
+            {query ? tr("No conversation matches.", "没有匹配的对话。") : tr("No conversations yet.", "还没有对话。")}
+          </p>
+        )}
+        {found.length > limit && (
+          <Button kind="quiet" onClick={() => setLimit(limit + PAGE_SIZE)}>
+            {tr("Show more", "显示更多")}
+          </Button>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Item({ conversationId: id, title, updatedAt, onDelete }: ConversationSummary & { onDelete: () => void }) {
+  return (
+    <li>
+      <button
+        class="clip"
+        title={`${title}\n${formatMoment(updatedAt)}`}
+        aria-current={page.value === "chat" && current.value.id === id}
+        onClick={() => openChat(id)}
+      >
+        {title}
+      </button>
+      {chats.value.some((chat) => chat.id === id && chat.running.value) ? (
+        <span class="working" role="img" aria-label={tr("Running", "运行中")} />
+      ) : (
+        <IconButton icon={Trash2} label={tr(`Delete ${title}`, `删除 ${title}`)} onClick={onDelete} />
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,84 @@
+import { ArrowDown } from "lucide-preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { tr } from "../language";
+import { IconButton } from "../ui/controls";
+import type { Chat } from "./chat";
+import type { Turn } from "./turns";
+import { TurnView, type TurnProps } from "./TurnView";
+
+const TURNS_PER_FRAME = 4;
+const NEAR_END_PX = 24;
+
+export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
+  const running = chat.running.value;
+  const { scroller, following, follow, onScroll } = useFollowing();
+  // The newest turns are drawn first, and the earlier ones a few at a time.
+  const [hidden, setHidden] = useState(turns.length - 2);
+  const first = Math.max(0, Math.min(hidden, turns.length - 2));
+  useEffect(() => {
+    if (first) setHidden(first - TURNS_PER_FRAME);
+  }, [first]);
+  useLayoutEffect(() => {
+    if (running) follow();
+  }, [running]);
+  return (
+    <div class="transcript">
+      <div class="scroller" ref={scroller} onScroll={onScroll}>
+        <div class="column" role="log" aria-label={tr("Conversation", "对话内容")} aria-busy={running || first > 0}>
+          {turns.slice(first).map((turn, offset) => {
+            const last = first + offset === turns.length - 1;
+            return <StableTurn key={first + offset} chat={chat} turn={turn} last={last} live={last && running} />;
+          })}
+        </div>
+      </div>
+      {!following && (
+        <div class="to-end">
+          <IconButton icon={ArrowDown} label={tr("Go to the latest message", "回到最新消息")} onClick={follow} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function StableTurn(props: TurnProps) {
+  return useMemo(() => <TurnView {...props} />, [props.turn, props.last, props.live]);
+}
+
+/** Keeps the end in view as the text grows, until the person scrolls up. */
+function useFollowing() {
+  const scroller = useRef<HTMLDivElement>(null);
+  const state = useRef({ following: true, top: 0, height: 0 });
+  const [following, setFollowing] = useState(true);
+
+  function follow() {
+    const element = scroller.current;
+    if (!element) return;
+    element.scrollTop = element.scrollHeight;
+    state.current = { following: true, top: element.scrollTop, height: element.scrollHeight };
+    setFollowing(true);
+  }
+
+  function onScroll() {
+    if (!scroller.current) return;
+    const { scrollTop: top, scrollHeight: height, clientHeight } = scroller.current;
+    const before = state.current;
+    // The position also falls when the content shrinks, which is not the person's doing.
+    const movedUp = top < before.top && height >= before.height;
+    const atEnd = height - top - clientHeight < NEAR_END_PX;
+    state.current = { following: atEnd || (before.following && !movedUp), top, height };
+    setFollowing(state.current.following);
+  }
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      onScroll();
+      if (state.current.following) follow();
+    });
+    for (const element of [scroller.current, scroller.current?.firstElementChild]) {
+      if (element) observer.observe(element);
+    }
+    return () => observer.disconnect();
+  }, []);
+
+  return { scroller, following, follow, onScroll };
+}

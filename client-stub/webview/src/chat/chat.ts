@@ -1,0 +1,125 @@
+import { batch, signal } from "@preact/signals";
+import type { ChatEvent, Conversation, SendMessageParams, SendMessageResult } from "@protocol";
+import { tr } from "../language";
+import { Failure } from "../rpc/connection";
+import { sidecar } from "../rpc/sidecar";
+import { turnsOf, withEvent, type Turn } from "./turns";
+
+const EVENT_BATCH_MS = 25;
+
+const STOP_REASONS: Record<SendMessageResult["stopReason"], string | undefined> = {
+  end: undefined,
+  length: tr("The reply reached the model's length limit.", "回复已达到模型的长度上限。"),
+  refusal: tr("The model declined to answer.", "模型拒绝回答。"),
+  toolLimit: tr(
+    "The turn reached its limit of tool calls. Send a message to go on.",
+    "本轮工具调用已达上限，发送消息即可继续。",
+  ),
+};
+
+/** One conversation: what is stored, followed by the turn that is running or could not be stored. */
+export class Chat {
+  readonly title = signal("");
+  readonly turns = signal<Turn[]>([]);
+  readonly running = signal(false);
+  readonly loaded = signal(false);
+  readonly problem = signal<string>();
+
+  private stopper?: AbortController;
+  private events: ChatEvent[] = [];
+  private loads = 0;
+  /** The turn that the running one stands in for, which tells whether the new one was stored. */
+  private replaced?: string;
+
+  constructor(readonly id: string) {}
+
+  async refresh(): Promise<void> {
+    if (!this.running.peek()) await this.load();
+  }
+
+  async selectBranch(messageId: string): Promise<void> {
+    const conversation = await sidecar.call("selectBranch", { conversationId: this.id, messageId });
+    this.turns.value = this.turns.value.filter((turn) => turn.id);
+    this.show(conversation);
+  }
+
+  /** Runs a turn at the end, or in place of `old`. */
+  async send(params: SendMessageParams, old?: Turn): Promise<void> {
+    if (this.running.value) return;
+    const turns = this.turns.value;
+    const before = turns.slice(0, old && turns.indexOf(old)).filter((turn) => turn.id);
+    const request = old?.id ? { ...params, replaceFrom: old.id } : { ...old?.request, ...params };
+    const files = request.files?.map((file) => file.uri) ?? old?.files;
+    this.replaced = request.replaceFrom;
+    this.stopper = new AbortController();
+    this.loads++;
+    batch(() => {
+      this.running.value = this.loaded.value = true;
+      this.turns.value = [
+        ...before,
+        { text: request.text, images: request.images ?? old?.images, files, parts: [], request },
+      ];
+    });
+    try {
+      const result = await sidecar.call("sendMessage", { ...request, conversationId: this.id }, this.stopper.signal);
+      const message = STOP_REASONS[result.stopReason];
+      if (message) this.receive({ conversationId: this.id, type: "warning", message });
+      this.updateLast({ id: result.userMessageId });
+    } catch (error) {
+      const failure = Failure.from(error);
+      this.updateLast(failure.kind === "cancelled" ? { status: "cancelled" } : { failure });
+    }
+    await this.load();
+    this.running.value = false;
+  }
+
+  stop(): void {
+    this.stopper?.abort();
+  }
+
+  receive(event: ChatEvent): void {
+    if (this.running.value && this.events.push(event) === 1) setTimeout(() => this.updateLast(), EVENT_BATCH_MS);
+  }
+
+  private updateLast(changes?: Partial<Turn>): void {
+    const [last, events] = [this.turns.value.at(-1), this.events.splice(0)];
+    if (!last || !(changes ?? events.length)) return;
+    this.turns.value = this.turns.value.with(-1, { ...events.reduce(withEvent, last), ...changes });
+  }
+
+  private async load(): Promise<void> {
+    const mine = ++this.loads;
+    try {
+      const conversation = await sidecar.call("getConversation", { conversationId: this.id });
+      if (mine === this.loads) this.show(conversation);
+    } catch (error) {
+      const failure = Failure.from(error);
+      if (mine !== this.loads || failure.kind === "lost") return;
+      if (failure.kind === "notFound") this.show({ title: "", messages: [] });
+      else this.problem.value = failure.message;
+    }
+  }
+
+  private show({ title, messages }: Pick<Conversation, "title" | "messages">): void {
+    const shown = this.turns.value;
+    const known = new Map(shown.map((turn) => [turn.id, turn]));
+    const stored = turnsOf(messages);
+    // A turn that failed has no id yet. It was stored if a new message with its text stands in its place.
+    const unconfirmed = known.get(undefined);
+    const twin = stored[shown.length - 1];
+    const wasStored = twin && twin.id !== this.replaced && !known.has(twin.id) && twin.text === unconfirmed?.text;
+    if (wasStored) known.set(twin.id, unconfirmed);
+    const turns = stored.map((turn) => {
+      const old = known.get(turn.id);
+      // An unchanged turn keeps its identity, and so is not drawn again.
+      if (old?.version === turn.version) return old ?? turn;
+      return { ...turn, status: turn.status ?? old?.status, warnings: old?.warnings, failure: old?.failure };
+    });
+    batch(() => {
+      this.turns.value = unconfirmed && !wasStored ? [...turns, unconfirmed] : turns;
+      this.title.value = title;
+      this.loaded.value = true;
+      this.problem.value = undefined;
+    });
+  }
+}

@@ -1,0 +1,89 @@
+/** The message being written, and the choices that go with it. They outlive a change of page. */
+
+import { batch, signal } from "@preact/signals";
+import type { FileReference, ImagePart, SendMessageParams } from "@protocol";
+import { remembered } from "../host";
+import { tr } from "../language";
+import { sidecar } from "../rpc/sidecar";
+import { navigate } from "../shell/navigation";
+
+export const text = remembered("draft", "");
+export const files = signal<FileReference[]>([]);
+export const images = signal<ImagePart[]>([]);
+export const scopes = remembered<string[]>("scopes", []);
+export const manualRules = remembered<string[]>("manualRules", []);
+/** Empty means the default model. */
+export const model = remembered("model", "");
+export const focusRequests = signal(0);
+
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
+const MOST_IMAGES = 8;
+const LARGEST_IMAGE_MB = 5;
+// What a message's images may add up to, as Base64, within one WebSocket frame.
+const MOST_IMAGE_DATA = 14_000_000;
+
+export const ACCEPTED_IMAGES = IMAGE_TYPES.join();
+
+export function focusComposer(): void {
+  focusRequests.value++;
+}
+
+export const isEmpty = () => !text.value.trim() && !files.value.length && !images.value.length;
+
+export const choices = () => ({ scopes: scopes.value, rules: manualRules.value, model: model.value || undefined });
+
+export const message = (): SendMessageParams => ({
+  ...choices(),
+  text: text.value,
+  files: files.value,
+  images: images.value,
+});
+
+export function clear(): void {
+  batch(() => {
+    text.value = "";
+    files.value = [];
+    images.value = [];
+  });
+}
+
+function base64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve((reader.result as string).replace(/^.*?,/, ""));
+    reader.onerror = () => reject(new Error(tr(`${file.name} could not be read.`, `无法读取 ${file.name}。`)));
+    reader.readAsDataURL(file);
+  });
+}
+
+export async function addImage(file: File): Promise<void> {
+  const mimeType = IMAGE_TYPES.find((type) => type === file.type);
+  if (!mimeType || !file.size) {
+    throw new Error(
+      tr(`${file.name} is not a PNG, JPEG, GIF or WebP image.`, `${file.name} 不是 PNG、JPEG、GIF 或 WebP 图片。`),
+    );
+  }
+  if (file.size > LARGEST_IMAGE_MB * 1e6) {
+    throw new Error(tr(`${file.name} is over ${LARGEST_IMAGE_MB} MB.`, `${file.name} 超过 ${LARGEST_IMAGE_MB} MB。`));
+  }
+  const data = await base64(file);
+  const all = [...images.value, { mimeType, data }];
+  if (all.length > MOST_IMAGES || all.reduce((sum, image) => sum + image.data.length, 0) > MOST_IMAGE_DATA) {
+    throw new Error(
+      tr(
+        `A message takes up to ${MOST_IMAGES} images, of 10 MB in all.`,
+        `每条消息最多 ${MOST_IMAGES} 张图片，合计不超过 10 MB。`,
+      ),
+    );
+  }
+  images.value = all;
+}
+
+sidecar.on("host/attach", (attached) => {
+  const place = (file: FileReference) => JSON.stringify([file.uri, file.range]);
+  const all = [...files.value, ...(attached.files ?? [])];
+  files.value = [...new Map(all.map((file) => [place(file), file])).values()];
+  if (attached.text) text.value = [text.value, attached.text].filter(Boolean).join("\n");
+  navigate("chat");
+  focusComposer();
+});

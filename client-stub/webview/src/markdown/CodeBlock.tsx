@@ -1,0 +1,59 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { tr } from "../language";
+import { CopyButton } from "../ui/controls";
+
+const LINES_PER_RUN = 150;
+// Only minified text makes a run this long, and colouring that would stall the page.
+const LONGEST_COLOURED_RUN = 12_000;
+
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Gives each job a task of its own, after those before it. */
+function inTurn(job: () => Promise<void>): void {
+  const pause = () => new Promise((resolve) => setTimeout(resolve));
+  // Code stays plain if the highlighter cannot be fetched.
+  queue = queue.then(job).then(pause, pause);
+}
+
+export function CodeBlock({ code, language }: { code: string; language: string }) {
+  const runs = useMemo(() => {
+    const lines = code.split(/(?<=\n)/);
+    const count = Math.ceil(lines.length / LINES_PER_RUN);
+    return Array.from({ length: count }, (_, n) => lines.slice(n * LINES_PER_RUN, (n + 1) * LINES_PER_RUN).join(""));
+  }, [code]);
+  return (
+    <div class="code-block">
+      <header>
+        <span>{language}</span>
+        <CopyButton text={code} label={tr("Copy code", "复制代码")} />
+      </header>
+      <pre tabIndex={0}>
+        {runs.map((run, place) => (
+          <Run key={place} code={run} language={language} />
+        ))}
+      </pre>
+    </div>
+  );
+}
+
+function Run({ code, language }: { code: string; language: string }) {
+  const [coloured, setColoured] = useState<{ code: string; view: ComponentChildren }>();
+  useEffect(() => {
+    if (!language || code.length > LONGEST_COLOURED_RUN) return;
+    let wanted = true;
+    inTurn(async () => {
+      const { highlight } = await import("./highlight");
+      if (wanted) setColoured({ code, view: highlight(code, language) });
+    });
+    return () => (wanted = false);
+  }, [code, language]);
+  // While code streams in, what is already coloured stays so.
+  const known = coloured && code.startsWith(coloured.code) ? coloured : undefined;
+  return (
+    <code>
+      {known?.view}
+      {code.slice(known?.code.length)}
+    </code>
+  );
+}

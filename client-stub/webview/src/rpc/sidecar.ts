@@ -1,0 +1,4 @@
+import { Connection } from "./connection";
+import { transport } from "./transport";
+
+export const sidecar = new Connection(transport);

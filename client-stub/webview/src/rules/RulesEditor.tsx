@@ -1,0 +1,169 @@
+import type { Rules, Scope } from "@protocol";
+import { FileText, History, LayoutTemplate } from "lucide-preact";
+import { useEffect, useId, useState } from "preact/hooks";
+import { formatMoment, formatNumber, tr } from "../language";
+import { Failure } from "../rpc/connection";
+import { useAction } from "../rpc/hooks";
+import { sidecar } from "../rpc/sidecar";
+import { attemptIfSure } from "../shell/notices";
+import { lengthOf } from "../text";
+import { Button, Switch } from "../ui/controls";
+import { Notice } from "../ui/layout";
+import { draftOf, setDraft, write } from "./drafts";
+import { openFile } from "./openFile";
+import { RuleHistory } from "./RuleHistory";
+import { Templates } from "./Templates";
+import { useRules } from "./useRules";
+
+export function RulesEditor({ name, scopes }: { name: string; scopes: Scope[] }) {
+  const { data, error, set } = useRules(name);
+  return data ? <Editor rules={data} scopes={scopes} onChange={set} /> : <Notice tone="error">{error}</Notice>;
+}
+
+function whenItApplies({ scope, enabled }: Rules, scopes: Scope[]): string {
+  if (!enabled) return tr("Off. The text is kept, and not sent.", "已停用：内容保留，但不会发送。");
+  if (scope === "global") return tr("On. Sent with every message.", "已启用：随每条消息发送。");
+  if (scopes[0]?.enabled === false) return tr("Not sent while personal rules are off.", "个人规则停用期间不会发送。");
+  const globs = scopes.find(({ name }) => name === scope)?.globs.join(", ");
+  return globs
+    ? tr(`On. Sent when you pick this scope, or attach ${globs}.`, `已启用：选择此场景或附带 ${globs} 文件时发送。`)
+    : tr("On. Sent when you pick this scope.", "已启用：选择此场景时发送。");
+}
+
+function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; onChange: (rules: Rules) => void }) {
+  const { scope, maxLength, lastSavedAt } = rules;
+  const [dialog, setDialog] = useState<"templates" | "history">();
+  const saving = useAction();
+  const countId = useId();
+  const draft = draftOf(scope);
+  const text = draft?.text ?? rules.content;
+  const length = lengthOf(text);
+  const personal = scope === "global";
+  const overtaken = draft && draft.base !== rules.revision && !saving.busy;
+  // Another window may have saved this very text.
+  useEffect(() => write(rules, text), [rules.revision]);
+
+  async function save(expectedRevision: string) {
+    try {
+      const saved = await sidecar.call("saveRules", { scope, content: text, expectedRevision });
+      const typedSince = draftOf(scope)?.text ?? text;
+      setDraft(scope, typedSince === text ? undefined : { text: typedSince, base: saved.revision });
+      onChange(saved);
+    } catch (error) {
+      const { kind, data } = Failure.from(error);
+      if (kind !== "conflict" || !data.current) throw error;
+      onChange(data.current as Rules);
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (!(event.ctrlKey || event.metaKey) || !["s", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (draft && !saving.busy) saving.run(() => save(draft.base));
+  }
+
+  const discard = () =>
+    attemptIfSure(tr("Discard your unsaved changes?", "放弃未保存的修改？"), tr("Discard", "放弃"), () => {
+      setDraft(scope);
+      saving.run(() => Promise.resolve());
+      return Promise.resolve();
+    });
+
+  return (
+    <>
+      <div class="panel rules-editor" onKeyDown={onKeyDown}>
+        <header>
+          <div class="grow">
+            <h2>{personal ? tr("Personal rules", "个人规则") : scope}</h2>
+            <p class="muted small">{whenItApplies(rules, scopes)}</p>
+          </div>
+          <Switch
+            label={personal ? tr("Use personal rules", "启用个人规则") : tr(`Use ${scope}`, `启用 ${scope}`)}
+            on={rules.enabled}
+            onChange={(enabled) => sidecar.call("toggleRules", { scope, enabled }).then(onChange)}
+          />
+        </header>
+        <textarea
+          aria-label={tr("Rules text", "规则内容")}
+          aria-describedby={countId}
+          aria-invalid={length > maxLength}
+          placeholder={tr(
+            "For example:\n- Give the conclusion first.\n- Say so when you are unsure.",
+            "例如：\n- 先给结论，再给理由。\n- 不确定时请直接说明。",
+          )}
+          spellcheck={false}
+          value={text}
+          onInput={(event) => write(rules, event.currentTarget.value)}
+        />
+        <footer class="row">
+          <span id={countId} class={length > maxLength ? "count error" : "count"}>
+            <progress aria-hidden="true" max={maxLength} value={length} />
+            {formatNumber(length)} / {formatNumber(maxLength)}
+          </span>
+          <span class="muted small saved" role="status">
+            {draft
+              ? tr("Unsaved changes", "有未保存的修改")
+              : lastSavedAt
+                ? tr(`Last saved ${formatMoment(lastSavedAt)}`, `最近保存于 ${formatMoment(lastSavedAt)}`)
+                : tr("Not saved yet", "尚未保存")}
+          </span>
+          <span class="row">
+            {draft && (
+              <Button kind="quiet" onClick={discard}>
+                {tr("Discard", "放弃")}
+              </Button>
+            )}
+            <Button
+              kind="primary"
+              disabled={!draft || saving.busy}
+              onClick={() => saving.run(() => save(draft?.base ?? ""))}
+            >
+              {tr("Save", "保存")}
+            </Button>
+          </span>
+        </footer>
+      </div>
+      <Notice tone="error">{saving.error}</Notice>
+      <Notice tone="warning">{rules.problem}</Notice>
+      {overtaken && (
+        <Notice
+          tone="warning"
+          actions={
+            <>
+              <Button onClick={() => saving.run(() => save(rules.revision))}>
+                {tr("Replace with my draft", "用我的草稿覆盖")}
+              </Button>
+              <Button onClick={discard}>{tr("Use the saved text", "改用已保存的内容")}</Button>
+            </>
+          }
+        >
+          {tr(
+            "These rules were changed elsewhere while you were editing. Your draft is untouched. The saved text is now:",
+            "编辑期间，规则已在别处被修改。你的草稿未受影响。当前已保存的内容为：",
+          )}
+          <pre class="output">{rules.content}</pre>
+        </Notice>
+      )}
+      <div class="row">
+        <Button icon={LayoutTemplate} onClick={() => setDialog("templates")}>
+          {tr("Templates", "模板")}
+        </Button>
+        <Button icon={History} onClick={() => setDialog("history")}>
+          {tr("Versions", "历史版本")}
+        </Button>
+        <Button
+          icon={FileText}
+          title={rules.path}
+          onClick={() => openFile(() => sidecar.call("openRulesFile", { scope }))}
+        >
+          {tr("Open file", "打开规则文件")}
+        </Button>
+      </div>
+      {dialog === "templates" && (
+        <Templates text={text} onChange={(longer) => write(rules, longer)} onClose={() => setDialog(undefined)} />
+      )}
+      {dialog === "history" && <RuleHistory rules={rules} onRestore={onChange} onClose={() => setDialog(undefined)} />}
+    </>
+  );
+}

@@ -1,0 +1,36 @@
+import { tr } from "../language";
+import { useQuery } from "../rpc/hooks";
+import { sidecar } from "../rpc/sidecar";
+import { Button } from "../ui/controls";
+import { Dialog } from "../ui/Dialog";
+import { Notice } from "../ui/layout";
+
+/** A template joins the draft, where it can be changed before it is saved. */
+export function Templates(props: { text: string; onChange: (text: string) => void; onClose: () => void }) {
+  const { data, error } = useQuery(() => sidecar.call("listRuleTemplates", {}));
+  function add(content: string) {
+    props.onChange([props.text.trimEnd(), content].filter(Boolean).join("\n\n"));
+    props.onClose();
+  }
+  return (
+    <Dialog title={tr("Templates", "模板")} size="large" onClose={props.onClose}>
+      <Notice tone="error">{error}</Notice>
+      <ul class="list">
+        {data?.templates.map(({ id, title, content, language }) => {
+          const added = props.text.includes(content.trim());
+          return (
+            <li key={id} aria-label={title}>
+              <div class="grow" lang={language}>
+                <strong>{title}</strong>
+                <p class="muted small lines">{content.trim()}</p>
+              </div>
+              <Button disabled={added} onClick={() => add(content)}>
+                {added ? tr("Added", "已添加") : tr("Add", "添加")}
+              </Button>
+            </li>
+          );
+        })}
+      </ul>
+    </Dialog>
+  );
+}

@@ -1,0 +1,93 @@
+"""The real page in the system's Chromium, served by the real `pillion ui`."""
+
+import contextlib
+import os
+import subprocess
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import program
+from tests.support.sidecar import PILLION
+
+PATIENCE_MS = 30_000
+WIDE, NARROW = {"width": 1200, "height": 800}, {"width": 320, "height": 640}
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        with contextlib.closing(browser):
+            yield browser
+
+
+@contextlib.contextmanager
+def serve_page(environment, folder):
+    """Runs `pillion ui` in the folder, and yields the address that it prints."""
+    command = [*PILLION, "ui", "--no-browser"]
+    with subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, stdout=subprocess.PIPE) as process:
+        try:
+            yield process.stdout.readline().decode().strip()
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
+
+
+class Tab:
+    """A page, found by roles and names as a person finds it. `faults` holds its exceptions and policy violations."""
+
+    def __init__(self, page):
+        self.page = page
+        self.faults = []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("console", lambda entry: "Content Security Policy" in entry.text and self.faults.append(entry.text))
+
+    def find(self, role, name=None, within=None):
+        return (within or self.page).get_by_role(role, name=name, exact=True)
+
+    def press(self, name, within=None):
+        self.find("button", name, within).click()
+
+    def go(self, name):
+        self.press(name, self.find("navigation"))
+        return self
+
+    @property
+    def composer(self):
+        return self.find("textbox", "Message")
+
+    @property
+    def dialog(self):
+        return self.find("dialog")
+
+    @property
+    def replies(self):
+        return self.find("article", "Reply")
+
+    def send(self, text):
+        self.composer.fill(text)
+        self.press("Send")
+
+    def ask(self, text):
+        """Sends, waits for the turn's end, and returns the reply."""
+        before = self.replies.count()
+        self.send(text)
+        expect(self.replies).to_have_count(before + 1)
+        self.wait_until_idle()
+        return self.replies.last
+
+    def wait_until_idle(self):
+        expect(self.find("log")).to_have_attribute("aria-busy", "false")
+
+    def fill(self, fields, within=None):
+        for label, value in fields.items():
+            field = (within or self.dialog).get_by_label(label, exact=True)
+            if field.evaluate("field => field.tagName") == "SELECT":
+                field.select_option(label=value)
+            else:
+                field.fill(value)
