@@ -52,6 +52,9 @@ class ToolCards:
         self._send("tool_call", **card)
         return card
 
+    def is_open(self, call_id: str) -> bool:
+        return call_id in self._open
+
     def for_approval(self, call: ApproveToolCallParams) -> Json:
         card = self._open.get(call.id) or self.open(call.id, call.name, call.arguments)
         if call.diff:

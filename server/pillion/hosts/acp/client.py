@@ -1,25 +1,20 @@
 """The Client interface in ACP's terms, for one session."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
-
-from pygls.exceptions import JsonRpcException
 
 from pillion.core.client import Client, ReportProgress
 from pillion.core.files import read_bytes
 from pillion.core.language import tr
 from pillion.core.text import one_line, with_lf
 from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
-from pillion.hosts.engine import Connection
+from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion_protocol.base import Json, Model
 from pillion_protocol.chat import ChatEvent
 from pillion_protocol.tools import ApproveToolCallParams, Decision
 
-# For requests that an editor answers by itself, and for those that wait for the person.
-EDITOR_SECONDS, PERSON_SECONDS = 3, 15 * 60
 _OPTION_KINDS: dict[Decision, str] = {"allow": "allow_once", "always": "allow_always", "deny": "reject_once"}
 
 
@@ -83,12 +78,7 @@ class AcpClient(Client):
         self.warn("general", message)
 
     async def _ask(self, method: str, params: Json, seconds: float) -> Json | None:
-        """None for an error reply, and for no reply in time."""
-        with contextlib.suppress(JsonRpcException, TimeoutError):
-            async with asyncio.timeout(seconds):
-                answer = await self._connection.ask(method, {"sessionId": self._session_id, **params})
-                return answer if isinstance(answer, dict) else {}
-        return None
+        return await self._connection.ask_within(method, {"sessionId": self._session_id, **params}, seconds)
 
     async def _choose(self, card: Json, labels: dict[Decision, str]) -> Decision:
         """Anything but the choice of an offered option denies."""
@@ -104,8 +94,12 @@ class AcpClient(Client):
         if call.can_remember:
             labels["always"] = tr("Always allow in this workspace", "在此工作区始终允许")
         labels["deny"] = tr("Deny", "拒绝")
+        is_call = self.cards.is_open(call.id)
         decision = await self._choose(self.cards.for_approval(call), labels)
-        if decision != "deny":
+        if not is_call:
+            # A consent, which no result follows.
+            self.cards.finish(call.id, "", failed=decision == "deny")
+        elif decision != "deny":
             self.cards.start(call.id)
         return decision
 
@@ -144,8 +138,10 @@ class AcpClient(Client):
         """Through the editor the change can be reviewed and undone there."""
         if not (self._supports("fs", "readTextFile") and self._supports("fs", "writeTextFile")):
             return None
-        # ACP carries text alone, and some clients would lose another encoding, a BOM or CRLF.
-        if read_bytes(path) != old.encode():
+        from pillion.tools.workspace.paths import MAX_FILE_BYTES
+
+        # ACP carries text alone, and some clients would lose a BOM or another encoding.
+        if read_bytes(path, MAX_FILE_BYTES) != old.encode():
             return None
         in_editor = await self._ask("fs/read_text_file", {"path": str(path)}, EDITOR_SECONDS)
         if not isinstance(text := (in_editor or {}).get("content"), str):
