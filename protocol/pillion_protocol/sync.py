@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pillion_protocol.base import Model
 
+MAX_SYNC_BYTES = 4 * 1024 * 1024
 SyncStatus = Literal["unchanged", "pushed", "pulled", "merged", "conflict"]
 
 

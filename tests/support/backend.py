@@ -7,6 +7,7 @@ with Backend(tmp_path / "backend", model.environment()) as backend:
 import json
 import os
 import re
+import ssl
 import subprocess
 import tempfile
 from pathlib import Path
@@ -30,15 +31,19 @@ def text_of(events):
 class Endpoint:
     """A backend's address, or that of a proxy before it."""
 
-    def __init__(self, port):
+    def __init__(self, port, certificate=None):
         self.port = port
-        self.origin = f"http://127.0.0.1:{port}"
+        self.origin = f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+        self._trust = {"SSL_CERT_FILE": str(certificate)} if certificate else {}
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if certificate:
+            tls.load_verify_locations(certificate)
         self.url = f"{self.origin}/v1"
-        self.http = httpx.Client(base_url=self.origin, timeout=60, trust_env=False, verify=False)
+        self.http = httpx.Client(base_url=self.origin, timeout=60, trust_env=False, verify=tls)
 
     def environment(self, token=TOKEN):
         """For a sidecar."""
-        return {"PILLION_PROVIDER": "backend", "PILLION_BASE_URL": self.url, "PILLION_API_KEY": token}
+        return {"PILLION_PROVIDER": "backend", "PILLION_BASE_URL": self.url, "PILLION_API_KEY": token, **self._trust}
 
     def request(self, method, path, token=TOKEN, headers=None, **options):
         authorization = {"authorization": f"Bearer {token}"} if token else {}
@@ -53,9 +58,9 @@ class Endpoint:
         assert response.status_code == 200, response.text
         return parse_events(response.content)
 
-    def stream(self, token=TOKEN):
+    def stream(self, token=TOKEN, **fields):
         headers = {"authorization": f"Bearer {token}"}
-        return self.http.stream("POST", "/v1/dialog", headers=headers, json={"messages": HELLO})
+        return self.http.stream("POST", "/v1/dialog", headers=headers, json={"messages": HELLO, **fields})
 
 
 class Backend(Endpoint):

@@ -176,5 +176,6 @@ def _for_user(error: Exception) -> ErrorEvent:
         return ErrorEvent(message=refused + advice)
     message = tr("The backend's provider failed: ", "后端的服务商出错：") + str(error)
     if isinstance(error, ContextOverflow) and (window := error.data.get("contextTokens")):
+        # The wording from which the sidecar reads how far to shorten the conversation.
         message += f" (maximum context length is {window} tokens)"
     return ErrorEvent(kind=error.kind, message=message)

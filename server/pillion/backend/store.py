@@ -100,7 +100,7 @@ class Store:
         with self.connection() as connection:
             if not inspect(connection).has_table("alembic_version"):
                 return None
-            return connection.scalar(text("SELECT version_num FROM alembic_version"))
+            return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
 
     def _migrate(self) -> None:
         """Replicas may start together, so one migrates while the others wait."""

@@ -59,7 +59,8 @@ class Users:
         if hmac.compare_digest(digest, self._fixed_digest):
             return DEFAULT_USER
         with self._store.connection() as connection:
-            return connection.scalar(_BY_TOKEN, {"digest": digest})
+            name: str | None = connection.scalar(_BY_TOKEN, {"digest": digest})
+        return name
 
     def add(self, name: str) -> str:
         token = _new_token()

@@ -7,24 +7,33 @@ from pillion_protocol.sync import ResolveSyncConflictParams, SetSyncParams, Sync
 
 async def sync_rules(session: Session, params: Empty) -> SyncState:
     """Sync once."""
-    raise NotImplementedError
+    await session.app.sync.sync()
+    return _announced(session)
 
 
 async def get_sync_state(session: Session, params: Empty) -> SyncState:
     """The state of sync. Sends nothing."""
-    raise NotImplementedError
+    return session.app.sync.state()
 
 
 async def set_sync(session: Session, params: SetSyncParams) -> SyncState:
-    """Turn automatic sync on or off."""
-    raise NotImplementedError
+    """Turn automatic sync on, which also syncs now, or off."""
+    await session.app.sync.set_automatic(params.automatic)
+    return _announced(session)
 
 
 async def resolve_sync_conflict(session: Session, params: ResolveSyncConflictParams) -> SyncState:
     """Keep one side of a conflict. The other stays in the history."""
-    raise NotImplementedError
+    await session.app.sync.resolve(params.scope, params.keep)
+    return _announced(session)
 
 
 async def erase_synced_rules(session: Session, params: Empty) -> SyncState:
     """Erase the user's copy on the backend, and turn automatic sync off."""
-    raise NotImplementedError
+    await session.app.sync.erase()
+    return session.app.sync.state()
+
+
+def _announced(session: Session) -> SyncState:
+    session.app.announce_changes()
+    return session.app.sync.state()

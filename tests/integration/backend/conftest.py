@@ -19,3 +19,15 @@ def start_backend(tmp_path, model):
 @pytest.fixture
 def backend(start_backend):
     return start_backend()
+
+
+@pytest.fixture
+def machine(spawn, tmp_path):
+    """Starts a sidecar in a home of that name."""
+
+    def start(name, environment):
+        sidecar = spawn({**environment, "PILLION_HOME": str(tmp_path / name)})
+        sidecar.home = tmp_path / name
+        return sidecar
+
+    return start

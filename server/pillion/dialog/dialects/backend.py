@@ -1,5 +1,6 @@
 """Pillion's own backend, which takes the DialogRequest as it is and does the injection itself."""
 
+from pillion.core.language import tr
 from pillion.dialog.dialects.base import Dialect
 from pillion.dialog.failures import relayed_failure
 from pillion.dialog.providers import Provider
@@ -31,6 +32,10 @@ class BackendDialect(Dialect):
     def __init__(self, provider: Provider) -> None:
         super().__init__(provider)
         self._ending: list[DialogEvent] = []
+
+    @staticmethod
+    def headers(provider: Provider) -> dict[str, str]:
+        return {**Dialect.headers(provider), "accept-language": tr("en", "zh")}
 
     @classmethod
     def encode(cls, provider: Provider, request: DialogRequest, system: str) -> Json:

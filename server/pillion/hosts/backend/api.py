@@ -23,9 +23,7 @@ from pillion.hosts.backend.event_stream import EventStream
 from pillion.hosts.backend.metrics import Metrics
 from pillion.hosts.backend.refusals import Refusal, as_refusal, read_json, too_large, validated
 from pillion_protocol.dialog import DialogRequest, ErrorEvent
-from pillion_protocol.sync import SyncedRules
-
-MAX_SYNC_BYTES = 4 * 1024 * 1024
+from pillion_protocol.sync import MAX_SYNC_BYTES, SyncedRules
 
 
 class Api:

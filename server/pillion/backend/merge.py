@@ -1,0 +1,66 @@
+"""Three-way merge of rules on difflib's comparison. Each line is a rule, so edits to neighbouring lines merge too."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+# Comparing lines takes quadratic time, so longer texts are left to the user.
+MAX_MERGED_LINES = 3000
+
+
+class _Edit(NamedTuple):
+    """Puts `lines` in place of base[start:stop]."""
+
+    start: int
+    stop: int
+    lines: tuple[str, ...]
+
+
+def merge_switch(base: bool, local: bool, remote: bool) -> bool:
+    return remote if local == base else local
+
+
+def merge_text(base: str, local: str, remote: str) -> str | None:
+    """None when both sides changed one line, or each wrote its text from nothing."""
+    if local in (remote, base):
+        return remote
+    if remote == base:
+        return local
+    if not base.strip():
+        return remote if not local.strip() else local if not remote.strip() else None
+    texts = (base, local, remote)
+    versions = [text.removesuffix("\n").split("\n") if text else [] for text in texts]
+    if max(map(len, versions)) > MAX_MERGED_LINES or (merged := _merge_lines(*versions)) is None:
+        return None
+    ends_line = merge_switch(*(text.endswith("\n") for text in texts))
+    return "\n".join(merged) + ("\n" if ends_line and merged else "")
+
+
+def _edits(base: Sequence[str], changed: Sequence[str]) -> Iterator[_Edit]:
+    for kind, start, stop, first, last in SequenceMatcher(None, base, changed).get_opcodes():
+        if kind == "replace" and stop - start == last - first:
+            pairs = zip(range(start, stop), changed[first:last], strict=True)
+            yield from (_Edit(place, place + 1, (line,)) for place, line in pairs if line != base[place])
+        elif kind != "equal":
+            yield _Edit(start, stop, tuple(changed[first:last]))
+
+
+def _merge_lines(base: Sequence[str], local: Sequence[str], remote: Sequence[str]) -> list[str] | None:
+    ours, theirs = set(_edits(base, local)), set(_edits(base, remote))
+    merged: list[str] = []
+    previous = _Edit(0, 0, ())
+    # Lines that both sides add in one place are all kept, the backend's first.
+    for edit in sorted(ours | theirs, key=lambda edit: (edit.start, edit.stop, edit in ours)):
+        if edit.start < previous.stop:
+            return None
+        same_author = {previous, edit} <= ours or {previous, edit} <= theirs
+        if edit.start == previous.stop and not same_author and _share_a_line(previous, edit):
+            return None
+        merged += [*base[previous.stop : edit.start], *edit.lines]
+        previous = edit
+    return [*merged, *base[previous.stop :]]
+
+
+def _share_a_line(one: _Edit, other: _Edit) -> bool:
+    """Then they are two versions of one change, and keeping both would say it twice."""
+    return any(line.strip() for line in {*one.lines} & {*other.lines})

@@ -1,0 +1,38 @@
+"""What a home remembers between syncs. Every window reads it from state.db."""
+
+from pydantic import Field
+
+from pillion.core.database import Database
+from pillion_protocol.base import Model
+from pillion_protocol.sync import SyncedScope, SyncStatus
+
+MIGRATIONS = [["CREATE TABLE sync_memory (id INTEGER PRIMARY KEY CHECK (id = 1), value TEXT NOT NULL)"]]
+
+
+class SyncMemory(Model):
+    copy_id: str | None = None
+    revision: int = 0
+    # For each scope, the last version that both sides descend from.
+    base: dict[str, SyncedScope] = Field(default_factory=dict)
+    # Where the personal rules were kept then.
+    rules_path: str | None = None
+    # What was here and what was sent for it, while it is unknown whether the backend stored that.
+    unanswered: dict[str, tuple[SyncedScope, SyncedScope]] = Field(default_factory=dict)
+    # For each scope in conflict, the backend's side as the user is shown it.
+    conflicts: dict[str, SyncedScope] = Field(default_factory=dict)
+    status: SyncStatus | None = None
+    synced_at: str | None = None
+    error: str | None = None
+
+
+class SyncMemoryStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        database.migrate("sync", MIGRATIONS)
+
+    def load(self) -> SyncMemory:
+        return SyncMemory.model_validate_json(self._database.value("SELECT value FROM sync_memory") or "{}")
+
+    def save(self, memory: SyncMemory) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO sync_memory VALUES (1, ?)", (memory.model_dump_json(),))
