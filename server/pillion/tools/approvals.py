@@ -44,8 +44,11 @@ class Approvals:
         review = await tool.review(call.arguments, turn)
         if self._is_covered(tool, _heeding_records(review, tool, turn)):
             return
+        had_to_wait = asking.locked()
         async with asking:
-            # The answer to an earlier question may have been `always`.
+            # The answer to an earlier question may cover this call too.
+            if had_to_wait:
+                review = await tool.review(call.arguments, turn)
             if self._is_covered(tool, review := _heeding_records(review, tool, turn)):
                 return
             question = ApproveToolCallParams(

@@ -70,7 +70,7 @@ class Offer:
                 return [definition.spec for definition in everything]
         first = _asked_for(useful, turn)
         if turn.model.weak:
-            from pillion.tools.ranking import rank
+            from pillion.core.ranking import rank
 
             matches = rank(turn.text, useful, strict=True)[:MATCHES_FOR_A_WEAK_MODEL]
             chosen = self._fitting([*matches, *first], budget)
@@ -97,7 +97,7 @@ class Offer:
         return chosen
 
     async def _find(self, arguments: Json, turn: Turn | None) -> ToolResult:
-        from pillion.tools.ranking import rank
+        from pillion.core.ranking import rank
 
         tools = [tool for tool in self._permitted() if tool is not self.finder and (not turn or tool.is_useful(turn))]
         found = rank(arguments["query"], tools)[:FOUND_AT_ONCE]

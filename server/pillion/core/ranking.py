@@ -1,4 +1,4 @@
-"""Which tools a few words are about."""
+"""Which tools, skills or rules a few words are about."""
 
 import math
 import re
@@ -6,8 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-
-from pillion.core.tool import Tool
+from typing import Protocol, TypeVar
 
 _QUERY_LENGTH = 2000
 _NAME_WEIGHT = 3
@@ -25,6 +24,17 @@ _EMPTY_WORDS = frozenset(
 )
 
 
+class Described(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+
+T = TypeVar("T", bound=Described)
+
+
 @lru_cache(maxsize=4096)
 def _terms(text: str) -> frozenset[str]:
     """Rough stems, and pairs of Han characters, which need no dictionary."""
@@ -37,17 +47,17 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(terms)
 
 
-def rank(query: str, tools: Sequence[Tool], *, strict: bool = False) -> list[Tool]:
-    """The tools that match, best first. When `strict`, one word of a description is not enough."""
+def rank(query: str, items: Sequence[T], *, strict: bool = False) -> list[T]:
+    """The items that match, best first. When `strict`, one word of a description is not enough."""
     query = query[:_QUERY_LENGTH]
     asked, spelt_out = _terms.__wrapped__(query), set(re.findall(r"[A-Za-z0-9_-]+", query))
-    hits = [(tool, asked & _terms(tool.name), asked & _terms(tool.description[:_QUERY_LENGTH])) for tool in tools]
+    hits = [(item, asked & _terms(item.name), asked & _terms(item.description[:_QUERY_LENGTH])) for item in items]
     holders = Counter(term for _, named, described in hits for term in named | described)
-    scored: list[tuple[bool, float, int, int, Tool]] = []
-    for tool, named, described in hits:
-        is_spelt_out = tool.name in spelt_out or tool.name.rpartition("__")[2] == query
+    scored: list[tuple[bool, float, int, int, T]] = []
+    for item, named, described in hits:
+        is_spelt_out = item.name in spelt_out or item.name.rpartition("__")[2] == query
         if is_spelt_out or named or len(described) > strict:
-            weights = {term: math.log(1 + len(tools) / holders[term]) for term in sorted(named | described)}
+            weights = {term: math.log(1 + len(items) / holders[term]) for term in sorted(named | described)}
             score = sum(weight * (_NAME_WEIGHT * (t in named) + (t in described)) for t, weight in weights.items())
-            scored.append((not is_spelt_out, -score, len(tool.name), len(scored), tool))
+            scored.append((not is_spelt_out, -score, len(item.name), len(scored), item))
     return [entry[-1] for entry in sorted(scored)]
