@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from pillion_protocol.base import Model
-
-RuleMode = Literal["always", "glob", "requested", "manual"]
+from pillion_protocol.receipt import RuleMode
 
 
 class RuleInfo(Model):

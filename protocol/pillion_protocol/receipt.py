@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pillion_protocol.base import Model
 
+RuleMode = Literal["always", "glob", "requested", "manual"]
 Reason = Literal[
     # Why a source was sent.
     "always",

@@ -1,5 +1,9 @@
 """load_rule and remember, called by the model."""
 
+from pathlib import Path
+
+import pytest
+
 from tests.support.model import Reply
 from tests.support.rules import headed, preview
 
@@ -74,3 +78,20 @@ def test_remember_never_replaces_rules_that_it_cannot_read_or_extend(sidecar, ho
     assert "remember" in preview(sidecar).tools
     sidecar.call("toggleRules", enabled=False)
     assert "remember" not in preview(sidecar).tools
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "asks"),
+    [
+        ("AGENTS.md", "Always sent.", True),
+        (".cursor/rules/a.mdc", headed("description: Only described"), True),
+        (".agents/skills/a/SKILL.md", headed("description: Only described"), True),
+        (".cursor/rules/a.mdc", headed("globs: *.py"), False),
+    ],
+)
+def test_any_text_of_an_untrusted_workspace_makes_record_calls_ask(sidecar, workspace, model, write, name, text, asks):
+    write(workspace / name, text)
+    write(Path(sidecar.call("openPrivateRules")["path"]), "The user's own text.")
+    model.script(Reply(calls=[("search_personal_data", {"text": "rent"})]))
+    sidecar.call("sendMessage", text="hi")
+    assert (bool(sidecar.asked), sidecar.events("toolResult")[0]["isError"]) == (asks, asks)

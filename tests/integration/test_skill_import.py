@@ -3,6 +3,9 @@
 import json
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -61,6 +64,20 @@ def test_a_tag_a_commit_or_a_folder_can_be_named(sidecar, repository):
         assert sidecar.error("importSkills", source=f"{folder.as_uri()}#{fragment}").kind == "notFound"
     for source in (f"{folder.as_uri()}#--help", "", "ftp://127.0.0.1/x"):
         assert sidecar.error("importSkills", source=source).code == -32602
+
+
+def test_a_plain_web_server_will_do_and_a_password_is_never_shown(sidecar, repository):
+    folder, commit = repository
+    first = commit("v1")
+    subprocess.run(["git", "update-server-info"], cwd=folder, check=True)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"127.0.0.1:{server.server_port}"
+        imported = own(sidecar.call("importSkills", source=f"http://me:hunter2@{address}/.git"))["one"]
+        refusal = sidecar.error("importSkills", source=f"http://me:hunter2@{address}/none.git")
+        server.shutdown()
+    assert (imported["commit"], imported["source"]) == (first, f"http://{address}/.git")
+    assert (address in refusal.message, "hunter2" in refusal.message) == (True, False)
 
 
 def test_a_folder_with_skills_manifests_and_a_broken_one(sidecar, home, workspace, write):

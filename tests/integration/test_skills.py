@@ -1,6 +1,8 @@
 """Finding, offering, applying and saving skills."""
 
 import json
+import os
+import subprocess
 import sys
 
 import pytest
@@ -8,7 +10,7 @@ import yaml
 
 from tests.support.corpus import read_corpus
 from tests.support.model import Reply
-from tests.support.rules import headed, preview
+from tests.support.rules import Previewed, headed, preview
 
 MANIFEST = {
     "id": "sql-review",
@@ -198,3 +200,12 @@ def test_every_skill_of_the_corpus_loads(sidecar, workspace, write):
     assert found == expected
     for name in expected:
         assert name in preview(sidecar, text=f"/{name}").sent("skill")
+
+
+def test_the_built_in_skill_is_always_applied_and_costs_no_heavy_import(model, workspace):
+    program = "import sys; from pillion.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    environment = {**os.environ, **model.environment()}
+    command = [sys.executable, "-c", program, "rules", "explain", "--json"]
+    result = subprocess.run(command, env=environment, cwd=workspace, capture_output=True, encoding="utf-8", check=True)
+    assert Previewed(json.loads(result.stdout)).reasons("skill") == {"personal-records": "always"}
+    assert {"yaml", "wcmatch", "bracex"}.isdisjoint(result.stderr.split())

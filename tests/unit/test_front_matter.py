@@ -50,6 +50,8 @@ def test_nothing_makes_it_raise(text):
         ("\n  one\n  two", "one two"),
         ("one\n  two", "one two"),
         ("no", "no"),
+        (r'"caf\u00e9"', "café"),
+        (r'"half \ud800 \0"', r'"half \ud800 \0"'),
     ],
 )
 def test_prose_is_read_as_typed(written, expected):

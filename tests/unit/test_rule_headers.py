@@ -174,6 +174,7 @@ def test_markdown_is_not_taken_for_a_header(text):
         (["*.py", "!tests/**"], True, ["src/a.py"], ["tests/a.py"]),
         (["!*.md"], True, ["a.py"], ["x/a.md"]),
         (["文档/*.md", "[z-a]"], True, ["文档/说明.md"], ["说明.md"]),
+        (["café/*", "the\u0301/*"], True, ["cafe\u0301/a", "thé/a"], ["cafe/a"]),
         (["*a" * 200 + "*b"], True, [], ["a" * 250 + "bc"]),
     ],
 )

@@ -69,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for readable in (show, history, listing, explain, check):
         readable.add_argument("--json", action="store_true", help="print JSON")
     sync = subparsers.add_parser("sync", help="sync the rules through a backend")
-    if "sync" in sys.argv[2:3]:
+    if "sync" in sys.argv[2:]:
         importlib.import_module("pillion.cli.sync").add_arguments(sync)
 
 

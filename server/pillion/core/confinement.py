@@ -32,5 +32,5 @@ def leaves_workspace(path: str) -> Unreadable:
 def is_link(entry: os.DirEntry[str]) -> bool:
     """Counts the junctions of Windows too."""
     if sys.platform == "win32":
-        return bool(entry.stat(follow_symlinks=False).st_file_attributes & stat.FILE_ATTRIBUTE_REPARSE_POINT)
+        return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return entry.is_symlink()

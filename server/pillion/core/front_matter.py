@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pillion.core.language import tr
+from pillion.core.text import is_text
 
 MAX_HEADER_LENGTH = 32_768
 _MAX_DEPTH = 8
@@ -166,7 +167,7 @@ def _scalar(first: str, rest: list[str]) -> Any:
     is_flow = first[0] in "[{" and any(mark in text for text in (first, *more) for mark in "\"':")
     if is_flow or first[0] in "\"'" or _BLOCK_SCALAR.fullmatch(first):
         value = _strictly("\n".join([first, *(f" {text}" for text in rest)]))
-        if value is not None:
+        if value is not None and _is_sound(value, 0):
             return value
     if not more and first in ("~", "null"):
         return ""
@@ -192,6 +193,14 @@ def _strictly(written: str) -> Any:
     except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
         pass
     return None
+
+
+def _is_sound(value: Any, depth: int) -> bool:
+    """An escape can spell a NUL or half of a character, which could be neither stored nor sent."""
+    if isinstance(value, list | dict):
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        return depth < _MAX_DEPTH and all(_is_sound(part, depth + 1) for part in parts)
+    return is_text(str(value))
 
 
 def as_switch(value: Any) -> bool | None:

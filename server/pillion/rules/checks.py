@@ -9,6 +9,7 @@ from pillion.core.confinement import is_link
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.rules.formats import PER_FOLDER
+from pillion.rules.globs import composed
 from pillion.rules.rule import Problem, Rule
 
 MAX_SURVEYED_FILES = 1_000_000
@@ -55,7 +56,7 @@ def survey(root: Path) -> Survey:
                         waiting.append((entry.path, f"{prefix}{entry.name}/"))
         except OSError:
             continue
-    result.listing, result.complete = "".join(lines), not waiting
+    result.listing, result.complete = composed("".join(lines)), not waiting
     result.rule_folders.discard("")
     return result
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pillion_protocol.project_rules import RuleMode
+from pillion_protocol.receipt import RuleMode
 
 
 @dataclass(frozen=True, eq=False)

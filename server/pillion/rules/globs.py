@@ -1,6 +1,7 @@
 """Globs, matched against paths inside a workspace that are written with `/`."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -13,6 +14,11 @@ MAX_PATTERNS = 1000
 MAX_GLOBSTARS = 4
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]{}(),!])")
 _NOT_LITERAL = re.compile(r"\[.*\]|\\.|/?\*+/?|[?\[\]]")
+
+
+def composed(text: str) -> str:
+    """macOS often spells the é of a file's name as two code points, and people type it as one."""
+    return unicodedata.normalize("NFC", text)
 
 
 class _Pattern:
@@ -57,7 +63,7 @@ class _Pattern:
 def _expand(glob: str, limit: int) -> list[str]:
     if len(glob) > MAX_GLOB_LENGTH:
         raise ValueError(tr(f"a glob has over {MAX_GLOB_LENGTH} characters", f"通配符超过 {MAX_GLOB_LENGTH} 个字符"))
-    glob = _WINDOWS_SEPARATOR.sub("/", glob)
+    glob = _WINDOWS_SEPARATOR.sub("/", composed(glob))
     too_many = ValueError(tr(f"they expand to over {MAX_PATTERNS} patterns", f"展开后超过 {MAX_PATTERNS} 个模式"))
     if limit < 1:
         raise too_many
@@ -93,7 +99,7 @@ class Globs:
             self._wanted = [_Pattern("**", anywhere)]
 
     def first_match(self, paths: Iterable[str]) -> str | None:
-        for path in paths:
+        for path in map(composed, paths):
             for pattern in self._wanted:
                 if pattern.matches(path) and not any(excluded.matches(path) for excluded in self._excluded):
                     return path

@@ -8,7 +8,7 @@ from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
 from pillion.core.language import tr
 from pillion.rules.globs import Globs
 from pillion.rules.rule import Place, Problem, Rule
-from pillion_protocol.project_rules import RuleMode
+from pillion_protocol.receipt import RuleMode
 
 _GLOB_KEYS = ("paths", "globs", "applyTo")
 _SCOPE_KEYS = {plain_key(key): key for key in (*_GLOB_KEYS, "alwaysApply", "trigger")}

@@ -1,6 +1,7 @@
 """One project rule: where it was found, and what its text says. Reading gives problems and never raises."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,8 +11,8 @@ from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.rules.formats import Format
 from pillion.rules.globs import Globs
-from pillion_protocol.project_rules import RuleMode
-from pillion_protocol.receipt import Reason, ReceiptEntry
+from pillion_protocol.dialog import Section
+from pillion_protocol.receipt import Reason, ReceiptEntry, RuleMode
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -58,11 +59,15 @@ class Rule:
         # Two copies are one rule, however they end.
         self.fingerprint = sha256(self.text.strip())
 
+    @cached_property
+    def section(self) -> Section:
+        return Section(kind="project", title=self.place.name, text=self.text)
+
     def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
         """Hundreds of rules are left out of turn after turn for the same reason, so those entries are kept."""
         if detail is None and (kept := self._left_out.get(reason)):
             return kept
-        errors = " ".join(problem.message for problem in self.problems if problem.severity == "error")
+        errors = " ".join([problem.message for problem in self.problems if problem.severity == "error"])
         entry = ReceiptEntry(
             kind="project",
             name=self.place.name,

@@ -108,15 +108,16 @@ class Selection:
         kept = self._within(budget(self._turn, most_bytes, RULES_SHARE), candidates)
         result = Contribution(self._catalogue(), list(self._entries.values()))
         sent = [candidate.rule for candidate in candidates if id(candidate) in kept]
-        result.sections += [Section(kind="project", title=rule.place.name, text=rule.text) for rule in sent]
-        for root in {self._root_of_text(rule) for rule in sent if rule.place.format is not PRIVATE}:
-            self._turn.quote_workspace(root)
+        result.sections += [rule.section for rule in sent]
+        self._quote(sent)
         return result
 
-    def _root_of_text(self, rule: Rule) -> Path:
-        """A link may lead into another root, which the user may trust less."""
-        place = rule.place
-        return place.root if place.real == place.path else self._turn.workspace.root_of(Path(place.real)) or place.root
+    def _quote(self, rules: list[Rule]) -> None:
+        places, workspace = [rule.place for rule in rules if rule.place.format is not PRIVATE], self._turn.workspace
+        # A link may lead into another root, which the user may trust less.
+        linked = (workspace.root_of(Path(place.real)) for place in places if place.real != place.path)
+        for root in {*(place.root for place in places), *filter(None, linked)}:
+            self._turn.quote_workspace(root)
 
     def _candidates(self) -> list[_Candidate]:
         """The rules that apply, in merge order. All others get their entry, and the broken ones a warning."""
@@ -205,8 +206,7 @@ class Selection:
             return []
         items = tuple((rule.place.name, rule.description) for rule in self.loadable)
         text, shown = fit(items, budget(self._turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_rule")
-        for rule in self.loadable[:shown]:
-            self._turn.quote_workspace(self._root_of_text(rule))
+        self._quote(self.loadable[:shown])
         return [Section(kind="project", title="Rules that you can load", text=text)]
 
 
