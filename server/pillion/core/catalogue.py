@@ -1,22 +1,24 @@
 """A list of things that the model may load, rules or skills: fitted to a budget, and searchable when it is cut."""
 
-import math
-import re
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.core.turn import Turn
+from pillion_protocol.tools import ToolResult
 
-# A name and its description.
-Item = tuple[str, str]
 _DESCRIPTION_LENGTHS = (1024, 400, 200, 100, 70)
 _MAX_RESULTS = 12
 _MAX_WARNINGS = 20
 _MAX_NAMED = 100
-# A word, or each pair of neighbours in a script that has no spaces.
-_TERM = re.compile(r"(?=([\u3040-\u9fff]{2}))|([^\W_\u3040-\u9fff]+)")
+
+
+class Item(NamedTuple):
+    name: str
+    description: str
 
 
 def size_of(text: str) -> int:
@@ -30,7 +32,7 @@ def budget(turn: Turn, most: int, share_of_context: float) -> int:
 
 
 def _line(item: Item, length: int) -> str:
-    return f"- {one_line(item[0], 300)}: {one_line(item[1], length)}"
+    return f"- {one_line(item.name, 300)}: {one_line(item.description, length)}"
 
 
 @lru_cache(maxsize=8)
@@ -51,22 +53,19 @@ def fit(items: tuple[Item, ...], room: int, tool: str) -> tuple[str, int]:
     return "\n".join([*lines, rest.format(len(items) - shown)]), shown
 
 
-def search(items: Sequence[Item], query: str) -> list[int]:
-    """The places of the best matches. A rare term counts for more, and so does one in the name."""
-    terms = {pair or word for pair, word in _TERM.findall(query[:500].casefold())} or {query.strip().casefold()}
-    texts = [(name.casefold(), f"{name} {description}".casefold()) for name, description in items]
-    scores: dict[int, float] = {}
-    for term in terms:
-        whole = re.compile(rf"(?<![^\W_]){re.escape(term)}(?![^\W_])")
-        holders = [place for place, (_, text) in enumerate(texts) if term in text]
-        for place in holders:
-            weight = 1 + (term in texts[place][0]) + bool(whole.search(texts[place][1]))
-            scores[place] = scores.get(place, 0) + weight * math.log(1 + len(items) / len(holders))
-    return sorted(scores, key=lambda place: (-scores[place], place))[:_MAX_RESULTS]
+def look_up(offered: Sequence[tuple[Item, Path | None]], name: str, query: str | None, turn: Turn | None) -> ToolResult:
+    """The answer to a query, or to a name that cannot be loaded. Each item comes with the root whose text it is."""
+    from pillion.core.ranking import rank
 
-
-def describe(found: Sequence[Item]) -> str:
-    return "\n".join(_line(item, 300) for item in found) or "Nothing matches."
+    roots = dict(offered)
+    found = rank(query or name, list(roots))[:_MAX_RESULTS]
+    for item in found:
+        if turn and (root := roots[item]):
+            turn.quote_workspace(root)
+    listing = "\n".join(_line(item, 300) for item in found) or "Nothing matches. Try other words."
+    if name and not query:
+        return ToolResult(is_error=True, text=f"Nothing of that name can be loaded. The nearest:\n{listing}")
+    return ToolResult(text=listing)
 
 
 def warn_of_each(turn: Turn, kind: str, messages: Sequence[str]) -> None:

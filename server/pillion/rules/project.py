@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from pillion.core.catalogue import budget, describe, search
+from pillion.core.catalogue import Item, budget, look_up
 from pillion.core.errors import InvalidInput, NotFound, TooLarge
 from pillion.core.files import create_private_file, write_failed
 from pillion.core.home import Home
@@ -114,15 +114,8 @@ class ProjectRules:
         ]
         if found := name and named_rules(name, loadable, self._workspace):
             return self._activate(found, turn)
-        items = [(rule.place.name, rule.description) for rule in loadable]
-        places = search(items, arguments.get("query") or name)
-        if turn:
-            for place in places:
-                turn.quote_workspace(loadable[place].place.root)
-        listing = describe([items[place] for place in places])
-        if name and not arguments.get("query"):
-            return ToolResult(is_error=True, text=f"No rule of that name can be loaded. The nearest:\n{listing}")
-        return ToolResult(text=listing)
+        offered = [(Item(rule.place.name, rule.description), rule.place.root) for rule in loadable]
+        return look_up(offered, name, arguments.get("query"), turn)
 
     def _activate(self, rules: list[Rule], turn: Turn | None) -> ToolResult:
         if turn is None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillion.core.catalogue import budget, fit, name_some, warn_of_each
+from pillion.core.catalogue import Item, budget, fit, name_some, warn_of_each
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.core.turn import Contribution, Turn
@@ -204,7 +204,7 @@ class Selection:
     def _catalogue(self) -> list[Section]:
         if not self.loadable:
             return []
-        items = tuple((rule.place.name, rule.description) for rule in self.loadable)
+        items = tuple(Item(rule.place.name, rule.description) for rule in self.loadable)
         text, shown = fit(items, budget(self._turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_rule")
         self._quote(self.loadable[:shown])
         return [Section(kind="project", title="Rules that you can load", text=text)]

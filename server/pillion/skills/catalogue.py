@@ -177,7 +177,7 @@ def _catalogue(listed: list[Skill], turn: Turn) -> tuple[list[Section], int]:
         return [], 0
     # Skills for the turn's own scopes keep their place when the list is cut.
     listed.sort(key=lambda skill: skill.scopes in ([], ["global"]))
-    items = tuple((skill.id, skill.description) for skill in listed)
+    items = tuple(skill.item for skill in listed)
     text, shown = fit(items, budget(turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_skill")
     return [Section(kind="skill", title="Skills that you can load", text=text)], shown
 

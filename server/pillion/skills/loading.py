@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pillion.core.catalogue import budget, describe, search
+from pillion.core.catalogue import budget, look_up
 from pillion.core.errors import NotFound, TooLarge, Unreadable
 from pillion.core.files import read_text
 from pillion.core.tool import Tool, runs_freely
@@ -45,8 +45,10 @@ class SkillLoader:
         skills, name = self._loadable(turn), str(arguments.get("name") or arguments.get("id") or "")
         skill = next((s for s in skills if s.id == name), None) or next((s for s in skills if s.name == name), None)
         if skill is None:
-            return _search(skills, name, arguments.get("query"), turn)
-        _quote(turn, skill)
+            offered = [(each.item, each.place.root) for each in skills]
+            return look_up(offered, name, arguments.get("query"), turn)
+        if turn and skill.place.root:
+            turn.quote_workspace(skill.place.root)
         if file := arguments.get("file"):
             return ToolResult(text=self._read(skill, file))
         files = list(itertools.islice(_files(skill), _LISTED_FILES))
@@ -78,21 +80,6 @@ class SkillLoader:
 def keep_loaded(turn: Turn, skill: Skill) -> None:
     """For the rest of the conversation. The latest comes last."""
     turn.memory.loaded_skills = [*(other for other in turn.memory.loaded_skills if other != skill.id), skill.id]
-
-
-def _quote(turn: Turn | None, skill: Skill) -> None:
-    if turn and skill.place.root:
-        turn.quote_workspace(skill.place.root)
-
-
-def _search(skills: list[Skill], name: str, query: str | None, turn: Turn | None) -> ToolResult:
-    places = search([(f"{skill.id} {skill.name}", skill.description) for skill in skills], query or name)
-    for place in places:
-        _quote(turn, skills[place])
-    listing = describe([(skills[place].id, skills[place].description) for place in places])
-    if name and not query:
-        return ToolResult(is_error=True, text=f"No skill of that name can be loaded. The nearest:\n{listing}")
-    return ToolResult(text=listing)
 
 
 def _files(skill: Skill) -> Iterator[str]:

@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pillion.core import front_matter
-from pillion.core.catalogue import size_of
+from pillion.core.catalogue import Item, size_of
 from pillion.core.errors import Unreadable
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
 from pillion.core.language import tr
@@ -58,6 +59,10 @@ class Skill:
         self.size = size_of(self.prompt)
         # A workspace's switch is its own, whichever other workspace has a skill of that name.
         self.switch = f"{sha256(str(self.place.root))[:16]}/{self.id}" if self.place.root else self.id
+
+    @cached_property
+    def item(self) -> Item:
+        return Item(self.id, self.description)
 
     def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
         if detail is None and not applied and reason in self._left_out:
