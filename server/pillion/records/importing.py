@@ -92,7 +92,9 @@ class _Import:
 
     def _stage_record(self, kind: Kind, item: Item) -> None:
         store = self._store
-        given = values.cleaned(kind.fields, item.row, store.options.zone)
+        # Scripts write null for what they leave out.
+        written = {name: value for name, value in item.row.items() if value is not None}
+        given = values.cleaned(kind.fields, written, store.options.zone)
         row = self._completed(kind, given)
         if "id" in given and (existing := store.find(kind, row["id"])):
             if any(existing.row[name] != value for name, value in given.items() if name != "updatedAt"):

@@ -9,6 +9,7 @@ from pillion.records.tokens import index_tokens
 from pillion_protocol.base import Json
 
 TABLES = ("words", "pieces")
+MERGE_STEP_PAGES = 2000
 
 
 class Tokens(NamedTuple):
@@ -40,6 +41,10 @@ def remove(connection: sqlite3.Connection, first_key: int, last_key: int) -> Non
         connection.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", (first_key, last_key))
 
 
-def rewrite(connection: sqlite3.Connection, table: str) -> None:
-    """FTS5 only marks a row as removed. Its words leave the file when the index is merged."""
-    connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+def merge_step(connection: sqlite3.Connection, table: str, *, is_first: bool) -> bool:
+    """FTS5 only marks a row as removed; its words go when the whole index is merged. True while there is more to do."""
+    before = connection.total_changes
+    # A negative count starts a merge of all segments, and a positive one carries it on.
+    pages = -MERGE_STEP_PAGES if is_first else MERGE_STEP_PAGES
+    connection.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", (pages,))
+    return connection.total_changes - before > 1

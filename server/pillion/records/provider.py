@@ -57,15 +57,7 @@ class RecordTools:
     async def _review(self, declared: Declaration, arguments: Json, turn: Turn) -> Review:
         needs_consent = declared.access != "create" and privacy.lacks_consent(self._home, turn)
         reasons = [privacy.consent_question(turn) if needs_consent else None, privacy.doubt(turn)]
-        diff = None
-        if declared.access == "change":
-            try:
-                diff = await self._rehearse(declared, arguments)
-            except PillionError:
-                # A call that is bound to fail need not be put to the user, but its error may quote records.
-                if not any(reasons):
-                    turn.memory.read_records = True
-                    raise
+        diff = await self._rehearse(declared, arguments) if declared.access == "change" else None
         if arguments.get("permanent"):
             reasons.append(tr("A permanent delete cannot be undone.", "永久删除无法撤销。"))
         reason = " ".join(filter(None, reasons))
@@ -80,8 +72,12 @@ class RecordTools:
         from pillion.records.actions import rehearse
         from pillion.records.settings import read_options
 
-        options = read_options(self._home)
-        return await self._workers.run(options, lambda store: rehearse(store, declared, arguments), writes=True)
+        try:
+            options = read_options(self._home)
+            return await self._workers.run(options, lambda store: rehearse(store, declared, arguments), writes=True)
+        except PillionError:
+            # The error may quote records, so the model hears of it only from the approved call.
+            return None
 
     async def _run(self, declared: Declaration, arguments: Json, turn: Turn | None) -> ToolResult:
         if turn is None:

@@ -6,16 +6,16 @@ characters, so that any run of them can be found, and FTS5 reduces its English w
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Thai, Lao, kana and Hangul do not set their words apart either, but Jieba cannot cut them.
 _UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"
-_LETTER = rf"[^\W_{_HAN}{_UNSPACED}]"
+_RUN = re.compile(f"([{_HAN}]+)|([{_UNSPACED}]+)")
 # The first form is for c++ and f#.
-_WORD = rf"[a-z](?:\+\+|#)|{_LETTER}+"
-_IN_RECORDS = re.compile(rf"([{_HAN}]+)|([{_UNSPACED}]+)|({_WORD})")
-_IN_QUERIES = re.compile(rf"([{_HAN}]+)|([{_UNSPACED}]+)|((?:{_WORD})(?:[-._'’](?:{_WORD}))*)")
+_WORD = re.compile(r"[a-z](?:\+\+|#)|[^\W_]+")
+_JOINED_WORDS = re.compile(f"(?:{_WORD.pattern})(?:[-._'’](?:{_WORD.pattern}))*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _HAS_STROKED = re.compile("[øłđıæœ]")
@@ -39,11 +39,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", plain.translate(_STROKED) if _HAS_STROKED.search(plain) else plain)
 
 
-def _jieba(run: str, *, with_parts: bool) -> list[str]:
+def _words_of(han: str, unspaced: str, *, with_parts: bool) -> list[str]:
+    if not han:
+        return [unspaced] if unspaced else []
     import rjieba
 
     cut = rjieba.cut_for_search if with_parts else rjieba.cut
-    return [word for start in range(0, len(run), _JIEBA_STEP) for word in cut(run[start : start + _JIEBA_STEP])]
+    return [word for start in range(0, len(han), _JIEBA_STEP) for word in cut(han[start : start + _JIEBA_STEP])]
 
 
 def _pairs(run: str) -> list[str]:
@@ -51,25 +53,31 @@ def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run))]
 
 
+def _stretches(text: str) -> Iterator[tuple[str, str, str]]:
+    """In order: some text with spaces between its words, then a Han run or another unspaced one, or neither."""
+    parts = [part or "" for part in _RUN.split(fold(text))] + ["", ""]
+    return zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+
+
 def index_tokens(text: str) -> tuple[str, str]:
     """The text for `words`, and for `pieces`."""
     words: list[str] = []
     pieces: list[str] = []
-    for han, unspaced, word in _IN_RECORDS.findall(fold(text)):
-        words += _jieba(han, with_parts=True) if han else [unspaced or word]
-        pieces += [word] if word else _pairs(han or unspaced)
+    for spaced, han, unspaced in _stretches(text):
+        plain = _WORD.findall(spaced)
+        words += plain + _words_of(han, unspaced, with_parts=True)
+        pieces += plain + _pairs(han or unspaced)
     return " ".join(words), " ".join(pieces)
 
 
 def query_terms(text: str) -> list[Term]:
     """Tokens hold no quotation mark and each is quoted, so nothing in a query is FTS5 syntax."""
     terms = []
-    for han, unspaced, joined in _IN_QUERIES.findall(fold(text)):
-        if joined:
-            phrase = f'"{index_tokens(joined)[0]}"'
+    for spaced, han, unspaced in _stretches(text):
+        for joined in _JOINED_WORDS.findall(spaced):
+            phrase = f'"{" ".join(_WORD.findall(joined))}"'
             terms.append(Term(joined, phrase, phrase))
-            continue
-        for word in _jieba(han, with_parts=False) if han else [unspaced]:
+        for word in _words_of(han, unspaced, with_parts=False):
             pieces = f'"{" ".join(_pairs(word)[:-1])}"' if len(word) > 1 else f'"{word}"*'
             terms.append(Term(word, f'"{word}"', pieces))
     return list(dict.fromkeys(terms))

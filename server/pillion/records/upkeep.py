@@ -1,6 +1,7 @@
 """Backing the file up, and erasing what was deleted from every corner of it."""
 
 import contextlib
+import itertools
 import os
 import time
 from collections.abc import Iterator
@@ -54,8 +55,11 @@ def erase_remains(store: Store, progress: Progress = lambda share: None) -> None
         with contextlib.suppress(Busy), store.options.home.lock(IMPORT_LOCK, wait=0):
             sweep_imports(store)
     for done, table in enumerate(index.TABLES, 1):
-        with _taking_turns(store):
-            index.rewrite(store.connection, table)
+        for step in itertools.count():
+            with _taking_turns(store):
+                has_more = index.merge_step(store.connection, table, is_first=not step)
+            if not has_more:
+                break
         progress(done / (len(index.TABLES) + 1))
     if not _empty_wal(store):
         raise Busy(

@@ -85,7 +85,7 @@ def _moment(name: str, value: object, zone: tzinfo) -> datetime:
         pass
     shown = quoted(value)
     raise invalid(
-        name, f"{shown} is not a real date. Write it as YYYY-MM-DD", f"{shown} 不是有效日期，请写成 YYYY-MM-DD"
+        name, f"{shown} is not a real date in the form YYYY-MM-DD", f"{shown} 不是有效日期，请写成 YYYY-MM-DD"
     )
 
 
