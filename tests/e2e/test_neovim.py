@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 
 import psutil
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.support.model import Reply, chunk, sse
 from tests.support.neovim import Neovim
 from tests.support.sidecar import eventually
+from tests.support.slow_hub import slow_hub
 
 RULES, PROMPT = "pillion://rules/global", "pillion://prompt"
 
@@ -171,6 +173,17 @@ def test_a_program_of_the_workspace_is_never_started_and_the_message_is_kept(sta
     nvim.type(":Pillion ask 你好<CR>")
     nvim.wait_for("无法启动")
     assert (nvim.text(PROMPT), (workspace / "ran").exists()) == ("你好", False)
+
+
+def test_a_download_asks_first_and_shows_its_progress(start_nvim):
+    with slow_hub() as hub:
+        nvim = start_nvim(env=hub.environment)
+        nvim.lua("vim.ui.select = function(items, options, choose) question = options.prompt; choose(items[1]) end")
+        nvim.type(":Pillion ask hi<CR>")
+        eventually(lambda: re.search(r"tiny\.gguf [1-9]\d*%", nvim.bar("pillion://chat")), 60)
+        assert "(0.5 GB)" in nvim.lua("return question")
+        nvim.type(":Pillion stop<CR>")
+        nvim.wait_for("Stopped.")
 
 
 def test_completion_mistakes_and_the_health_report(nvim):

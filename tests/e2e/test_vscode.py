@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.browser import WIDE, chromium
 from tests.support.model import Reply
 from tests.support.sidecar import eventually
+from tests.support.slow_hub import slow_hub
 from tests.support.vscode import VsCode, install_extension
 
 START_MS = 90_000
@@ -132,3 +133,14 @@ def test_only_the_users_settings_choose_the_program(start_code, model, workspace
 
     code.open_file("AGENTS.md")
     expect(code.page.locator(".squiggly-warning, .squiggly-error")).to_have_count(1)
+
+
+def test_a_download_asks_in_a_dialog_and_shows_its_progress(start_code):
+    with slow_hub() as hub:
+        code = start_code({"pillion.command": COMMAND, "pillion.environment": hub.environment})
+        code.run("Pillion: Open Chat")
+        for answer in ("Cancel", "Download"):
+            assert hub.downloads == 0
+            send(code, "hello")
+            code.page.locator(".monaco-dialog-box", has_text="(0.5 GB)").get_by_role("button", name=answer).click()
+        expect(code.page.locator(".statusbar")).to_contain_text("/ 524 MB")

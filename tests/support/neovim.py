@@ -61,7 +61,9 @@ class Neovim:
 
     def bar(self, name):
         """A window's bar as it is drawn."""
-        source = "local w = vim.fn.bufwinid(...); return vim.api.nvim_eval_statusline(vim.wo[w].winbar, {winid = w}).str"
+        source = (
+            "local w = vim.fn.bufwinid(...); return vim.api.nvim_eval_statusline(vim.wo[w].winbar, {winid = w}).str"
+        )
         return self.lua(source, name)
 
     def wait_for(self, text, name="pillion://chat"):

@@ -1,53 +1,19 @@
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from tests.support.acp import choosing
 from tests.support.sidecar import RpcError, eventually
-
-MEGABYTE, MEGABYTES = bytes(2**20), 500
-
-
-class EndlessFile(BaseHTTPRequestHandler):
-    """As much of a model hub as one slow download needs."""
-
-    def log_message(self, *arguments):
-        pass
-
-    def do_HEAD(self):
-        self.send_response(200)
-        for name, value in {"ETag": '"1"', "X-Repo-Commit": "c" * 40, "Content-Length": MEGABYTES * 2**20}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def do_GET(self):
-        if not self.path.endswith(".gguf"):
-            return self.send_error(404)
-        self.server.downloads += 1
-        self.do_HEAD()
-        try:
-            for _ in range(MEGABYTES):
-                self.wfile.write(MEGABYTE)
-                time.sleep(0.04)
-        except ConnectionError:
-            return None
+from tests.support.slow_hub import slow_hub
 
 
 @pytest.fixture
 def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), EndlessFile) as server:
-        server.downloads = 0
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with slow_hub() as server:
         yield server
-        server.shutdown()
 
 
 def test_a_download_asks_first_shows_its_progress_and_can_be_cancelled(start_agent, hub, workspace):
     pytest.importorskip("xllamacpp")
-    endpoint = f"http://127.0.0.1:{hub.server_port}"
-    agent = start_agent({"PILLION_MODEL": "owner/models/tiny.gguf", "HF_ENDPOINT": endpoint, "HF_HUB_OFFLINE": "0"})
+    agent = start_agent(hub.environment)
     agent.new_session(workspace)
     agent.handlers["session/request_permission"] = choosing("reject_once")
     with pytest.raises(RpcError) as refusal:

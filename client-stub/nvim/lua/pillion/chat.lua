@@ -24,7 +24,7 @@ local function redraw()
   local title = { 'Pillion' }
   title[#title + 1] = state.model
   title[#title + 1] = state.scope
-  title[#title + 1] = state.turn and tr('answering…', '回复中…')
+  title[#title + 1] = state.turn and (state.turn.progress or tr('answering…', '回复中…'))
   panel.set_bar('chat', table.concat(title, ' · '))
   local hint = state.turn and tr('Ctrl-C stops', 'Ctrl-C 停止') or tr('Enter or Ctrl-S sends', '回车或 Ctrl-S 发送')
   panel.set_bar('prompt', table.concat({ hint, unpack(pluck(state.attachments, 'label')) }, ' · '))
@@ -66,7 +66,8 @@ local function run_turn(params, on_refused)
       -- An error that names the conversation came after the message was stored.
       return on_refused and not vim.tbl_get(failure, 'data', 'conversationId') and on_refused()
     elseif result.stopReason ~= 'end' then
-      transcript.paragraph(tr('! The reply ended early: %s.', '! 回复提前结束：%s。', result.stopReason), 'PillionWarning')
+      local note = tr('The reply ended early: %s.', '回复提前结束：%s。', result.stopReason)
+      transcript.event({ type = 'warning', message = note })
     end
     transcript.receipt(result.receipt)
   end)
@@ -110,6 +111,17 @@ function M.hear(event)
     if event.type == 'toolResult' then
       approvals.withdraw(event.id)
     end
+  end
+end
+
+--- A model's download, for which Neovim by itself shows nothing.
+---@param value lsp.WorkDoneProgressBegin|lsp.WorkDoneProgressReport|lsp.WorkDoneProgressEnd
+function M.show_progress(value)
+  local turn = state.turn
+  if turn then
+    turn.work = value.title or turn.work
+    turn.progress = value.kind ~= 'end' and ('%s %d%%'):format(turn.work, value.percentage) or nil
+    redraw()
   end
 end
 

@@ -28,6 +28,9 @@ local handlers = {
   approveToolCall = function(_, call)
     return { decision = require('pillion.approvals').ask(call) }
   end,
+  ['$/progress'] = function(_, params)
+    require('pillion.chat').show_progress(params.value)
+  end,
   ['workspace/applyEdit'] = function(_, params)
     return workspace.apply_edit(params)
   end,
@@ -91,7 +94,7 @@ local function start(run)
       require('pillion.rules').refresh()
     end,
     on_exit = vim.schedule_wrap(function()
-      finish(run, tr('The sidecar stopped. It starts again with your next request.', '后台进程已退出，下次请求时将重新启动。'))
+      finish(run, tr('The sidecar stopped. Your next request restarts it.', '后台进程已退出，下次请求时将重启。'))
     end),
   }, {
     attach = false,

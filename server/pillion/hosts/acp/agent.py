@@ -120,8 +120,9 @@ class Agent:
             await running.stop()
         conversation = self._stored(params.session_id)
         session = await self._open(params.session_id, params)
-        if conversation and with_history:
-            await replay(conversation.messages, session.client)
+        if conversation:
+            session.title = conversation.title
+            await replay(conversation.messages if with_history else [], session.client)
         return session.state()
 
     async def _command(self, method: str, params: Json) -> Json:

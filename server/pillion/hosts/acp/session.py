@@ -42,9 +42,10 @@ class AcpSession:
         self.client = AcpClient(connection, capabilities, session_id, folders[0], self._changed)
         self.session = Session(app, self.client, folders, system_locale())
         self.choices = Choices(self.session)
-        self._title: str | None = None
+        self.title: str | None = None
         self._turns: set[asyncio.Task[Any]] = set()
         self._stopping: set[asyncio.Task[Any]] = set()
+        self._closed = False
         self._menu_update: asyncio.Task[None] | None = None
         # What the editor was last told.
         self._commands: list[Json] | None = None
@@ -78,7 +79,7 @@ class AcpSession:
                 await asyncio.wait(self._stopping)
             stop_reason = await self._run(blocks)
             # A script leaves with the reply, so the first menus cannot wait for a pause.
-            if self._commands is None or self._title is None:
+            if self._commands is None or self.title is None:
                 await self._update_menus()
             return stop_reason
         except asyncio.CancelledError:
@@ -128,7 +129,8 @@ class AcpSession:
     def _update_menus_soon(self) -> None:
         if self._menu_update:
             self._menu_update.cancel()
-        self._menu_update = asyncio.create_task(self._update_menus_when_idle())
+        if not self._closed:
+            self._menu_update = asyncio.create_task(self._update_menus_when_idle())
 
     async def _update_menus_when_idle(self) -> None:
         await asyncio.sleep(_MENU_DELAY_SECONDS)
@@ -141,9 +143,9 @@ class AcpSession:
         while self._early_warnings:
             self.client.warn("mcpServer", self._early_warnings.pop(0))
         try:
-            if self._title is None and (conversation := stored_conversation(self.session.app, self.id)):
-                self._title = conversation.title
-                self.client.update("session_info_update", title=self._title, updatedAt=conversation.updated_at)
+            if self.title is None and (conversation := stored_conversation(self.session.app, self.id)):
+                self.title = conversation.title
+                self.client.update("session_info_update", title=self.title, updatedAt=conversation.updated_at)
             if (options := self.choices.options()) != self._options:
                 self._options = options
                 self.client.update("config_option_update", configOptions=options)
@@ -155,7 +157,8 @@ class AcpSession:
             log_crash("Updating the menus", error)
 
     async def close(self) -> None:
-        await self.stop()
-        await self.session.close()
+        self._closed = True
         if self._menu_update:
             self._menu_update.cancel()
+        await self.stop()
+        await self.session.close()
