@@ -7,15 +7,28 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.environment import clean_environment
+from tests.support.environment import TOOLS, clean_environment
 from tests.support.model import MockModel
+from tests.support.programs import unavailable
 from tests.support.sidecar import PILLION, Sidecar
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=20_000)
-settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the endurance and property tests at full length")
+
+
+def pytest_configure(config):
+    settings.load_profile("long" if config.getoption("long") else "seeded")
+
+
+@pytest.fixture
+def long(request):
+    return request.config.getoption("long")
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +81,12 @@ def cli(model, workspace):
         )
 
     return run
+
+
+@pytest.fixture
+def gguf():
+    """The real model's file."""
+    return next(TOOLS.glob("model/models/*.gguf"), None) or unavailable("run scripts/install-test-tools for the model")
 
 
 @pytest.fixture

@@ -147,6 +147,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(raw) < int(self.headers["Content-Length"]):
+            raise ConnectionResetError
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append(request := Request(self.path, headers, raw, self.client_address[1]))
         reply = self.server.replies.pop(0) if self.server.replies else self.server.default

@@ -90,6 +90,8 @@ class App:
             self.changes.check_rules()
 
     async def _watch(self, changes: "Changes") -> None:
+        # The reply to `initialize` goes first.
+        await asyncio.sleep(0.005)
         while True:
             for chore in (changes.check_rules, changes.check_conversations, self._refresh_servers, self._sync):
                 try:
@@ -109,6 +111,10 @@ class App:
     def _sync(self) -> None:
         if self.home.preferences.get("sync", "automatic"):
             self.sync.tick()
+        # Sync may have turned itself off, and have that to say.
+        for notice in self.sync.take_notices() if "sync" in self.__dict__ else ():
+            for session in self.sessions:
+                session.client.show_warning(notice)
 
     async def close(self) -> None:
         if self._watcher:

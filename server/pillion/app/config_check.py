@@ -3,6 +3,7 @@
 from pillion.backend.settings import BackendTable
 from pillion.core.settings import Settings
 from pillion.dialog.provider_setup import check_providers
+from pillion.records.settings import RecordsTable
 from pillion.rules.settings import RulesTable, ScopeTable
 from pillion.tools.settings import ToolSettings
 
@@ -21,4 +22,5 @@ def check_settings(settings: Settings, key: str) -> None:
         case "backend":
             settings.table(BackendTable, key)
         case "records":
+            settings.table(RecordsTable, key)
             _ = settings.timezone

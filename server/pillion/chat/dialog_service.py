@@ -61,8 +61,9 @@ class Exchange:
 class _Round:
     prompt: Prompt
     request: DialogRequest
-    text: list[str] = field(default_factory=list)
-    reasoning: list[str] = field(default_factory=list)
+    # As UTF-8, since thousands of small strings would take ten times the memory.
+    text: bytearray = field(default_factory=bytearray)
+    reasoning: bytearray = field(default_factory=bytearray)
     calls: list[ToolCall] = field(default_factory=list)
     done: DoneEvent | None = None
 
@@ -167,7 +168,7 @@ class DialogService:
                 async for event in events:
                     notice.cancel()
                     if isinstance(event, Delta):
-                        (current.text if event.type == "text" else current.reasoning).append(event.text)
+                        (current.text if event.type == "text" else current.reasoning).extend(event.text.encode())
                         if relay.delta(event):
                             await relay.drain()
                     elif isinstance(event, ToolCallEvent):
@@ -190,9 +191,9 @@ class DialogService:
         done, memory = current.done or DoneEvent(), exchange.turn.memory.model_copy(deep=True)
         reply = StoredMessage(
             role="assistant",
-            text="".join(current.text),
+            text=current.text.decode(),
             status=status,
-            reasoning="".join(current.reasoning) or None,
+            reasoning=current.reasoning.decode() or None,
             tool_calls=current.calls or None,
             replay=done.replay,
             model=exchange.provider.model_id,

@@ -36,6 +36,8 @@ def main() -> None:
     gc.set_threshold(*_STARTING_THRESHOLDS)
     # httpx would load its own command line, with click and rich, wherever those are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # A plugin of pydantic would see every message, and the search for one takes time.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _use_utf8_in_pipes()
     try:
         with speaking(system_locale()):

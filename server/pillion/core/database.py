@@ -1,6 +1,7 @@
 """SQLite files that several processes share, with append-only migrations for each subject."""
 
 import contextlib
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,8 @@ def connect(path: Path) -> sqlite3.Connection:
             _enter_wal(connection)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
+            # On macOS a plain fsync leaves the data in the drive's cache.
+            connection.execute("PRAGMA fullfsync = ON")
         except BaseException:
             connection.close()
             raise
@@ -75,12 +78,27 @@ def translated(path: Path) -> Iterator[None]:
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._connection = connect(path)
+        self._connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
 
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection, self._durable = connect(self.path), None
+        return self._connection
+
     def rows(self, statement: str, *values: object) -> list[Any]:
-        with translated(self.path):
-            return self._connection.execute(statement, values).fetchall()
+        try:
+            with translated(self.path):
+                return self._open().execute(statement, values).fetchall()
+        except WriteFailed:
+            # Even a reader must create the log's index, which a full or read-only disk refuses.
+            # With no log beside it the file is whole, and can be read as it lies.
+            log = self.path.with_name(f"{self.path.name}-wal")
+            if not os.path.isfile(self.path) or (log.exists() and log.stat().st_size):
+                raise
+        as_it_lies = f"{self.path.as_uri()}?immutable=1"
+        with translated(self.path), contextlib.closing(sqlite3.connect(as_it_lies, uri=True)) as connection:
+            return connection.execute(statement, values).fetchall()
 
     def value(self, statement: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -91,12 +109,13 @@ class Database:
     def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
         """Never await inside one. Without `durable` it survives a killed process, but maybe not a power cut."""
         with translated(self.path):
+            connection = self._open()
             if durable != self._durable:
-                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
-            self._connection.execute("BEGIN IMMEDIATE")
-            with self._connection:
-                yield self._connection
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield connection
 
     def migrate(self, subject: str, migrations: Migrations) -> None:
         if self._version(subject) == len(migrations):
@@ -122,4 +141,6 @@ class Database:
         return self.value("SELECT version FROM versions WHERE subject = ?", subject) or 0
 
     def close(self) -> None:
-        self._connection.close()
+        if self._connection:
+            self._connection.close()
+            self._connection = None

@@ -45,6 +45,8 @@ class Tool:
     is_useful: Callable[[Turn], bool] = lambda turn: True
     # Calls of a round run side by side, but those that change something run in the model's order.
     changes_things: bool = False
+    # Such a tool is given any JSON object, and words its own faults.
+    checks_arguments: bool = False
 
 
 class ToolProvider(Protocol):

@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import itertools
 import json
+import linecache
 import logging
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -31,6 +32,9 @@ EDITOR_SECONDS, PERSON_SECONDS = 3, 15 * 60
 PAUSE_STREAMS_BYTES, PAUSE_READING_BYTES = 1024 * 1024, 64 * 1024 * 1024
 
 log = logging.getLogger(__name__)
+
+# attrs has kept the source of every method that it wrote for lsprotocol's classes: 1 MiB.
+linecache.clearcache()
 
 
 class Transport(Protocol):

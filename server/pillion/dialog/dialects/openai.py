@@ -15,6 +15,7 @@ from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, S
 
 _STOP_REASONS: dict[str, StopReason] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
 _FAILED_FINISHES = ("error", "insufficient_system_resource")
+_REPLAYED_KEYS = ("reasoning_content", "reasoning_details", "extra_content")
 _GROWING_DETAILS = ("text", "summary")
 
 
@@ -29,6 +30,11 @@ def _content(message: DialogMessage) -> str | list[Json]:
     ]
 
 
+def _replayed(fields: object) -> Json:
+    """On a backend these come from the client, which must not slip in a key such as `Role`."""
+    return {key: fields[key] for key in _REPLAYED_KEYS if key in fields} if isinstance(fields, dict) else {}
+
+
 def _message(provider: Provider, message: DialogMessage) -> Json:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.plain_text}
@@ -36,11 +42,11 @@ def _message(provider: Provider, message: DialogMessage) -> Json:
     if message.replay is None and not message.tool_calls:
         return encoded
     replay = own_replay(provider, message)
-    encoded = {**replay.get("message", {}), **encoded}
+    encoded |= _replayed(replay.get("message"))
     if message.tool_calls:
         encoded["tool_calls"] = [
             {
-                **replay.get("calls", {}).get(call.id, {}),
+                **_replayed(calls.get(call.id) if isinstance(calls := replay.get("calls"), dict) else None),
                 "id": call.id,
                 "type": "function",
                 "function": {"name": call.name, "arguments": to_json(call.arguments).decode()},

@@ -21,6 +21,7 @@ from pillion.dialog.providers import Provider
 
 # A processor may read a long prompt for minutes before the first word.
 _TIMEOUT_SECONDS = 900
+_MAX_THREADS = 8
 _STAND_IN_REPLY_TOKENS = 600
 
 
@@ -114,6 +115,7 @@ def require_runtime() -> None:
 
 
 def _load(path: Path, context_tokens: int) -> _Loaded:
+    import psutil
     import xllamacpp
 
     key = secrets.token_urlsafe(32)
@@ -125,6 +127,9 @@ def _load(path: Path, context_tokens: int) -> _Loaded:
     params.ui = params.endpoint_slots = False
     # Its log quotes prompts, and its prompt cache would otherwise grow to 8 GiB.
     params.offline, params.verbosity, params.cache_ram_mib = True, -1, 512
+    # Its threads spin while they wait for each other, so one that must share a core slows a reply twentyfold.
+    cores = psutil.cpu_count(logical=False) or 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(1, min(cores - 1, _MAX_THREADS))
     if is_stand_in(path):
         params.chat_template = (Path(__file__).parent / "stand-in.jinja").read_text(encoding="utf-8")
         # Sampled, it wanders off; unchecked, it repeats itself for ever.

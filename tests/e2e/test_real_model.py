@@ -1,0 +1,108 @@
+"""SmolLM2-360M, embedded and behind llama.cpp's server. It is good for plumbing, not for facts."""
+
+import contextlib
+import json
+import re
+import subprocess
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.programs import free_port, program
+from tests.support.sidecar import eventually
+
+FRENCH = {"le", "la", "les", "un", "une", "est", "de", "des", "et", "je", "vous", "qui"}
+ENGLISH = {"the", "a", "is", "of", "and", "to", "that", "in", "are", "you"}
+pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("model")]
+
+
+def language(text):
+    words = re.findall(r"[^\W\d]+", text.lower())
+    french, english = (sum(word in common for word in words) for common in (FRENCH, ENGLISH))
+    return "French" if french > english else "English" if english else "unknown"
+
+
+@pytest.fixture
+def embedded(gguf):
+    return {"PILLION_MODEL": str(gguf)}
+
+
+@pytest.fixture
+def llama_server(gguf):
+    port = free_port()
+    options = ["--port", str(port), "--ctx-size", "1024", "--parallel", "1", "--predict", "16", "--temp", "0"]
+    command = [
+        program("llama-server"),
+        "--model",
+        gguf,
+        "--jinja",
+        "--offline",
+        "--threads",
+        "1",
+        "--no-webui",
+        *options,
+    ]
+
+    def ready():
+        with contextlib.suppress(httpx.TransportError):
+            return httpx.get(f"http://127.0.0.1:{port}/health").is_success
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            eventually(ready, 120)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def test_the_rule_turns_the_answer_french_and_the_switch_turns_it_back(cli, embedded):
+    cli("rules", "set", "Always answer in French")
+    with_rule = cli("chat", "What is a database?", env=embedded)
+    cli("rules", "off")
+    without = cli("chat", "What is a database?", env=embedded)
+    assert (language(with_rule.stdout), language(without.stdout)) == ("French", "English")
+    assert "weak stand-in" in with_rule.stderr
+
+
+def test_the_model_is_guarded_while_loaded_and_unloaded_when_idle(spawn, home, write, gguf):
+    write(home / "config.toml", f"[providers.local]\nmodel = '{gguf}'\nidle_seconds = 3\nmax_output_tokens = 4\n")
+    sidecar = spawn({})
+    process = psutil.Process(sidecar.process.pid)
+
+    def listening():
+        return [connection.laddr for connection in process.net_connections() if connection.status == "LISTEN"]
+
+    assert sidecar.call("sendMessage", text="Tell me a story.")["stopReason"] == "length"
+    [(host, port)] = listening()
+    stranger = httpx.post(f"http://{host}:{port}/v1/chat/completions", json={}, headers={"Origin": "http://a.test"})
+    assert (host, stranger.status_code) == ("127.0.0.1", 401)
+    assert stranger.headers.get("access-control-allow-origin") != "http://a.test"
+    eventually(lambda: not listening() and process.memory_info().rss < 200 * 2**20)
+    assert sidecar.call("sendMessage", text="Hello")["text"]
+
+
+def test_the_model_calls_a_real_mcp_tool_and_uses_its_result(spawn, embedded, home, write):
+    write(home / "mcp.json", json.dumps({"mcpServers": {"time": {"command": program("mcp-server-time")}}}))
+    sidecar = spawn(embedded)
+    sidecar.handlers["approveToolCall"] = lambda params: {"decision": "allow"}
+    eventually(lambda: sidecar.call("listMcpServers")["servers"][0]["status"] == "ready", 60)
+    turn = sidecar.start("sendMessage", text="Get the current time in the timezone Asia/Tokyo.")
+    answer = sidecar.finish(turn, 300)["text"]
+    assert sidecar.events("toolCall")[0]["name"] == "mcp__time__get_current_time"
+    told = datetime.fromisoformat(json.loads(sidecar.events("toolResult")[0]["text"])["datetime"])
+    assert told.utcoffset() == ZoneInfo("Asia/Tokyo").utcoffset(told)
+    assert f":{told:%M}" in answer
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+def test_llama_server_answers_and_its_overflow_is_summarised(spawn, llama_server, kind):
+    sidecar = spawn({"PILLION_PROVIDER": kind, "PILLION_BASE_URL": llama_server, "PILLION_MODEL": "any"}, folders=[])
+    for number in range(4):
+        notes = " ".join(f"Crate {number}{crate} holds pears." for crate in range(30))
+        result = sidecar.finish(sidecar.start("sendMessage", text=f"{notes} Say OK.", conversationId="c"), 300)
+        assert result["text"]
+        assert result["usage"]["inputTokens"] > 200
+    assert "compacted" in [event["kind"] for event in sidecar.events("warning")]
