@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("test", _test, "start a server and list its tools", takes="name")
     add("restart", _restart, "test a server, and have running editors start it again", takes="name")
     add("login", _restart, "sign in to a remote server in the browser", takes="name")
+    add("logout", _logout, "forget a remote server's sign-in", takes="name")
     importing = add("import", _import, "copy the servers of Claude Desktop, Cursor and VS Code, or of one file")
     importing.add_argument("path", nargs="?", type=os.path.abspath)
     add("tools", _tools, "list every tool, or those of one server", takes="name? json")
@@ -189,6 +190,12 @@ async def _restart(session: Session, arguments: argparse.Namespace) -> None:
     await mcp.restart_mcp_server(session, parse(RestartMcpServerParams, fields))
     await _test(session, arguments)
     session.mcp_servers.active.running[arguments.name].restart_elsewhere()
+
+
+async def _logout(session: Session, arguments: argparse.Namespace) -> None:
+    session.mcp_servers.read()
+    await session.mcp_servers.active.sign_out(arguments.name)
+    _say(tr(f"Signed out of {arguments.name}.", f"已退出 {arguments.name}。"))
 
 
 async def _import(session: Session, arguments: argparse.Namespace) -> None:

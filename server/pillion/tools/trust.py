@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_text, unreadable
+from pillion.core.files import MAX_TEXT_BYTES, read_text, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import sha256
@@ -15,6 +15,8 @@ from pillion.core.workspace import TRUST_TOPIC
 
 MCP_FILES = (".pillion/mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json")
 TOOLS_FOLDER = ".pillion/tools"
+# A workspace's files are read several times a second, trusted or not.
+MAX_WORKSPACE_TOOLS, _MAX_WORKSPACE_BYTES = 100, 128_000
 # A file's text, or why it cannot be read.
 Texts = dict[Path, str | Unreadable]
 
@@ -27,7 +29,7 @@ def read_texts(paths: list[str], inside: Path | None = None) -> Texts:
             if inside and not Path(os.path.realpath(path)).is_relative_to(inside):
                 raise unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
             with contextlib.suppress(FileNotFoundError):
-                texts[path] = read_text(path)
+                texts[path] = read_text(path, _MAX_WORKSPACE_BYTES if inside else MAX_TEXT_BYTES)
         except Unreadable as error:
             texts[path] = error
     return texts
@@ -54,7 +56,10 @@ class Runnables:
     @classmethod
     def read(cls, root: Path) -> "Runnables":
         mcp_files = read_texts([f"{root}/{name}" for name in MCP_FILES], root)
-        return cls(root, mcp_files, read_texts(manifest_paths(f"{root}/{TOOLS_FOLDER}"), root))
+        if len(manifests := manifest_paths(f"{root}/{TOOLS_FOLDER}")) > MAX_WORKSPACE_TOOLS:
+            cause = tr(f"it has over {MAX_WORKSPACE_TOOLS} entries", f"条目超过 {MAX_WORKSPACE_TOOLS} 个")
+            return cls(root, mcp_files, {root / TOOLS_FOLDER: unreadable(root / TOOLS_FOLDER, cause)})
+        return cls(root, mcp_files, read_texts(manifests, root))
 
     @property
     def files(self) -> Texts:

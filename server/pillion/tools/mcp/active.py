@@ -11,6 +11,7 @@ from pillion.core.turn import Turn
 from pillion.tools.mcp import prompts
 from pillion.tools.mcp.bridge import Bridged, bridge
 from pillion.tools.mcp.config import Configured
+from pillion.tools.mcp.config_file import no_such_server
 from pillion.tools.mcp.names import may_own, own_name
 from pillion.tools.mcp.pool import McpPool
 from pillion.tools.mcp.server import Server
@@ -136,12 +137,20 @@ class ActiveServers:
 
         if name not in self.running and not sign_in:
             return
-        server = self._runner(name)
-        if sign_in and not server.launch.entry.url:
-            raise InvalidInput(tr(f"{name} is a local command, with no sign-in.", f"{name} 是本地命令，无需登录。"))
+        server = self._remote(name) if sign_in else self._runner(name)
         if sign_in is None:
             sign_in = isinstance(server.failure, SignInNeeded)
         server.restart(open_url if sign_in else None)
+
+    async def sign_out(self, name: str) -> None:
+        if name not in self.configured:
+            raise no_such_server(name)
+        await self._remote(name).sign_out()
+
+    def _remote(self, name: str) -> Server:
+        if not (server := self._runner(name)).launch.entry.url:
+            raise InvalidInput(tr(f"{name} is a local command, with no sign-in.", f"{name} 是本地命令，无需登录。"))
+        return server
 
     def _prompts(self) -> Iterator[tuple[str, Json]]:
         for name, server in self.running.items():

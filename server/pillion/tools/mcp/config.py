@@ -117,7 +117,7 @@ def parse_entry(written: Any) -> Entry:
         raise InvalidInput(tr("its entry must be an object", "其配置必须是对象"))
     fields = {key: value for key, value in written.items() if value not in (None, "")}
     if isinstance(kind := fields.get("type", fields.get("transport")), str):
-        fields["type"] = re.sub("^streamable.?", "", kind.strip().lower())
+        fields["type"] = re.sub("^streamable[-_ ]?", "", kind.strip().lower())
     if isinstance(env := fields.get("env"), dict):
         fields["env"] = {name: str(value).lower() if isinstance(value, bool) else value for name, value in env.items()}
     try:

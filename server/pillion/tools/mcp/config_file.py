@@ -1,4 +1,4 @@
-"""Changes the `mcp.json` in home: by hand-made entries, and by those of other programs."""
+"""Changes the `mcp.json` in home: one entry at a time, or by importing those of other programs."""
 
 import contextlib
 import json
@@ -13,6 +13,7 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.tools.documents import parse_object
 from pillion.tools.mcp.config import URL_KEYS, entries_of, is_enabled, parse_entry, server_map
+from pillion.tools.mcp.state import LISTING_TOPIC
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import SaveMcpServerParams
 
@@ -80,6 +81,7 @@ def remove_server(home: Home, name: str) -> None:
         if name not in servers:
             raise no_such_server(name)
         del servers[name]
+    home.preferences.remove(LISTING_TOPIC, name)
 
 
 def usual_files() -> list[Path]:

@@ -20,7 +20,7 @@ from pillion.core.errors import PillionError, describe_invalid
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.tools.mcp.config import Launch
-from pillion.tools.mcp.oauth import OpenUrl, user_auth
+from pillion.tools.mcp.oauth import TOKEN_FOLDER, OpenUrl, user_auth
 from pillion.tools.mcp.state import Listing, SessionLost, SignInNeeded
 from pillion.tools.mcp.transports import Wire
 from pillion_protocol import __version__
@@ -45,7 +45,7 @@ class Link:
         on_failure: Callable[[PillionError], None],
     ) -> None:
         self._launch, self._entry = launch, launch.entry
-        self._tokens = home / "oauth"
+        self._home = home
         self._open_url = open_url
         self._on_listing, self._on_failure = on_listing, on_failure
         self._scope = anyio.CancelScope()
@@ -81,9 +81,9 @@ class Link:
 
     def _auth(self) -> UserAuth | None:
         has_own_key = "authorization" in map(str.lower, self._entry.headers)
-        if not self._entry.url or has_own_key or not (self._open_url or self._tokens.exists()):
+        if not self._entry.url or has_own_key or not (self._open_url or (self._home / TOKEN_FOLDER).exists()):
             return None
-        return user_auth(self._entry, self._tokens, self._open_url)
+        return user_auth(self._entry, self._home, self._open_url)
 
     @contextlib.asynccontextmanager
     async def _connected(self) -> AsyncIterator[Client]:

@@ -11,10 +11,11 @@ from pillion.core.language import tr
 from pillion.tools.mcp.config import Entry
 from pillion.tools.mcp.transports import http_client
 
+TOKEN_FOLDER = "oauth"
 OpenUrl = Callable[[str], Awaitable[object]]
 
 
-def user_auth(entry: Entry, folder: Path, open_url: OpenUrl | None) -> UserAuth:
+def user_auth(entry: Entry, home: Path, open_url: OpenUrl | None) -> UserAuth:
     """Without `open_url`, stored tokens are used and refreshed, and no browser is ever opened."""
     url, settings = entry.url or "", ServerSettings()
     if given := entry.oauth:
@@ -32,7 +33,7 @@ def user_auth(entry: Entry, folder: Path, open_url: OpenUrl | None) -> UserAuth:
         )
     app = OAuthApp(
         "Pillion",
-        store=FileOAuthStore(folder, encryption_key=None),
+        store=FileOAuthStore(home / TOKEN_FOLDER, encryption_key=None),
         authorization_handler=open_url and partial(authorize_in_browser, open_url=open_url),
         server_settings={url: settings},
         http_client_factory=partial(http_client, url),

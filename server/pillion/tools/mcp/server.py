@@ -18,7 +18,7 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
 from pillion.tools.mcp.config import Launch
-from pillion.tools.mcp.state import Listing, SessionLost, SignInNeeded
+from pillion.tools.mcp.state import LISTING_TOPIC, RESTART_TOPIC, Listing, SessionLost, SignInNeeded
 from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from pillion.tools.mcp.link import Link
     from pillion.tools.mcp.oauth import OpenUrl
 
-LISTING_TOPIC, RESTART_TOPIC = "mcp-listing", "mcp-restart"
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 5, 300
 
 log = logging.getLogger(__name__)
@@ -98,6 +97,12 @@ class Server:
         """Have the other processes that run this server start it again."""
         self._restart_mark = timestamp()
         self._home.preferences.set(RESTART_TOPIC, self.launch.name, self._restart_mark)
+
+    async def sign_out(self) -> None:
+        from pillion.tools.mcp.oauth import user_auth
+
+        await user_auth(self.launch.entry, self._home.path, None).delete_tokens()
+        self.restart_elsewhere()
 
     def _start(self, open_url: "OpenUrl | None") -> None:
         self._hang_up()

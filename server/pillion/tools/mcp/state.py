@@ -1,10 +1,12 @@
-"""What a server and its connection both know, kept apart from the SDK."""
+"""What is known of a server without the SDK."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from pillion.core.errors import NotConfigured, PillionError
 from pillion_protocol.base import Json
+
+LISTING_TOPIC, RESTART_TOPIC = "mcp-listing", "mcp-restart"
 
 
 @dataclass

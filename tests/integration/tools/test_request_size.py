@@ -1,0 +1,61 @@
+"""A request stays small, and the model finds the rest."""
+
+from tests.support.tool_calls import configure, decide, play, reaches, scripted
+
+
+def numbered(count):
+    schema = {"type": "object", "properties": {"query": {"type": "string", "description": "What to look for. " * 6}}}
+    tools = [{"name": f"report_{n}", "description": f"Report {n}. " * 12, "inputSchema": schema} for n in range(count)]
+    return [*tools, {"name": "forecast", "description": "Tells the weather. 查询天气预报", "inputSchema": schema}]
+
+
+def test_one_word_with_everything_on(sidecar, model):
+    sidecar.call("sendMessage", text="Hi")
+    assert len(model.last.raw) < 15_000
+    assert {"read_file", "edit_file", "create_task"} <= set(model.last.tool_names)
+    assert not {"find_tools", "read_tool_result"} & set(model.last.tool_names)
+
+
+def test_200_tools_and_400_skills(spawn, model, home, write):
+    configure(home, big=scripted(tools=numbered(197)), small=scripted(tools=["echo", "pid"]))
+    for number in range(400):
+        text = f"---\nname: s{number}\ndescription: {f'Helps with subject {number}. ' * 8}\n---\nDo it."
+        write(home / f"skills/s{number}/SKILL.md", text)
+    sidecar = spawn()
+    reaches(sidecar, "big"), reaches(sidecar, "small")
+    for text in ("Hi", "Report 150 on the weather"):
+        sidecar.call("sendMessage", text=text, conversationId="c")
+    first, second = model.requests
+    assert len(first.raw) < 30_000
+    assert first.body["tools"] == second.body["tools"]
+    assert {"find_tools", "mcp__small__echo", "read_file", "create_task"} <= set(first.tool_names)
+    assert "mcp__big__forecast" not in first.tool_names
+
+    decide(sidecar, "allow")
+    assert not play(sidecar, model, ("mcp__big__report_196", {}))[0]["isError"]
+    for query in ("weather tomorrow", "明天的天气", "mcp__big__forecast"):
+        assert (
+            "\n- mcp__big__forecast"
+            in play(sidecar, model, ("find_tools", {"query": query}), conversationId=query)[0]["text"]
+        )
+    later = spawn()
+    later.call("sendMessage", text="Again", conversationId="明天的天气")
+    assert "mcp__big__forecast" in model.last.tool_names
+    assert len(model.last.raw) < 31_000
+
+    later.call("saveSkill", id="report", systemPrompt="Report.", requiredTools=["mcp__big__report_190"])
+    later.call("sendMessage", text="Hi", skills=["report"])
+    assert "mcp__big__report_190" in model.last.tool_names
+
+
+def test_a_small_context_prefers_the_users_own_tools(spawn, model, home, write):
+    provider = f'[providers.small]\nkind = "openai"\nbase_url = "{model.url}"\ncontext_tokens = 4096\n'
+    write(home / "config.toml", f'model = "small/mock"\n{provider}')
+    configure(home, s=scripted())
+    sidecar = spawn({})
+    own = reaches(sidecar, "s")["tools"]
+    sidecar.call("sendMessage", text="Hi")
+    assert len(model.last.raw) < 6000
+    assert {*own, "find_tools"} <= set(model.last.tool_names)
+    decide(sidecar, "allow")
+    assert len(play(sidecar, model, ("mcp__s__big", {}))[0]["text"]) < 4096

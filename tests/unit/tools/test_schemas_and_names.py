@@ -1,0 +1,71 @@
+import contextlib
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pillion.core.errors import InvalidInput
+from pillion.core.tool import Tool
+from pillion.core.turn import ConversationMemory, ModelFacts
+from pillion.tools.mcp.names import may_own, tool_name
+from pillion.tools.offer import Offer
+from pillion.tools.schemas import VALID_NAME, for_models
+from pillion.tools.validation import check_arguments
+
+KEYS = st.sampled_from(["type", "properties", "required", "anyOf", "allOf", "items", "$ref", "$defs", "enum", "a"])
+LEAVES = st.sampled_from(["object", "array", "string", "a", "#", "#/$defs/a", "#/anyOf/0", 1, True, None])
+VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3))
+NAMES = st.text("a_-.笔 ", min_size=1, max_size=4) | st.text("ab", min_size=38, max_size=70)
+
+
+@given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))
+def test_any_schema_is_repaired_or_refused(schema, arguments):
+    with contextlib.suppress(InvalidInput):
+        repaired = for_models(schema)
+        assert repaired["type"] == "object"
+        assert isinstance(repaired["properties"], dict)
+        assert not repaired.keys() & {"anyOf", "allOf", "$ref", "enum"}
+        check_arguments("tool", schema, arguments)
+
+
+@given(st.sets(st.tuples(NAMES, NAMES), max_size=30))
+def test_names_are_valid_and_unique(pairs):
+    servers = {server for server, _ in pairs}
+    names = {tool_name(server, tool, servers): server for server, tool in pairs}
+    assert len(names) == len(pairs)
+    assert all(VALID_NAME.fullmatch(name) and may_own(server, name) for name, server in names.items())
+
+
+def test_a_root_reference_and_alternatives_are_flattened():
+    shapes = [{"properties": {"kind": {"const": k}, k: {"type": "array"}}, "required": ["kind", k]} for k in "ab"]
+    repaired = for_models({"$ref": "#/$defs/input", "$defs": {"input": {"oneOf": shapes}}})
+    assert repaired["required"] == ["kind"]
+    assert repaired["properties"]["kind"] == {"anyOf": [{"const": "a"}, {"const": "b"}]}
+    assert repaired["properties"]["b"] == {"type": "array", "items": {}}
+
+
+def test_a_pattern_that_python_cannot_read_spares_the_other_checks():
+    schema = {"properties": {"name": {"pattern": r"^\p{L}+$"}, "rows": {"items": {"enum": ["甲", "乙"]}}}}
+    check_arguments("tool", schema, {"name": "é"})
+    with pytest.raises(InvalidInput, match=r'rows\.1 must be one of \["甲", "乙"\]'):
+        check_arguments("tool", schema, {"name": "é", "rows": ["甲", "丙"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello, how are you?", []),
+        ("Tell me something specific", []),
+        ("What time is it in Tokyo?", ["get_current_time"]),
+        ("List my open tasks", ["query_tasks"]),
+        ("Make a note", ["note_0", "note_1", "note_2"]),
+    ],
+)
+def test_a_weak_model_sees_only_a_few_tools_that_match(text, expected):
+    described = {"get_current_time": "Get the time in a specific zone.", "query_tasks": "Tasks by status."}
+    described |= {f"note_{number}": "Writes." for number in range(5)}
+    tools = [Tool(name, description, {"type": "object"}, None) for name, description in described.items()]
+    model = ModelFacts("local", "", True, weak=True, context_tokens=8192)
+    turn = SimpleNamespace(text=text, model=model, wanted_tools=[], memory=ConversationMemory())
+    assert [spec.name for spec in Offer(lambda: tools).choose(tools, turn, 20_000)] == expected
