@@ -34,6 +34,7 @@ class RecordTools:
                 run=partial(self._run, declared),
                 review=partial(self._review, declared),
                 changes_things=declared.access != "read",
+                checks_arguments=True,
             )
             for declared in DECLARATIONS
         }

@@ -174,3 +174,12 @@ def test_errors_speak_the_clients_language_and_logs_hold_no_records(spawn, model
     records.create_idea(title="confidential")
     assert "不是有效日期" in records.fails.record_daily_log(summary="confidential", date="2026-02-30")["text"]
     assert "confidential" not in (home / "logs" / "pillion.log").read_text("utf-8")
+
+
+def test_calls_are_read_as_models_write_them_and_faults_are_named(records):
+    task = records.create_task(title="t", priority="high", due_at=None, project="")["row"]
+    assert (task["priority"], task["dueAt"], task["projectId"]) == ("HIGH", None, None)
+    film = {"category": "movie", "action": "watched", "title": "t"}
+    for fault, cause in (({"rating": 11}, "from 0 to 10"), ({"stars": 1}, "stars"), ({"title": 5}, "must be text")):
+        failure = records.fails.record_experience(**{**film, **fault})
+        assert (failure["kind"], cause in failure["text"]) == ("invalid", True)
