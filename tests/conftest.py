@@ -19,6 +19,7 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=2
 
 
 def pytest_addoption(parser):
+    parser.addoption("--installed", help="the pillion command that tests/install uses")
     parser.addoption("--long", action="store_true", help="run the endurance and property tests at full length")
 
 

@@ -15,6 +15,9 @@ import psutil
 
 from tests.support.environment import ROOT, clean_environment
 
+# The installed command, as users start it.
+PILLION_SCRIPT = [str(Path(sys.executable).with_name("pillion"))]
+
 
 @contextlib.contextmanager
 def scratch():

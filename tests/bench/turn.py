@@ -4,16 +4,15 @@ import json
 import statistics
 import sys
 import time
-from pathlib import Path
 
 import httpx
 import psutil
 
-from tests.bench.harness import cpu_seconds, first_text_ms, instant_model, p95, report, scratch
+from tests.bench.harness import PILLION_SCRIPT, cpu_seconds, first_text_ms, instant_model, p95, report, scratch
 from tests.support.sidecar import Sidecar
 
 BARE_PYGLS = [sys.executable, "-c", "from pygls.lsp.server import LanguageServer as L; L('bare', '1').start_io()"]
-PILLION_SERVE = [str(Path(sys.executable).with_name("pillion")), "serve"]
+PILLION_SERVE = [*PILLION_SCRIPT, "serve"]
 TURNS, STARTS, LONG_CONVERSATION = 60, 15, 500
 
 

@@ -1,5 +1,7 @@
 """What is wrong with this set-up, and how to mend it."""
 
+import asyncio
+import math
 import os
 from collections.abc import AsyncIterator
 
@@ -73,6 +75,15 @@ async def _rules(session: Session) -> AsyncIterator[Check]:
             yield _ok("rules", f"{rules.path}, {rules.length} / {rules.max_length}")
 
 
+async def _records(session: Session) -> AsyncIterator[Check]:
+    from pillion.records.file import recognise
+    from pillion.records.settings import read_options
+
+    path = read_options(session.home).path
+    await asyncio.to_thread(recognise, path, checked_bytes=math.inf)
+    yield _ok("records", str(path))
+
+
 async def _model(session: Session) -> AsyncIterator[Check]:
     provider = session.app.models.providers().default
     yield _embedded(session, provider) if provider.kind == "local" else await _remote(session, provider)
@@ -123,4 +134,4 @@ async def _remote(session: Session, provider: Provider) -> Check:
     return _ok("model", f"{provider.model_id}, {provider.public_url}")
 
 
-_EXAMINATIONS = {"home": _home, "settings": _settings, "rules": _rules, "model": _model}
+_EXAMINATIONS = {"home": _home, "settings": _settings, "rules": _rules, "records": _records, "model": _model}

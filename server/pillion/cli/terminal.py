@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 import sys
+import threading
 import unicodedata
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -37,7 +38,10 @@ class TerminalClient(Client):
         import webbrowser
 
         warn(uri)
-        return not uri.startswith("file:") and webbrowser.open(uri)
+        if is_page := not uri.startswith("file:"):
+            # Some browsers return only when they close, and the page may be one that this process serves.
+            threading.Thread(target=webbrowser.open, args=(uri,), daemon=True).start()
+        return is_page
 
 
 def in_session(work: Callable[[Session], Awaitable[T]]) -> T:

@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 class Models:
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._providers: Providers | None = None
         self.keys = Keys()
 
     def providers(self) -> Providers:
-        return Providers(self._home.settings())
+        settings = self._home.settings()
+        if self._providers is None or self._providers.settings is not settings:
+            self._providers = Providers(settings)
+        return self._providers
 
     @cached_property
     def embedded(self) -> "EmbeddedModel":
@@ -55,7 +59,7 @@ class Models:
 def _facts(provider: Provider) -> ModelFacts:
     return ModelFacts(
         provider=provider.name,
-        address=provider.base_url,
+        address=provider.public_url,
         # A backend on loopback may well pass the request on to another machine.
         on_this_machine=provider.on_loopback and provider.kind != "backend",
         context_tokens=provider.options.context_tokens,

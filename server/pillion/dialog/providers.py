@@ -122,7 +122,7 @@ class Providers:
     """The providers that one version of the settings and the environment define. Keys are looked up elsewhere."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self.named = {
             name: _provider(name, table, f"{settings.path}: providers.{name}.base_url")
             for name, table in settings.tables(ProviderTable, "providers").items()
@@ -143,7 +143,7 @@ class Providers:
         return replace(provider, model=model or provider.model)
 
     def default_in_file(self) -> Provider:
-        written: str = self._settings.values.get("model", "").strip()
+        written: str = self.settings.values.get("model", "").strip()
         if found := self._by_prefix(written):
             return found
         if len(self._listed) == 1:
@@ -151,7 +151,7 @@ class Providers:
         if not self._listed and not written:
             return self.named[LOCAL]
         names = ", ".join(self.named)
-        raise self._settings.mistake(
+        raise self.settings.mistake(
             tr(
                 f'set model = "provider/model" at the top, where provider is one of {names}',
                 f'请在文件开头设置 model = "provider/model"，其中 provider 为 {names} 之一',
