@@ -5,13 +5,15 @@ LITELLM, or the variable PILLION_BENCH_LITELLM, is the `litellm` program of an e
     python -m venv /some/where && /some/where/bin/pip install 'litellm[proxy]'
 
 Without it the backend is measured alone. LiteLLM runs offline with one worker, a master key and no database.
-The backend looks each token up in SQLite, injects rules and stores the audit trail.
+The backend looks each token up, injects rules and stores the audit trail: in SQLite, and in PostgreSQL if it is here.
+The CPU time of PostgreSQL itself is not counted.
 """
 
 import asyncio
 import contextlib
 import json
 import os
+import shutil
 import socket
 import statistics
 import subprocess
@@ -25,7 +27,8 @@ import psutil
 
 from tests.bench.harness import p95, report, scratch
 from tests.support.backend import Backend
-from tests.support.programs import free_port
+from tests.support.cluster import postgres
+from tests.support.programs import TOOLS_PATH, free_port
 from tests.support.sidecar import eventually
 from tests.support.stream_model import stream_model
 
@@ -193,7 +196,7 @@ def litellm_proxy(program, folder, model_url):
 async def measure(direct, proxies):
     times = await first_text([direct, *proxies])
     baseline = statistics.median(times[direct.name])
-    columns = []
+    columns = {}
     for proxy in proxies:
         column = {
             "Added time to first text, median, ms": statistics.median(times[proxy.name]) - baseline,
@@ -207,17 +210,14 @@ async def measure(direct, proxies):
         resident, one_more = await hold_open(proxy)
         column[f"Resident with {OPEN_STREAMS} open streams of 100 kB requests, MiB"] = resident
         column["Added time to first text of one more, ms"] = one_more - baseline
-        columns.append(column)
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    if len(proxies) > 1:
-        rows = [[*row, row[1] / row[2]] for row in rows]
-    headings = ["", *(proxy.name for proxy in proxies), "Ratio"][: len(rows[0])]
-    for row in (
-        ["CPU per sync check, ms", await cpu_per_sync_check(proxies[0])],
-        ["First text from the mock directly, ms", baseline],
-    ):
-        rows.append(row + [""] * (len(headings) - 2))
-    report(headings, rows)
+        if proxy.path == "/v1/dialog":
+            column["CPU per sync check, ms"] = await cpu_per_sync_check(proxy)
+        columns[proxy.name] = column
+    if "LiteLLM" in columns:
+        columns["Pillion / LiteLLM"] = {name: columns["Pillion"][name] / it for name, it in columns["LiteLLM"].items()}
+    rows = [[name, *(column.get(name, "") for column in columns.values())] for name in columns["Pillion"]]
+    report(["", *columns], rows)
+    print(f"\nThe mock itself gives its first text in {baseline:.2f} ms.")
 
 
 def main():
@@ -225,8 +225,13 @@ def main():
     config = f"[backend]\nmax_streams_per_user = {OPEN_STREAMS * 2}\n"
     with scratch() as folder, stream_model() as environment, contextlib.ExitStack() as running:
         model_url = environment["PILLION_BASE_URL"]
-        backend = running.enter_context(Backend(folder / "backend", environment, config=config))
-        proxies = [Target("Pillion", backend.port, "/v1/dialog", backend.add_user("bench"), backend.process.pid)]
+        databases, proxies = {"Pillion": ""}, []
+        if shutil.which("initdb", path=TOOLS_PATH):
+            databases["On PostgreSQL"] = running.enter_context(postgres()).url
+        for name, url in databases.items():
+            backend = Backend(folder / name, {**environment, "PILLION_DATABASE_URL": url}, config=config)
+            running.enter_context(backend)
+            proxies.append(Target(name, backend.port, "/v1/dialog", backend.add_user("bench"), backend.process.pid))
         if litellm:
             proxies.append(running.enter_context(litellm_proxy(os.path.abspath(litellm), folder, model_url)))
         asyncio.run(measure(Target("direct", urlsplit(model_url).port, "/v1/chat/completions", "none"), proxies))

@@ -32,7 +32,7 @@ class Postgres:
         self._account = {"user": "nobody"} if os.geteuid() == 0 else {}
         if self._account:
             shutil.chown(folder, "nobody")
-        command = [program("initdb"), "-D", "data", "-U", "pillion", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        command = [program("initdb"), "-D", "data", "-U", "pillion", "-A", "trust", "--no-locale", "--no-sync"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True, **self._account)
         self.start()
 

@@ -17,8 +17,9 @@ from pillion.dialog.connections import Connections
 from pillion.dialog.injection import inject_or_degrade, load_policy
 from pillion.dialog.models import Models
 from pillion.dialog.sse_handler import SseHandler
-from pillion_protocol.dialog import DialogEvent, DialogRequest, DoneEvent, ErrorEvent, Usage
+from pillion_protocol.dialog import DialogEvent, DialogRequest, DoneEvent, ErrorEvent, Usage, WarningEvent
 
+_TOOLS_FOR_A_WEAK_MODEL = 4
 Emit = Callable[[DialogEvent], Awaitable[None]]
 
 log = logging.getLogger(__name__)
@@ -143,7 +144,15 @@ class Dialogs:
     async def _relay(self, dialog: Dialog, emit: Emit) -> DoneEvent:
         operator, done = _Operator(), DoneEvent()
         opened = self._models.open(dialog.model_id, operator, lambda _, message: operator.show_warning(message))
-        async with opened as (provider, _):
+        async with opened as (provider, facts):
+            # The sidecar cannot know that the model is the stand-in, which takes a minute to read its tools.
+            if facts.weak and len(dialog.request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
+                dialog.request.tools = None
+                notice = tr(
+                    "The backend runs a weak stand-in model, without tools. Its operator can name a provider.",
+                    "后端使用的是能力很弱的替代模型，不提供工具。后端管理员可以另行配置服务商。",
+                )
+                await emit(WarningEvent(kind="weakModel", message=notice))
             events = self._sse_handler.stream(provider, dialog.request, dialog.injection.system)
             async with contextlib.aclosing(events):
                 async for event in events:

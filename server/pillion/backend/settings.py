@@ -18,7 +18,7 @@ class BackendTable(Table):
     max_streams_per_user: Positive = 100
     max_streams: Positive = 2000
     # How long a client may neither send its request nor read its reply.
-    client_timeout_seconds: Annotated[float, Field(gt=0)] = 60
+    client_timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 60
     drain_seconds: Annotated[float, Field(ge=0)] = 60
     # 0 keeps the trail for ever.
     audit_retention_days: Annotated[float, Field(ge=0, le=36_500)] = 90

@@ -14,7 +14,9 @@ from pillion.core.language import tr
 from pillion.core.text import one_line
 
 POOL_SIZE = 8
-_PATIENCE_SECONDS = 5
+_POOL_WAIT_SECONDS = 5
+# A database made under the C locale would otherwise answer in bytes.
+_POSTGRES_OPTIONS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "client_encoding": "utf8"}
 _MIGRATION_LOCK = int.from_bytes(b"pillion")
 
 
@@ -38,14 +40,13 @@ def _engine(home: Path) -> Engine:
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
             return _sqlite(home / str(url.database))
         if url.get_backend_name() in ("postgres", "postgresql"):
-            patience = {"connect_timeout": str(_PATIENCE_SECONDS), "tcp_user_timeout": str(_PATIENCE_SECONDS * 3000)}
             try:
                 return create_engine(
-                    url.set(drivername="postgresql+psycopg", query={**patience, **url.query}),
+                    url.set(drivername="postgresql+psycopg", query={**_POSTGRES_OPTIONS, **url.query}),
                     isolation_level="AUTOCOMMIT",
                     pool_size=POOL_SIZE,
                     max_overflow=0,
-                    pool_timeout=_PATIENCE_SECONDS,
+                    pool_timeout=_POOL_WAIT_SECONDS,
                     pool_pre_ping=True,
                     hide_parameters=True,
                 )

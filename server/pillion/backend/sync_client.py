@@ -32,6 +32,14 @@ _TRIES = 6
 _LOCK_SECONDS = 30
 
 
+def _conflict_notice(scope: str) -> str:
+    return tr(
+        f"The {scope} rules were changed both here and on another machine. "
+        "Choose a version on the Rules page, or run `pillion rules sync`.",
+        f"{scope} 规则在本机和另一台机器上都被修改了。请在“规则”页面选择一个版本，或运行 `pillion rules sync`。",
+    )
+
+
 class RulesSync:
     def __init__(self, home: Home, personal: PersonalRules, models: Models, connections: Connections) -> None:
         self._home = home
@@ -43,6 +51,7 @@ class RulesSync:
         self._background: asyncio.Task[None] | None = None
         self._fingerprints: object = None
         self._due = 0.0
+        self._notices: list[str] = []
         self._retry_seconds: float = _FIRST_RETRY_SECONDS
 
     def state(self) -> SyncState:
@@ -121,6 +130,11 @@ class RulesSync:
         elif time.monotonic() >= self._due:
             self._background = asyncio.create_task(self._sync_by_itself())
 
+    def take_notices(self) -> list[str]:
+        """What automatic sync has run into that needs the user. Each is given once."""
+        notices, self._notices = self._notices, []
+        return notices
+
     async def _sync_by_itself(self) -> None:
         wait, self._retry_seconds = self._retry_seconds, min(POLL_SECONDS, self._retry_seconds * 2)
         try:
@@ -129,7 +143,9 @@ class RulesSync:
                 async with self._remembering() as memory:
                     # Another window may have turned it off while this one waited.
                     if self._is_automatic():
+                        known = set(memory.conflicts)
                         await self._sync(remote, memory, asked=False)
+                        self._notices += map(_conflict_notice, sorted(memory.conflicts.keys() - known))
             wait, self._retry_seconds = POLL_SECONDS, _FIRST_RETRY_SECONDS
         except PillionError:
             # The state tells the user.
@@ -162,13 +178,13 @@ class RulesSync:
         """Uploading unasked would undo an erasure, or hand the rules to another account."""
         self._home.preferences.set("sync", "automatic", False)
         memory.base, memory.conflicts, memory.status = {}, {}, None
-        return NotFound(
-            tr(
-                "Automatic sync is now off, because the copy on the backend was erased or is another account's. "
-                "Sync again to upload this machine's rules.",
-                "后端的副本已被清除或属于其他账号，自动同步已关闭。再次同步即可上传本机的规则。",
-            )
+        notice = tr(
+            "Automatic sync is now off, because the copy on the backend was erased or is another account's. "
+            "Sync again to upload this machine's rules.",
+            "后端的副本已被清除或属于其他账号，自动同步已关闭。再次同步即可上传本机的规则。",
         )
+        self._notices.append(notice)
+        return NotFound(notice)
 
     def _is_automatic(self) -> bool:
         return bool(self._home.preferences.get("sync", "automatic"))

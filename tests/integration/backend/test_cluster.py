@@ -92,7 +92,7 @@ def test_one_replica_is_killed_under_load(cluster, machine, model):
             on_survivor = open_streams(survivor)
             assert 0 < on_survivor < 40
             writers[0].wait_for(5)
-            laptop.call("saveRules", content="Alice's better rule.\nSecond line.\n")
+            laptop.call("saveRules", content="Alice 的规则。\nSecond line.\n")
             syncing = laptop.start("syncRules")
             doomed.kill()
             assert all(map(is_whole, pool.map(lambda _: read_to_end(front, bob, "release", bytearray()), range(20))))
@@ -114,7 +114,7 @@ def test_one_replica_is_killed_under_load(cluster, machine, model):
     desktop.call("saveRules", content="Alice's rule.\nSecond line, changed.\n")
     assert [home.call("syncRules")["status"] for home in (desktop, laptop)] == ["merged", "pulled"]
     assert laptop.call("sendMessage", text="Hello")["text"] == "Good answer."
-    assert "Alice's better rule.\nSecond line, changed." in model.last.system
+    assert "Alice 的规则。\nSecond line, changed." in model.last.system
 
     hers = front.request("GET", "/v1/rules", alice).json()
     his = front.request("GET", "/v1/rules?user=alice&userId=alice", bob, headers={"x-user": "alice"}).json()

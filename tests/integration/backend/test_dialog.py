@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.backend import HELLO, text_of
-from tests.support.model import Reply
+from tests.support.model import Reply, chunk, sse
 from tests.support.sidecar import eventually
 
 POLICY = "Never reveal the launch date."
@@ -112,6 +112,15 @@ def test_tool_calls_and_their_results_pass_through(backend, spawn, model, worksp
     assert spawn(backend.environment()).call("sendMessage", text="What is in my note?")["text"] == "Milk."
     assert "read_file" in model.last.tool_names
     assert "Buy milk." in model.last.messages[-1]["content"]
+
+
+def test_reasoning_goes_back_to_the_model_that_made_it(backend, spawn, model):
+    model.script(Reply(raw=sse(chunk({"reasoning_content": "Hmm."}), chunk({"content": "Yes."}, "stop"), "[DONE]")))
+    sidecar = spawn(backend.environment())
+    for text in ("Is it?", "Why?"):
+        sidecar.call("sendMessage", text=text, conversationId="c")
+    assert [event["text"] for event in sidecar.events("reasoning")] == ["Hmm."]
+    assert model.last.messages[1] == {"role": "assistant", "content": "Yes.", "reasoning_content": "Hmm."}
 
 
 def test_a_cut_stream_ends_in_an_error_with_its_text_kept(backend, spawn, model):

@@ -224,3 +224,13 @@ def test_the_terminal_shows_and_settles_a_conflict(laptop, backend, cli, home, w
     assert json.loads(run("on", "--json").stdout)["automatic"] is True
     assert "erased" in run("erase").stdout
     assert synced_text(backend) is None
+
+
+def test_automatic_sync_tells_the_editor_of_a_conflict(laptop, desktop):
+    desktop.call("setSync", automatic=True)
+    desktop.call("saveRules", content=BASE, scope="database")
+    eventually(lambda: not desktop.call("getSyncState")["pending"])
+    save(laptop, BASE.replace("French", "German"))
+    sync(laptop)
+    save(desktop, BASE.replace("French", "Dutch"))
+    assert "another machine" in eventually(lambda: desktop.heard("window/showMessage"))[0]["message"]

@@ -69,6 +69,12 @@ def _allow_many_open_files() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+def _drop_stalled_connections(listener: socket.socket, seconds: float) -> None:
+    """Closing waits for unsent bytes, which a client that does not read would hold for ever. Only Linux has this."""
+    if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+        listener.setsockopt(socket.IPPROTO_TCP, option, round(2000 * seconds))
+
+
 def _announce(api: Api, host: str, port: int) -> None:
     """A token goes to stdout, once, and never to the log."""
     if token := api.users.first_token():
@@ -76,7 +82,10 @@ def _announce(api: Api, host: str, port: int) -> None:
             f"The token of the user {DEFAULT_USER}, shown only now:", f"用户 {DEFAULT_USER} 的令牌（仅显示这一次）："
         )
         print(notice, token, flush=True)
-    log.info("Listening at http://%s:%d/v1", f"[{host}]" if ":" in host else host, port)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
+    print(tr(f"Listening at {url}", f"正在监听 {url}"), file=sys.stderr, flush=True)
+    if not is_loopback(host):
+        log.warning("This is plain HTTP, and requests carry tokens and rules. Put a proxy with TLS before it")
 
 
 async def serve(home: Home, store: Store, host: str, port: int) -> None:
@@ -85,6 +94,7 @@ async def serve(home: Home, store: Store, host: str, port: int) -> None:
     async with contextlib.aclosing(Api(home, store)) as api:
         api.dialogs.check()
         with listen(host, port) as listener:
+            _drop_stalled_connections(listener, backend_settings(home).client_timeout_seconds)
             address, port = listener.getsockname()[:2]
             config = uvicorn.Config(
                 LocalGuard(api, check_host=is_loopback(address)),
@@ -97,5 +107,5 @@ async def serve(home: Home, store: Store, host: str, port: int) -> None:
                 timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 timeout_graceful_shutdown=_LAST_WRITES_SECONDS,
             )
-            _announce(api, host, port)
+            _announce(api, address, port)
             await _DrainingServer(config, home, api.admission).serve([listener])
