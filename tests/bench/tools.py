@@ -1,45 +1,54 @@
 """An MCP call through Pillion against the bare SDK, what servers cost a turn, and the size of a request."""
 
 import asyncio
-import os
 import statistics
 import time
-from pathlib import Path
 
-from mcp import Client, StdioServerParameters
+import mcp
 
+from pillion.app.application import App
+from pillion.app.session import Session
+from pillion.core.client import Client
+from pillion.core.home import find_home
 from tests.bench.harness import median_ms, milliseconds, report, scratch
 from tests.support.model import MockModel
 from tests.support.programs import program
 from tests.support.sidecar import Sidecar
 from tests.support.tool_calls import call, configure, everything, reaches, scripted, servers_of
 
-BLOCKS, CALLS = 10, 50
+BLOCKS, CALLS = 20, 50
 
 
 def start(model, folder, **servers):
-    configure(Path(os.environ["PILLION_HOME"]), **servers)
+    configure(find_home(), **servers)
     (folder / "project").mkdir(exist_ok=True)
     sidecar = Sidecar(model.environment())
     sidecar.initialize(folder / "project")
     return sidecar
 
 
+async def timed(work):
+    began = time.perf_counter()
+    await work()
+    return (time.perf_counter() - began) * 1000
+
+
 async def compare(model, folder, entry, tool, arguments):
-    """Blocks of calls take turns, so that a change in the machine's load hits both sides."""
-    bare, through = [], []
+    """Blocks of calls take turns, so that a change in the machine's load hits every side."""
+    bare, inside, from_editor, name = [], [], [], f"mcp__s__{tool}"
     with start(model, folder, s=entry) as sidecar:
-        async with Client(StdioServerParameters(**entry)) as client:
-            reaches(sidecar, "s")
-            assert not call(sidecar, f"mcp__s__{tool}", **arguments)["isError"]
+        app = App(find_home())
+        registry = Session(app, Client(), [folder / "project"], None).tools
+        async with mcp.Client(mcp.StdioServerParameters(**entry)) as client:
+            assert not (await registry.call(name, arguments)).is_error
+            assert not call(sidecar, name, **arguments)["isError"]
             for _ in range(BLOCKS):
-                for _ in range(CALLS):
-                    began = time.perf_counter()
-                    await client.call_tool(tool, arguments)
-                    bare.append((time.perf_counter() - began) * 1000)
-                through += [milliseconds(lambda: call(sidecar, f"mcp__s__{tool}", **arguments)) for _ in range(CALLS)]
-    bare_ms, through_ms = statistics.median(bare), statistics.median(through)
-    return bare_ms, through_ms, through_ms / bare_ms
+                bare += [await timed(lambda: client.call_tool(tool, arguments)) for _ in range(CALLS)]
+                inside += [await timed(lambda: registry.call(name, arguments)) for _ in range(CALLS)]
+                from_editor += [milliseconds(lambda: call(sidecar, name, **arguments)) for _ in range(CALLS)]
+        await app.close()
+    bare_ms, inside_ms, editor_ms = map(statistics.median, (bare, inside, from_editor))
+    return bare_ms, inside_ms, inside_ms / bare_ms, editor_ms, editor_ms / bare_ms
 
 
 def turns(model, folder, **servers):
@@ -65,7 +74,10 @@ def main():
             "server-everything": (everything(), "echo", {"message": "hi"}),
         }
         rows = [(name, *asyncio.run(compare(model, folder, *how))) for name, how in calls.items()]
-        report(("One call on stdio", "Bare SDK, ms", "From an editor through Pillion, ms", "Ratio"), rows)
+        report(
+            ("One call on stdio", "Bare SDK, ms", "Registry, ms", "Ratio", "`callTool` over JSON-RPC, ms", "Ratio"),
+            rows,
+        )
         print()
         schema = {"type": "object", "properties": {"query": {"type": "string", "description": "What to find. " * 8}}}
         many = [{"name": f"report_{n}", "description": f"Report {n}. " * 12, "inputSchema": schema} for n in range(200)]

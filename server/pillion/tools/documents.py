@@ -19,8 +19,9 @@ def parse_object(text: str, path: Path) -> tuple[Json, bool]:
     def without_repeats(pairs: Iterable[tuple[str, Any]]) -> Json:
         members: Json = {}
         for key, value in pairs:
-            if members.setdefault(key, value) != value:
+            if key in members and members[key] != value:
                 raise unreadable(path, tr(f"the key {key[:80]} is there twice", f"键 {key[:80]} 出现了两次"))
+            members[key] = value
         return members
 
     try:

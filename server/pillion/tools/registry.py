@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pydantic_core import to_json
 
@@ -26,6 +28,9 @@ from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall, ToolSpec
 from pillion_protocol.tools import ToolResult
 
+if TYPE_CHECKING:
+    from pillion.tools.validation import ArgumentChecker
+
 MAX_CALLS_IN_A_ROUND = 200
 MAX_CALLS_AT_ONCE = 16
 
@@ -48,6 +53,12 @@ class ToolRegistry:
         ]
         self._outside = [provider for provider in self._providers if isinstance(provider, OutsideSource)]
         self._shadowed: list[str] = []
+
+    @cached_property
+    def _checker(self) -> "ArgumentChecker":
+        from pillion.tools.validation import ArgumentChecker
+
+        return ArgumentChecker()
 
     def all(self) -> dict[str, Tool]:
         tools = {tool.name: tool for tool in (self._long_results.tool, self._offer.finder)}
@@ -91,7 +102,8 @@ class ToolRegistry:
         """The user's own call, which needs no approval."""
 
         async def run() -> ToolResult:
-            _check(tool := await self._find(name), arguments)
+            tool = await self._find(name)
+            self._checker.check(tool, arguments)
             return await tool.run(arguments, None)
 
         return await self._outcome(run(), None)
@@ -108,7 +120,7 @@ class ToolRegistry:
             tool = await self._find(call.name)
             if tool_settings(self._home).denies(tool):
                 raise Denied(f"The user's settings deny {call.name}, so it was not run.")
-            _check(tool, call.arguments)
+            self._checker.check(tool, call.arguments)
             await self.approvals.obtain(tool, call, turn, asking)
             async with slots:
                 log.debug("Running %s", tool.name)
@@ -136,13 +148,13 @@ class ToolRegistry:
                 await asyncio.wait(unfinished)
 
     async def _find(self, name: str) -> Tool:
+        for source in self._outside:
+            if tool := await source.claim(name):
+                return tool
         if name not in (tools := self.all()):
-            for source in self._outside:
-                await source.wait_for(name)
-            if name not in (tools := self.all()):
-                from pillion.tools.validation import suggestion
+            from pillion.tools.validation import suggestion
 
-                raise NotFound(f"There is no tool named {name[:200]}{suggestion(name, tools)}.")
+            raise NotFound(f"There is no tool named {name[:200]}{suggestion(name, tools)}.")
         return tools[name]
 
     async def _outcome(self, running: Awaitable[ToolResult], turn: Turn | None) -> ToolResult:
@@ -158,9 +170,3 @@ class ToolRegistry:
             text, data = f"The tool failed with {type(error).__name__}.", {"kind": PillionError.kind}
         text = text.encode(errors="replace").decode()
         return ToolResult(is_error=True, text=self._long_results.shorten(text, turn), data=data)
-
-
-def _check(tool: Tool, arguments: Json) -> None:
-    from pillion.tools.validation import check_arguments
-
-    check_arguments(tool.name, tool.input_schema, arguments)

@@ -22,6 +22,6 @@ class OutsideSource(ABC):
     def problems(self) -> Sequence[str]:
         """One sentence, for people, about each part that was missing from the last `tools()`."""
 
-    async def wait_for(self, name: str) -> None:
-        """Return once a tool of this name has arrived or cannot come. May raise PillionError to say why not."""
-        return
+    async def claim(self, name: str) -> Tool | None:
+        """For a name that only this source can have: its tool, once that has arrived. May raise to say why not."""
+        return None

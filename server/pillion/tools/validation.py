@@ -15,6 +15,7 @@ from referencing import Registry
 
 from pillion.core.errors import InvalidInput
 from pillion.core.text import one_line
+from pillion.core.tool import Tool
 from pillion_protocol.base import Json
 
 _FAULTS_TOLD = 5
@@ -57,17 +58,26 @@ def _validator_class(dialect: str) -> Any:
     return validators.extend(known, {"pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
-def check_arguments(name: str, schema: Json, arguments: Json) -> None:
-    # An empty registry, or a `$ref` would be fetched from the network.
-    validator = _validator_class(str(schema.get("$schema", "")))(schema, registry=Registry())
-    try:
-        errors = list(itertools.islice(validator.iter_errors(arguments), _FAULTS_TOLD))
-    except Exception:
-        # The schema is at fault, not the call, and each kind of bad schema fails in its own way.
-        return
-    if errors:
-        faults = "; ".join(dict.fromkeys(map(_describe, errors)))
-        raise InvalidInput(f"Invalid arguments for {name}: {faults}.")
+class ArgumentChecker:
+    def __init__(self) -> None:
+        self._validators: dict[str, Validator] = {}
+
+    def _validator(self, tool: Tool) -> Validator:
+        known, schema = self._validators.get(tool.name), tool.input_schema
+        if known is None or known.schema is not schema:
+            # An empty registry, or a `$ref` would be fetched from the network.
+            self._validators[tool.name] = _validator_class(str(schema.get("$schema", "")))(schema, registry=Registry())
+        return self._validators[tool.name]
+
+    def check(self, tool: Tool, arguments: Json) -> None:
+        try:
+            errors = list(itertools.islice(self._validator(tool).iter_errors(arguments), _FAULTS_TOLD))
+        except Exception:
+            # Each kind of bad schema fails in its own way. It is the tool's fault, so the tool gets the call.
+            return
+        if errors:
+            faults = "; ".join(dict.fromkeys(map(_describe, errors)))
+            raise InvalidInput(f"Invalid arguments for {tool.name}: {faults}.")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

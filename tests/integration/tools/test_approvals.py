@@ -147,3 +147,16 @@ def test_a_workspace_neither_replaces_a_server_nor_links_to_one(spawn, home, wor
     assert "mine" in call(sidecar, "mcp__s__echo")["text"]
     assert list(servers_of(sidecar)) == ["s"]
     assert len(sidecar.call("listMcpServers")["problems"]) == 2
+
+
+def test_a_server_removed_during_the_question_is_not_run(spawn, model, home):
+    configure(home, s=scripted())
+    sidecar = spawn()
+    reaches(sidecar, "s")
+
+    def remove_and_allow(params):
+        sidecar.call("removeMcpServer", name="s")
+        return {"decision": "allow"}
+
+    sidecar.handlers["approveToolCall"] = remove_and_allow
+    assert play(sidecar, model, ("mcp__s__echo", {}))[0]["text"] == "MCP server s: it was stopped."

@@ -11,12 +11,16 @@ from pillion.core.turn import ConversationMemory, ModelFacts
 from pillion.tools.mcp.names import may_own, tool_name
 from pillion.tools.offer import Offer
 from pillion.tools.schemas import VALID_NAME, for_models
-from pillion.tools.validation import check_arguments
+from pillion.tools.validation import ArgumentChecker
 
 KEYS = st.sampled_from(["type", "properties", "required", "anyOf", "allOf", "items", "$ref", "$defs", "enum", "a"])
 LEAVES = st.sampled_from(["object", "array", "string", "a", "#", "#/$defs/a", "#/anyOf/0", 1, True, None])
 VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3))
 NAMES = st.text("a_-.笔 ", min_size=1, max_size=4) | st.text("ab", min_size=38, max_size=70)
+
+
+def check_arguments(name, schema, arguments):
+    ArgumentChecker().check(Tool(name, "", schema, None), arguments)
 
 
 @given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))

@@ -66,7 +66,10 @@ class ActiveServers:
         return self._bridged[name]
 
     def tools(self) -> list[Tool]:
-        return [tool for name in self.running for tool in self._bridge(name).tools]
+        return [tool for name in self.running for tool in self._bridge(name).tools.values()]
+
+    def find(self, tool_name: str) -> Tool | None:
+        return next(filter(None, (self._bridge(name).tools.get(tool_name) for name in self.running)), None)
 
     def describe(self) -> McpServerList:
         dropped = [problem for name in self.running for problem in self._bridge(name).problems]
@@ -85,7 +88,7 @@ class ActiveServers:
         if server:
             described.status, described.error = server.status, str(server.failure) if server.failure else None
             described.needs_sign_in = isinstance(server.failure, SignInNeeded)
-            described.tools = [tool.name for tool in self._bridge(name).tools]
+            described.tools = list(self._bridge(name).tools)
             if server.status != "starting":
                 self._sign_in_urls.pop(name, None)
             described.sign_in_url = self._sign_in_urls.get(name)
@@ -102,11 +105,10 @@ class ActiveServers:
         for name, configured in self.configured.items():
             server = self.running.get(name)
             yield from self._bridge(name).problems
+            cause = server.failure if server else configured.enabled and configured.trusted and configured.problem
             if server and server.status == "starting" and server.listing is None:
                 yield tr(f"The MCP server {name} is still starting.", f"MCP 服务器 {name} 仍在启动。")
-            elif (
-                cause := server.failure if server else configured.enabled and configured.trusted and configured.problem
-            ):
+            elif cause:
                 yield tr(f"The MCP server {name} has failed: {cause}.", f"MCP 服务器 {name} 出错：{cause}。")
 
     def _runner(self, name: str) -> Server:

@@ -22,18 +22,17 @@ from pillion_protocol.tools import ToolResult
 @dataclass
 class Bridged:
     listing: Listing | None
-    tools: list[Tool] = field(default_factory=list)
+    tools: dict[str, Tool] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
 
 def bridge(server: Server, server_names: Collection[str]) -> Bridged:
     """A tool that cannot be repaired is left out alone."""
     bridged, name = Bridged(server.listing), server.launch.name
-    tools: dict[str, Tool] = {}
     for listed in server.listing.tools if server.listing else ():
         try:
             tool = _tool(server, listed, server_names)
-            tools.setdefault(tool.name, tool)
+            bridged.tools.setdefault(tool.name, tool)
         except InvalidInput as error:
             label = str(listed.get("name", "?") if isinstance(listed, dict) else "?")[:100]
             bridged.problems.append(
@@ -42,7 +41,6 @@ def bridge(server: Server, server_names: Collection[str]) -> Bridged:
                     f"已忽略 MCP 服务器 {name} 的工具 {label}：{error}。",
                 )
             )
-    bridged.tools = list(tools.values())
     return bridged
 
 

@@ -112,11 +112,10 @@ class Link:
 
     def _new_client(self, mode: str) -> Client:
         return Client(
-            self._wire.open(self._note_end),
+            self._wire.open(self._take_raw_tools, self._note_end),
             mode=mode,
             client_info=types.Implementation(name="pillion", version=__version__),
             message_handler=self._hear,
-            middleware=[self._take_raw_tools],
             validate_tool_results=False,
             cache=None,
         )
@@ -129,13 +128,10 @@ class Link:
         if isinstance(message, types.ToolListChangedNotification | types.PromptListChangedNotification):
             self._wake.set()
 
-    async def _take_raw_tools(self, message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
+    def _take_raw_tools(self, result: Json) -> None:
         """The SDK refuses a whole page for one odd tool. It needs to see only those that ask for headers."""
-        result = await call_next(message)
-        if message.method != "tools/list" or not isinstance(tools := result.get("tools"), list):
-            return result
-        self._raw_tools = tools
-        return {**result, "tools": [tool for tool in tools if "x-mcp-header" in str(tool)]}
+        if isinstance(tools := result.get("tools"), list) and "content" not in result:
+            self._raw_tools, result["tools"] = tools, [tool for tool in tools if "x-mcp-header" in str(tool)]
 
     async def _list(self, client: Client) -> Listing:
         offered, listing = client.server_capabilities, Listing()
@@ -197,6 +193,8 @@ class Link:
             return error
         if isinstance(error, TimeoutError | RequestTimeoutError):
             return self._silence(self._entry.timeout_seconds)
+        if isinstance(error, httpx2.TransportError):
+            return PillionError(tr(f"the connection to {host} failed: {words}", f"连接 {host} 失败：{words}"))
         if isinstance(error, OAuthError) and not isinstance(error, AuthorizationRequiredError):
             return SignInNeeded(tr(f"signing in failed: {words}", f"登录失败：{words}"))
         if wire.refusal == 401 and "authorization" in map(str.lower, self._entry.headers):
@@ -208,13 +206,13 @@ class Link:
             return SignInNeeded(
                 tr(f"it wants a sign-in (HTTP 401). Run `{advice}`", f"需要登录（HTTP 401），请运行 `{advice}`")
             )
-        if isinstance(error, SessionNotFoundError) or (wire.refusal == 400 and "session" in words.lower()):
-            return SessionLost(tr(f"it has lost the session: {words}", f"会话已失效：{words}"))
+        if isinstance(error, SessionNotFoundError):
+            return SessionLost(tr("it has lost the session", "会话已失效"))
         if wire.refusal:
+            # Many servers answer an unknown session with 400, where the protocol says 404.
+            kind = SessionLost if wire.refusal == 400 and type(error) is MCPError else PillionError
             detail = f": {words}" if isinstance(error, MCPError) else ""
-            return PillionError(tr(f"{host} answered HTTP {wire.refusal}", f"{host} 返回 HTTP {wire.refusal}") + detail)
-        if isinstance(error, httpx2.TransportError):
-            return PillionError(tr(f"the connection to {host} failed: {words}", f"连接 {host} 失败：{words}"))
+            return kind(tr(f"{host} answered HTTP {wire.refusal}", f"{host} 返回 HTTP {wire.refusal}") + detail)
         if isinstance(error, ConnectionError | ConnectionClosedError):
             if not wire.stderr:
                 return PillionError(tr(f"{host} closed the connection", f"{host} 关闭了连接"))

@@ -67,7 +67,7 @@ class Server:
         self._link: Link | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
-        self._was_ready = False
+        self._was_ready = self._closed = False
         self._retry_pause, self._failed_at, self._started_at = 0.0, 0.0, 0.0
         self._restart_mark: object = home.preferences.get(RESTART_TOPIC, launch.name)
 
@@ -105,6 +105,8 @@ class Server:
         self.restart_elsewhere()
 
     def _start(self, open_url: "OpenUrl | None") -> None:
+        if self._closed:
+            return
         self._hang_up()
         self._settled.clear()
         self._started_at = time.monotonic()
@@ -187,7 +189,9 @@ class Server:
             raise self.named(failure) from None
 
     async def close(self) -> None:
-        task, self._task = self._task, asyncio.create_task(asyncio.sleep(0))
+        """For good: a call that was still waiting for its approval must not start it again."""
+        task, self._task, self._closed = self._task, None, True
         self._hang_up()
         self._settled.set()
-        await asyncio.wait(filter(None, [task, self._task]))
+        if task:
+            await task

@@ -94,10 +94,14 @@ class McpServers(OutsideSource):
     def problems(self) -> Sequence[str]:
         return list(self.active.problems()) if self._sources else ()
 
-    async def wait_for(self, name: str) -> None:
-        if name.startswith("mcp__"):
-            self.read()
-            await self.active.wait_for(name)
+    async def claim(self, name: str) -> Tool | None:
+        if not name.startswith("mcp__"):
+            return None
+        if self._has_any() and (tool := self.active.find(name)):
+            return tool
+        self.read()
+        await self.active.wait_for(name)
+        return self.active.find(name)
 
     def slash_commands(self) -> list["SlashCommand"]:
         return self.active.slash_commands() if self._has_any() else []

@@ -10,10 +10,13 @@ import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+from mcp_types import JSONRPCResponse
 
 from pillion.core.network import is_loopback
 from pillion.tools.mcp.config import Launch
 from pillion.tools.programs import ErrorOutput, prepare
+from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpTransport
 
 MAX_EVENT_BYTES = 64 * 1024 * 1024
@@ -26,17 +29,21 @@ def http_client(url: str, **options: Any) -> httpx2.AsyncClient:
 
 
 class _Watched:
-    """A read stream that tells when it is closed. The SDK shows a lost connection to the next request only."""
+    """A read stream that shows each result first, and tells of its end, which the SDK tells only the next request."""
 
-    def __init__(self, stream: Any, on_end: Callable[[], None]) -> None:
+    def __init__(self, stream: Any, on_result: Callable[[Json], None], on_end: Callable[[], None]) -> None:
         self._stream = stream
+        self._on_result = on_result
         self._on_end = on_end
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+    def __aiter__(self) -> "_Watched":
+        return self
 
-    def __aiter__(self) -> Any:
-        return self._stream
+    async def __anext__(self) -> object:
+        item = await anext(self._stream)
+        if isinstance(item, SessionMessage) and isinstance(item.message, JSONRPCResponse):
+            self._on_result(item.message.result)
+        return item
 
     async def __aenter__(self) -> "_Watched":
         return self
@@ -57,7 +64,9 @@ class Wire:
         self._auth = auth
 
     @contextlib.asynccontextmanager
-    async def open(self, on_end: Callable[[], None]) -> AsyncIterator[tuple[Any, Any]]:
+    async def open(
+        self, on_result: Callable[[Json], None], on_end: Callable[[], None]
+    ) -> AsyncIterator[tuple[Any, Any]]:
         entry = self.launch.entry
         url = entry.url or ""
         async with contextlib.AsyncExitStack() as stack:
@@ -75,7 +84,7 @@ class Wire:
                 client = await stack.enter_async_context(self._client())
                 transport = streamable_http_client(url, http_client=client, max_sse_event_size=MAX_EVENT_BYTES)
             reading, writing = await stack.enter_async_context(transport)
-            yield _Watched(reading, on_end), writing
+            yield _Watched(reading, on_result, on_end), writing
 
     def _client(self, *ignored: object, **also_ignored: object) -> httpx2.AsyncClient:
         async def note(response: httpx2.Response) -> None:
