@@ -563,6 +563,8 @@ export interface SettingsInfo {
 export interface Shortcut {
   command: string;
   title?: string;
+  /** The title for a Chinese client, if it differs. */
+  titleZh?: string;
   prompt?: string;
 }
 

@@ -22,6 +22,8 @@ install() {
   echo "Installing into .venv, once." >&2
   [ -x "$venv/bin/pip" ] || "$(find_python)" -m venv "$venv"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c "$root/constraints.txt" "$@" >&2
+  # An editable install is not compiled, and where Python may not write bytecode every start would pay for that.
+  "$venv/bin/python" -m compileall -q "$root/server" "$root/protocol" "$root/client-stub/python" >&2
   echo "$wanted $root" > "$stamp"
 }
 

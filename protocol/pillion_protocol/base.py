@@ -1,11 +1,13 @@
 """What all messages share: snake_case in Python, camelCase on the wire."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
 Json = dict[str, Any]
+# Lua writes an empty object as an empty list.
+Options = Annotated[Json, BeforeValidator(lambda value: value or {})]
 
 
 class Model(BaseModel):

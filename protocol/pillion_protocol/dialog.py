@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pillion_protocol.base import Json, Model
 
+ProviderKind = Literal["local", "openai", "anthropic", "backend"]
 StopReason = Literal["end", "length", "refusal", "toolLimit"]
 SectionKind = Literal["scope", "project", "skill"]
 

@@ -5,8 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from pillion_protocol.base import Json, Model
-
-ProviderKind = Literal["local", "openai", "anthropic", "backend"]
+from pillion_protocol.dialog import ProviderKind
 
 
 class ProviderInfo(Model):

@@ -1,4 +1,4 @@
-"""Each command through stdio, the WebSocket, ACP and the command line, on a usual home and on one ten times its size."""
+"""Each command through stdio, the WebSocket, ACP and the command line, in a usual home and one ten times as large."""
 
 import json
 import os
@@ -54,7 +54,7 @@ COMMAND_LINES = [
     "records list",
     "records search certificate",
     "records search 房东",
-    "records week",
+    "records review week",
     "chat ping",
 ]
 

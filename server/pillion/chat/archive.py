@@ -9,7 +9,7 @@ from pillion.chat.store import ConversationStore, no_conversation
 from pillion.core.database import Database
 from pillion.core.language import tr
 from pillion.core.text import fenced
-from pillion_protocol.chat import Conversation, ConversationSummary, ListConversationsParams, Message
+from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
 
 MAX_SEARCH_WORDS = 32
 

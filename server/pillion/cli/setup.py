@@ -14,7 +14,8 @@ from pillion.core.language import tr
 from pillion.dialog.presets import PRESETS
 from pillion.dialog.providers import ENVIRONMENT, LOCAL
 from pillion_protocol.base import Empty
-from pillion_protocol.settings import ListModelsParams, ProviderKind, ProviderName, SaveProviderParams, SettingsInfo
+from pillion_protocol.dialog import ProviderKind
+from pillion_protocol.settings import ListModelsParams, ProviderName, SaveProviderParams, SettingsInfo
 
 _MODELS_SHOWN = 30
 

@@ -3,10 +3,10 @@
 from pillion.app.session import Session
 from pillion.chat.archive import Archive
 from pillion_protocol.base import Empty
-from pillion_protocol.chat import (
+from pillion_protocol.chat import ConversationParams
+from pillion_protocol.conversations import (
     Conversation,
     ConversationList,
-    ConversationParams,
     ExportedConversation,
     ListConversationsParams,
     SelectBranchParams,

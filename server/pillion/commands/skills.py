@@ -14,6 +14,7 @@ from pillion_protocol.base import Empty
 from pillion_protocol.skills import (
     ImportSkillsParams,
     SaveSkillParams,
+    Shortcut,
     Skill,
     SkillDetail,
     SkillId,
@@ -22,6 +23,10 @@ from pillion_protocol.skills import (
     SlashCommandList,
     ToggleSkillParams,
 )
+
+
+def _title(shortcut: Shortcut) -> str:
+    return tr(shortcut.title, shortcut.title_zh or shortcut.title)
 
 
 def _describe(skill: stored.Skill, state: State) -> Skill:
@@ -35,7 +40,7 @@ def _describe(skill: stored.Skill, state: State) -> Skill:
         scopes=skill.scopes,
         required_tools=skill.required_tools,
         missing_tools=state.missing_tools(skill),
-        shortcuts=skill.shortcuts,
+        shortcuts=[shortcut.model_copy(update={"title": _title(shortcut)}) for shortcut in skill.shortcuts],
         always=skill.always,
         origin=skill.place.origin,
         path=skill.place.path,
@@ -122,7 +127,7 @@ async def list_slash_commands(session: Session, params: Empty) -> SlashCommandLi
     state = session.skills.state()
     found = [
         SlashCommand(
-            name=shortcut.command, description=one_line(shortcut.title or skill.description, 200), source="skill"
+            name=shortcut.command, description=one_line(_title(shortcut) or skill.description, 200), source="skill"
         )
         for skill, shortcut in state.commands()
         if not state.obstacle(skill)

@@ -84,6 +84,8 @@ class Database:
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
             self._connection, self._durable = connect(self.path), None
+            # The system caches the file anyway, and SQLite's own 2 MiB would stay resident.
+            self._connection.execute("PRAGMA cache_size = -128")
         return self._connection
 
     def rows(self, statement: str, *values: object) -> list[Any]:

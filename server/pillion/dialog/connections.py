@@ -2,7 +2,7 @@
 
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import cast
 
 import httpx
@@ -15,6 +15,7 @@ from pillion_protocol import __version__
 CONNECT_SECONDS = 10
 _MAX_IDLE = 100
 _LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=90)
+_Line = httpx.AsyncClient | httpx.AsyncHTTPTransport
 
 
 class Connections:
@@ -29,11 +30,10 @@ class Connections:
         headers = {"user-agent": f"pillion/{__version__}", **headers}
         if body is not None:
             headers["content-type"] = "application/json"
-        request = httpx.Request(
-            method, provider.url(endpoint), headers=headers, content=body, extensions={"timeout": timeout.as_dict()}
-        )
+        url = _parsed(provider.url(endpoint))
+        request = httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeout.as_dict()})
         if provider.base_url not in self._pools:
-            self._pools[provider.base_url] = _Pool(provider)
+            self._pools[provider.base_url] = _Pool(provider.on_loopback, url)
         return await self._pools[provider.base_url].send(request)
 
     async def close(self) -> None:
@@ -41,35 +41,42 @@ class Connections:
             await self._pools.popitem()[1].close()
 
 
+_parsed = lru_cache(maxsize=32)(httpx.URL)
+
+
 class _Pool:
-    """Lends each request a client of its own.
+    """Lends each request a line of its own.
 
     One shared client would walk all its connections for every request, and keep none alive while many are in use.
     """
 
-    def __init__(self, provider: Provider) -> None:
-        self._direct = provider.on_loopback
-        self._secure = provider.base_url.lower().startswith("https")
-        self._all: set[httpx.AsyncClient] = set()
-        self._idle: list[httpx.AsyncClient] = []
+    def __init__(self, on_loopback: bool, url: httpx.URL) -> None:
+        self._on_loopback = on_loopback
+        # Such a server needs nothing that a client adds to a transport: no proxy, no password and no certificates.
+        self._plain = on_loopback and url.scheme == "http" and not url.userinfo
+        self._all: set[_Line] = set()
+        self._idle: list[_Line] = []
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        client = self._idle.pop() if self._idle else self._new_client()
-        self._all.add(client)
+        line = self._idle.pop() if self._idle else self._new_line()
+        self._all.add(line)
         try:
-            response = await client.send(request, stream=True)
+            if isinstance(line, httpx.AsyncClient):
+                response = await line.send(request, stream=True)
+            else:
+                response = await line.handle_async_request(request)
         except BaseException:
-            await self._take_back(client)
+            await self._take_back(line)
             raise
-        response.stream = _Lent(cast(httpx.AsyncByteStream, response.stream), partial(self._take_back, client))
+        response.stream = _Lent(cast(httpx.AsyncByteStream, response.stream), partial(self._take_back, line))
         return response
 
-    async def _take_back(self, client: httpx.AsyncClient) -> None:
+    async def _take_back(self, line: _Line) -> None:
         if len(self._idle) < _MAX_IDLE:
-            self._idle.append(client)
+            self._idle.append(line)
         else:
-            self._all.discard(client)
-            await client.aclose()
+            self._all.discard(line)
+            await line.aclose()
 
     async def close(self) -> None:
         while self._all:
@@ -77,13 +84,15 @@ class _Pool:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        """Loading the certificate store takes 40 ms, so plain HTTP on loopback gets a context that trusts nobody."""
-        needs_store = self._secure or not self._direct
-        return httpx.create_ssl_context() if needs_store else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        """Loading the certificate store takes 40 ms, so the lines share it."""
+        return httpx.create_ssl_context()
 
-    def _new_client(self) -> httpx.AsyncClient:
+    def _new_line(self) -> _Line:
+        if self._plain:
+            # httpx hands `verify` on as the TLS context, and even an empty context costs memory.
+            return httpx.AsyncHTTPTransport(verify=cast(ssl.SSLContext, None), limits=_LIMITS)
         try:
-            return httpx.AsyncClient(verify=self._tls, limits=_LIMITS, trust_env=not self._direct)
+            return httpx.AsyncClient(verify=self._tls, limits=_LIMITS, trust_env=not self._on_loopback)
         except (ValueError, httpx.InvalidURL, OSError):
             raise NotConfigured(
                 tr(

@@ -14,7 +14,7 @@ from pillion.core.network import is_loopback
 from pillion.core.settings import Settings, Table
 from pillion.core.text import sha256
 from pillion_protocol.base import Json
-from pillion_protocol.settings import ProviderKind
+from pillion_protocol.dialog import ProviderKind
 
 ENVIRONMENT = "env"
 LOCAL = "local"

@@ -16,7 +16,8 @@ from pillion.core.errors import NotFound
 from pillion.core.files import decode_text, read_bytes, unreadable
 from pillion.core.language import system_locale, tr
 from pillion_client import Sidecar, SidecarError
-from pillion_protocol.chat import ListConversationsParams, SendMessageParams
+from pillion_protocol.chat import SendMessageParams
+from pillion_protocol.conversations import ListConversationsParams
 from pillion_protocol.framing import MAX_FRAME_BYTES
 
 _NEW_SERVER_SECONDS = 5

@@ -17,7 +17,8 @@ from pillion.core.errors import InvalidInput, PillionError
 from pillion.core.files import write_atomic
 from pillion.core.language import tr
 from pillion_client import Sidecar, SidecarError
-from pillion_protocol.chat import ConversationParams, ListConversationsParams, SendMessageParams
+from pillion_protocol.chat import ConversationParams, SendMessageParams
+from pillion_protocol.conversations import ListConversationsParams
 from pillion_protocol.rules import ToggleRulesParams
 
 _CANCELLED = -32800

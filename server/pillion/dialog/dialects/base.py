@@ -88,7 +88,7 @@ class Dialect(ABC):
             return []
         try:
             try:
-                event = from_json(data)
+                event = from_json(data, cache_strings="keys")
             except ValueError:
                 # The quick parser refuses half of an escaped emoji, which a delta may end in.
                 event = json.loads(data.decode(errors="replace"))

@@ -20,7 +20,7 @@ from pillion.hosts.acp.session import AcpSession, stored_conversation
 from pillion.hosts.engine import Connection, Handler, Transport
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
-from pillion_protocol.chat import Conversation
+from pillion_protocol.conversations import Conversation
 
 PROTOCOL_VERSION = 1
 RESOURCE_NOT_FOUND = -32002

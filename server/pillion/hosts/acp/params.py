@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from pillion.hosts.lsp.params import Options
-from pillion_protocol.base import Json, Model
+from pillion_protocol.base import Json, Model, Options
 from pillion_protocol.chat import ConversationId
 
 

@@ -4,7 +4,7 @@ from pillion.hosts.acp.cards import text_block
 from pillion.hosts.acp.client import AcpClient
 from pillion.hosts.acp.content import file_name
 from pillion_protocol.base import Json
-from pillion_protocol.chat import Message
+from pillion_protocol.conversations import Message
 
 
 async def replay(messages: list[Message], client: AcpClient) -> None:

@@ -16,7 +16,7 @@ from pillion.hosts.acp.content import read_prompt
 from pillion.hosts.acp.params import NewSession
 from pillion.hosts.engine import Connection
 from pillion_protocol.base import Json, Model
-from pillion_protocol.chat import Conversation
+from pillion_protocol.conversations import Conversation
 
 if TYPE_CHECKING:
     from pillion.hosts.acp.slash import SlashCommands

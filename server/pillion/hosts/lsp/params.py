@@ -1,14 +1,11 @@
 """The few fields of LSP's messages that Pillion reads. The rest is ignored, so any version of a client will do."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from pillion_protocol.base import Json, Model
+from pillion_protocol.base import Model, Options
 from pillion_protocol.chat import Range
-
-# Lua writes an empty object as an empty list.
-Options = Annotated[Json, BeforeValidator(lambda value: value or {})]
 
 
 class Located(Model):
