@@ -100,4 +100,5 @@ def _report(fate: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), sys.argv[2:]))
+    # A normal exit drops the signal handlers first, and a last tick of the timer would then kill this process.
+    os._exit(main(int(sys.argv[1]), sys.argv[2:]))

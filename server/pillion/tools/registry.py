@@ -102,8 +102,7 @@ class ToolRegistry:
         """The user's own call, which needs no approval."""
 
         async def run() -> ToolResult:
-            tool = await self._find(name)
-            self._checker.check(tool, arguments)
+            self._check(tool := await self._find(name), arguments)
             return await tool.run(arguments, None)
 
         return await self._outcome(run(), None)
@@ -120,7 +119,7 @@ class ToolRegistry:
             tool = await self._find(call.name)
             if tool_settings(self._home).denies(tool):
                 raise Denied(f"The user's settings deny {call.name}, so it was not run.")
-            self._checker.check(tool, call.arguments)
+            self._check(tool, call.arguments)
             await self.approvals.obtain(tool, call, turn, asking)
             async with slots:
                 log.debug("Running %s", tool.name)
@@ -156,6 +155,10 @@ class ToolRegistry:
 
             raise NotFound(f"There is no tool named {name[:200]}{suggestion(name, tools)}.")
         return tools[name]
+
+    def _check(self, tool: Tool, arguments: Json) -> None:
+        if not tool.checks_arguments:
+            self._checker.check(tool, arguments)
 
     async def _outcome(self, running: Awaitable[ToolResult], turn: Turn | None) -> ToolResult:
         """Whatever happens to a call, short of a cancel, the model gets a result of a size that it can take."""
