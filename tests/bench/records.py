@@ -100,12 +100,13 @@ def measure_import(model, source):
 
 
 def measure_calls(model, baseline):
-    for text in ("needle", "蜂鸟"):
+    # The last is two words written as one, so Jieba must be loaded to cut it.
+    for text in ("needle", "蜂鸟", f"蜂鸟{COMMON_CHINESE}"):
         first = statistics.median(first_search_ms(model, text) for _ in range(STARTS))
         yield f"First search after a start: {text}", first, f"{baseline / first:,.0f} times faster"
     with started(model) as sidecar, started(model) as other:
         records, outside = Records.of(sidecar), Records.of(other)
-        records.found("蜂鸟")
+        records.found(f"蜂鸟{COMMON_CHINESE}")
 
         def after_outside_write():
             outside.create_idea(title="别处写的 elsewhere")

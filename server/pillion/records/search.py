@@ -1,6 +1,7 @@
 """Keyword search across all types, in one BM25 order."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pillion.records import values
@@ -28,7 +29,7 @@ def search(
     store: Store, text: str, *, match: str, where: Where, limit: int, kind: Kind | None = None
 ) -> tuple[list[str], list[Hit]]:
     """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`."""
-    terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH))
+    terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH), partial(_is_indexed_word, store))
     if len(terms) > MAX_TERMS:
         raise values.invalid("text", f"has more than {MAX_TERMS} keywords", f"超过了 {MAX_TERMS} 个关键词")
     if not terms:
@@ -42,6 +43,10 @@ def search(
         ranked += _scaled_below(wider, ranked)
     hits = [Hit(store.get(KINDS[found.type], found.id), found.score) for found in ranked]
     return [term.text for term in terms], hits
+
+
+def _is_indexed_word(store: Store, word: str) -> bool:
+    return bool(store.value("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", f'"{word}"'))
 
 
 def _rank(store: Store, table: str, expression: str, where: Where, limit: int, kind: Kind | None) -> list[_Ranked]:

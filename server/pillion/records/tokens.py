@@ -6,7 +6,7 @@ characters, so that any run of them can be found, and FTS5 reduces its English w
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -70,14 +70,16 @@ def index_tokens(text: str) -> tuple[str, str]:
     return " ".join(words), " ".join(pieces)
 
 
-def query_terms(text: str) -> list[Term]:
+def query_terms(text: str, is_indexed_word: Callable[[str], bool]) -> list[Term]:
     """Tokens hold no quotation mark and each is quoted, so nothing in a query is FTS5 syntax."""
     terms = []
     for spaced, han, unspaced in _stretches(text):
         for joined in _JOINED_WORDS.findall(spaced):
             phrase = f'"{" ".join(_WORD.findall(joined))}"'
             terms.append(Term(joined, phrase, phrase))
-        for word in _words_of(han, unspaced, with_parts=False):
+        # What Jieba has called a word before needs no cutting, and loading it takes far longer than a search.
+        is_one_word = len(han) == 1 or (han and is_indexed_word(han))
+        for word in [han] if is_one_word else _words_of(han, unspaced, with_parts=False):
             pieces = f'"{" ".join(_pairs(word)[:-1])}"' if len(word) > 1 else f'"{word}"*'
             terms.append(Term(word, f'"{word}"', pieces))
     return list(dict.fromkeys(terms))
