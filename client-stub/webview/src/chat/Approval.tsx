@@ -1,3 +1,4 @@
+import type { Approval } from "@protocol";
 import { ShieldQuestion } from "lucide-preact";
 import { tr } from "../language";
 import { page } from "../shell/navigation";
@@ -15,6 +16,10 @@ export function Approvals({ conversationId }: { conversationId: string }) {
     <>
       {waiting.map((question) => {
         const { id, name, reason, diff, canRemember = true, arguments: values } = question.asked;
+        // The second half of a double click would land on the next question.
+        const answering = (decision: Approval["decision"]) => (event: MouseEvent) => {
+          if (event.detail < 2) question.answer(decision);
+        };
         return (
           <section key={id} class="approval stack" role="group" aria-label={tr(`Approve ${name}`, `批准 ${name}`)}>
             <header>
@@ -33,7 +38,7 @@ export function Approvals({ conversationId }: { conversationId: string }) {
               <Arguments values={values} />
             )}
             <div class="row">
-              <Button kind="primary" onClick={() => question.answer("allow")}>
+              <Button kind="primary" onClick={answering("allow")}>
                 {tr("Allow", "允许")}
               </Button>
               {canRemember && (
@@ -42,12 +47,12 @@ export function Approvals({ conversationId }: { conversationId: string }) {
                     "For this tool in this workspace. Settings can revoke it.",
                     "仅限此工作区的此工具，可在设置中撤销。",
                   )}
-                  onClick={() => question.answer("always")}
+                  onClick={answering("always")}
                 >
                   {tr("Always allow", "始终允许")}
                 </Button>
               )}
-              <Button onClick={() => question.answer("deny")}>{tr("Deny", "拒绝")}</Button>
+              <Button onClick={answering("deny")}>{tr("Deny", "拒绝")}</Button>
             </div>
           </section>
         );

@@ -1,29 +1,27 @@
 import { ArrowDown } from "lucide-preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { tr } from "../language";
+import { soon } from "../ui/backlog";
 import { IconButton } from "../ui/controls";
 import type { Chat } from "./chat";
 import type { Turn } from "./turns";
 import { TurnView, type TurnProps } from "./TurnView";
 
-const TURNS_PER_FRAME = 4;
 const NEAR_END_PX = 24;
 
 export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   const running = chat.running.value;
-  const { scroller, following, follow, onScroll } = useFollowing();
-  // The newest turns are drawn first, and the earlier ones a few at a time.
+  const { scroller, following, follow, onScroll, onClick } = useFollowing();
+  // The newest turns are drawn first, and the earlier ones one at a time.
   const [hidden, setHidden] = useState(turns.length - 2);
   const first = Math.max(0, Math.min(hidden, turns.length - 2));
-  useEffect(() => {
-    if (first) setHidden(first - TURNS_PER_FRAME);
-  }, [first]);
+  useLayoutEffect(() => (first ? soon(() => setHidden(first - 1)) : undefined), [first]);
   useLayoutEffect(() => {
     if (running) follow();
   }, [running]);
   return (
     <div class="transcript">
-      <div class="scroller" ref={scroller} onScroll={onScroll}>
+      <div class="scroller" ref={scroller} onScroll={onScroll} onClick={onClick}>
         <div class="column" role="log" aria-label={tr("Conversation", "对话内容")} aria-busy={running || first > 0}>
           {turns.slice(first).map((turn, offset) => {
             const last = first + offset === turns.length - 1;
@@ -69,6 +67,11 @@ function useFollowing() {
     setFollowing(state.current.following);
   }
 
+  // What the person unfolds is read from its top. A receipt is short, and better brought into view.
+  function onClick({ target }: Event) {
+    if ((target as Element).closest("details:not([open], .receipt *) > summary")) state.current.following = false;
+  }
+
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
       onScroll();
@@ -80,5 +83,5 @@ function useFollowing() {
     return () => observer.disconnect();
   }, []);
 
-  return { scroller, following, follow, onScroll };
+  return { scroller, following, follow, onScroll, onClick };
 }

@@ -1,4 +1,4 @@
-import { Brain, ChevronLeft, ChevronRight, Pencil, RefreshCw } from "lucide-preact";
+import { Brain, ChevronLeft, ChevronRight, Pencil, RefreshCw, TriangleAlert } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { tr } from "../language";
 import { Markdown } from "../markdown/Markdown";
@@ -131,7 +131,12 @@ function Reply({ chat, turn, live }: TurnProps) {
         );
       })}
       {turn.warnings?.map((warning) => (
-        <Notice tone="warning">{warning}</Notice>
+        <details class="turn-warning">
+          <summary>
+            <TriangleAlert size={14} role="img" aria-label={tr("Warning", "警告")} />
+            <span>{warning}</span>
+          </summary>
+        </details>
       ))}
       {live ? (
         <Approvals conversationId={chat.id} />

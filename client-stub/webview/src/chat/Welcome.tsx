@@ -37,7 +37,10 @@ export function Welcome() {
     .flatMap((skill) => skill.shortcuts.map((shortcut, place) => ({ skill, shortcut, place })))
     .sort((a, b) => a.place - b.place || Number(a.skill.origin === "builtin") - Number(b.skill.origin === "builtin"))
     .slice(0, MOST_CARDS);
-  const firstRule = rules?.content.trim().split("\n")[0];
+  const firstRule = rules?.content
+    .trim()
+    .split("\n")[0]
+    ?.replace(/^[-*#\s]+/, "");
   return (
     <div class="column welcome">
       <Logo />
@@ -65,7 +68,9 @@ export function Welcome() {
               <Sparkles size={15} />
               {shortcut.title || skill.name}
             </strong>
-            <span class="muted small clamp">{skill.description || shortcut.prompt}</span>
+            <span class="muted small clamp">
+              /{shortcut.command} · {skill.name}
+            </span>
           </button>
         ))}
       </div>

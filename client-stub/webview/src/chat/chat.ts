@@ -28,8 +28,8 @@ export class Chat {
   private stopper?: AbortController;
   private events: ChatEvent[] = [];
   private loads = 0;
-  /** The turn that the running one stands in for, which tells whether the new one was stored. */
-  private replaced?: string;
+  /** Every stored turn shown so far, on any branch. */
+  private readonly seen = new Set<string | undefined>();
 
   constructor(readonly id: string) {}
 
@@ -50,7 +50,7 @@ export class Chat {
     const before = turns.slice(0, old && turns.indexOf(old)).filter((turn) => turn.id);
     const request = old?.id ? { ...params, replaceFrom: old.id } : { ...old?.request, ...params };
     const files = request.files?.map((file) => file.uri) ?? old?.files;
-    this.replaced = request.replaceFrom;
+
     this.stopper = new AbortController();
     this.loads++;
     batch(() => {
@@ -101,22 +101,23 @@ export class Chat {
   }
 
   private show({ title, messages }: Pick<Conversation, "title" | "messages">): void {
-    const shown = this.turns.value;
-    const known = new Map(shown.map((turn) => [turn.id, turn]));
+    const known = new Map(this.turns.value.map((turn) => [turn.id, turn]));
     const stored = turnsOf(messages);
-    // A turn that failed has no id yet. It was stored if a new message with its text stands in its place.
+    // A turn that failed has no id yet. It was stored if a message with its text has appeared.
     const unconfirmed = known.get(undefined);
-    const twin = stored[shown.length - 1];
-    const wasStored = twin && twin.id !== this.replaced && !known.has(twin.id) && twin.text === unconfirmed?.text;
-    if (wasStored) known.set(twin.id, unconfirmed);
+    const twin = stored.findLast((turn) => !this.seen.has(turn.id) && turn.text === unconfirmed?.text);
+    if (twin && unconfirmed) known.set(twin.id, unconfirmed);
+    for (const turn of stored) this.seen.add(turn.id);
     const turns = stored.map((turn) => {
       const old = known.get(turn.id);
       // An unchanged turn keeps its identity, and so is not drawn again.
       if (old?.version === turn.version) return old ?? turn;
-      return { ...turn, status: turn.status ?? old?.status, warnings: old?.warnings, failure: old?.failure };
+      // A turn that was stopped among its tool calls is stored as complete.
+      const status = old?.status === "cancelled" ? old.status : turn.status;
+      return { ...turn, status, warnings: old?.warnings, failure: old?.failure };
     });
     batch(() => {
-      this.turns.value = unconfirmed && !wasStored ? [...turns, unconfirmed] : turns;
+      this.turns.value = unconfirmed && !twin ? [...turns, unconfirmed] : turns;
       this.title.value = title;
       this.loaded.value = true;
       this.problem.value = undefined;

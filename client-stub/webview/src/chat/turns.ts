@@ -72,12 +72,14 @@ function addReply(turn: Turn, { reasoning, text, toolCalls = [], status, model, 
 
 export function turnsOf(messages: Message[]): Turn[] {
   const turns: Turn[] = [];
+  // Most messages name their receipt, which an earlier one carries.
+  const receipts = new Map(messages.flatMap(({ receiptId, receipt }) => (receipt ? [[receiptId, receipt]] : [])));
   for (const message of messages) {
     const { id, role, text, images, files, branches } = message;
     if (role === "user") turns.push({ id, text, images, files, branches, parts: [], version: branches?.join() });
     const turn = turns.at(-1);
     if (!turn) continue;
-    if (role === "assistant") addReply(turn, message);
+    if (role === "assistant") addReply(turn, { ...message, receipt: receipts.get(message.receiptId) });
     if (role === "tool") turn.parts = withResult(turn.parts, message.toolCallId, message);
     turn.version = `${turn.version ?? ""} ${id}:${text.length}`;
   }

@@ -1,20 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { tr } from "../language";
+import { soon } from "../ui/backlog";
 import { CopyButton } from "../ui/controls";
 
 const LINES_PER_RUN = 150;
 // Only minified text makes a run this long, and colouring that would stall the page.
 const LONGEST_COLOURED_RUN = 12_000;
-
-let queue: Promise<unknown> = Promise.resolve();
-
-/** Gives each job a task of its own, after those before it. */
-function inTurn(job: () => Promise<void>): void {
-  const pause = () => new Promise((resolve) => setTimeout(resolve));
-  // Code stays plain if the highlighter cannot be fetched.
-  queue = queue.then(job).then(pause, pause);
-}
 
 export function CodeBlock({ code, language }: { code: string; language: string }) {
   const runs = useMemo(() => {
@@ -42,10 +34,14 @@ function Run({ code, language }: { code: string; language: string }) {
   useEffect(() => {
     if (!language || code.length > LONGEST_COLOURED_RUN) return;
     let wanted = true;
-    inTurn(async () => {
-      const { highlight } = await import("./highlight");
-      if (wanted) setColoured({ code, view: highlight(code, language) });
-    });
+    import("./highlight").then(
+      ({ highlight }) =>
+        soon(() => {
+          if (wanted) setColoured({ code, view: highlight(code, language) });
+        }),
+      // Code stays plain if the highlighter cannot be fetched.
+      () => undefined,
+    );
     return () => (wanted = false);
   }, [code, language]);
   // While code streams in, what is already coloured stays so.

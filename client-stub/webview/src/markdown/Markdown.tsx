@@ -1,5 +1,6 @@
 import type { MarkedToken } from "marked";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { soon } from "../ui/backlog";
 import { elements } from "./elements";
 import { Pieces } from "./pieces";
 
@@ -11,11 +12,16 @@ export function Markdown({ text }: { text: string }) {
     return fresh;
   });
   const [shown, setShown] = useState(pieces.all);
+  const latest = useRef(text);
+  latest.current = text;
+  const behind = !pieces.has(text);
   useEffect(() => {
-    if (pieces.has(text)) return;
-    pieces.advance(text);
-    setShown(pieces.all);
-  }, [text, shown]);
+    if (!behind) return;
+    return soon(() => {
+      pieces.advance(latest.current);
+      setShown(pieces.all);
+    });
+  }, [behind, shown]);
   return (
     <div class="markdown">
       {shown.map((blocks, place) => (

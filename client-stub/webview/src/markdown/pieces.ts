@@ -3,22 +3,11 @@
  * work for a frame does not grow with the reply.
  */
 
-import { Marked, type MarkedToken } from "marked";
-import cjkFriendly from "marked-cjk-friendly";
+import type { MarkedToken } from "marked";
+import { parse } from "./parse";
 
 const SLICE_LENGTH = 4000;
 const LONGEST_BLOCK = 8000;
-
-const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly());
-
-function parse(source: string): MarkedToken[] {
-  try {
-    return (marked.lexer(source) as MarkedToken[]).filter((token) => token.type !== "space");
-  } catch {
-    // Thousands of nested quotes or lists overflow the parser's stack.
-    return [{ type: "code", raw: source, text: source }];
-  }
-}
 
 const startOf = (source: string, raw: string, before = source.length) => {
   const text = raw.trimEnd();

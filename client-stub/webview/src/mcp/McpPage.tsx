@@ -33,14 +33,14 @@ export function McpPage() {
     const names = imported.join(", ");
     const summary = names
       ? tr(`Imported ${names}.`, `已导入 ${names}。`)
-      : tr("No new server was found.", "未发现新的服务。");
+      : tr("No new server was found.", "未发现新的服务器。");
     setReport([summary, ...skipped].join("\n"));
     reload();
   }
 
   return (
     <Page
-      title={tr("MCP servers", "MCP 服务")}
+      title={tr("MCP servers", "MCP 服务器")}
       about={tr(
         "Set one up here, and its tools are at hand in every editor.",
         "在此配置一次，所有编辑器都能使用它的工具。",
@@ -51,7 +51,7 @@ export function McpPage() {
             {tr("Import", "导入")}
           </Button>
           <Button kind="primary" icon={Plus} onClick={() => setDialog("add")}>
-            {tr("Add server", "添加服务")}
+            {tr("Add server", "添加服务器")}
           </Button>
         </>
       }
@@ -63,7 +63,7 @@ export function McpPage() {
         <Empty icon={Plug}>
           {tr(
             "No servers yet. Add one, or import those that you use in Claude Desktop, Cursor or VS Code.",
-            "还没有服务。可以手动添加，或从 Claude Desktop、Cursor、VS Code 导入。",
+            "还没有服务器。可以手动添加，或从 Claude Desktop、Cursor、VS Code 导入。",
           )}
         </Empty>
       )}
@@ -111,7 +111,7 @@ function Server(props: { server: McpServer; onChange: (list: McpServerList) => v
   const restart = () => attempt(() => sidecar.call("restartMcpServer", { name }).then(props.onChange));
   const [title, tone] = STATUSES[status];
   const remove = () =>
-    attemptIfSure(tr(`Remove the server ${name}?`, `移除服务 ${name}？`), tr("Remove", "移除"), () =>
+    attemptIfSure(tr(`Remove the server ${name}?`, `移除服务器 ${name}？`), tr("Remove", "移除"), () =>
       sidecar.call("removeMcpServer", { name }).then(props.onChange),
     );
   return (
@@ -178,7 +178,7 @@ function ImportForm({ onSubmit, onClose }: { onSubmit: (path: string) => Promise
   const { values, bind } = useFields({ path: "" });
   return (
     <FormDialog
-      title={tr("Import servers", "导入服务")}
+      title={tr("Import servers", "导入服务器")}
       submit={tr("Import", "导入")}
       onSubmit={() => onSubmit(values.path)}
       onClose={onClose}

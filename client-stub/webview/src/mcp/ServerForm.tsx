@@ -34,7 +34,7 @@ function pairs(text: string, separator: string, label: string): Record<string, s
 
 function secretsHint(example: string, stored: string[] = []): string {
   const names = stored.join(", ");
-  if (!names) return tr(`One a line, as ${example}`, `每行一个，如 ${example}`);
+  if (!names) return tr(`One per line, such as ${example}`, `每行一个，如 ${example}`);
   return tr(
     `Stored and hidden: ${names}. Leave this empty to keep them; what you type replaces them all.`,
     `已保存（不显示）：${names}。留空则保留；填写则全部替换。`,
@@ -61,7 +61,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
   async function save() {
     const [name, args, timeout] = [values.name.trim(), edited("args"), edited("timeout")];
     if (!server && taken.includes(name))
-      throw new Error(tr(`There is already a server ${name}.`, `已存在服务 ${name}。`));
+      throw new Error(tr(`There is already a server ${name}.`, `已存在服务器 ${name}。`));
     const own: Partial<SaveMcpServerParams> =
       values.type === "stdio"
         ? {
@@ -82,7 +82,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
 
   return (
     <FormDialog
-      title={server ? tr("Edit server", "编辑服务") : tr("Add server", "添加服务")}
+      title={server ? tr("Edit server", "编辑服务器") : tr("Add server", "添加服务器")}
       onSubmit={save}
       onClose={onClose}
     >
@@ -93,7 +93,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
           <Field label={tr("Command", "命令")} placeholder="uvx" required code {...bind("command")} />
           <Field
             label={tr("Arguments", "参数")}
-            hint={tr("One a line", "每行一个")}
+            hint={tr("One per line", "每行一个")}
             placeholder="mcp-server-time"
             rows={2}
             code

@@ -14,7 +14,7 @@ export function Trust({ onChange }: { onChange?: () => void }) {
       title={tr("Workspace trust", "工作区信任")}
       about={tr(
         "A folder's own servers and tools run as you. Trust it only if you trust its authors.",
-        "文件夹自带的服务和工具会以你的身份运行。请只信任来源可靠的文件夹。",
+        "文件夹自带的服务器和工具会以你的身份运行。请只信任来源可靠的文件夹。",
       )}
     >
       <ul class="list">
@@ -23,7 +23,7 @@ export function Trust({ onChange }: { onChange?: () => void }) {
             <div class="grow">
               <strong title={path}>{fileName(path)}</strong>
               <p class="muted small lines">
-                {files.join("\n") || tr("It has no servers or tools of its own.", "没有自带的服务或工具。")}
+                {files.join("\n") || tr("It has no servers or tools of its own.", "没有自带的服务器或工具。")}
               </p>
               {changed && (
                 <p class="warning small">

@@ -1,4 +1,5 @@
 import { BookOpen, Plus, SearchX, Undo2 } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { remembered } from "../host";
 import { formatNumber, tr } from "../language";
@@ -30,7 +31,7 @@ type OnOpen = (record: store.Revised) => void;
 export function RecordsPage() {
   const [opened, setOpened] = useState<store.Revised>();
   // No notification covers records. A turn may have changed them, and so may anything while the page was behind.
-  const refresh = () => void store.changes.value++;
+  const refresh = () => store.changes.value++;
   useNotification("conversationsChanged", refresh);
   useEffect(() => {
     addEventListener("focus", refresh);
@@ -131,7 +132,7 @@ interface ResultsProps {
   fetch: (count: number) => Promise<store.Listing>;
   onOpen: OnOpen;
   /** Shown when there is no result. */
-  children: preact.ComponentChildren;
+  children: ComponentChildren;
 }
 
 function Results({ subject, fetch, onOpen, children }: ResultsProps) {

@@ -5,7 +5,7 @@ import { formatMoment, formatNumber, tr } from "../language";
 import { Failure } from "../rpc/connection";
 import { useAction } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
-import { attemptIfSure } from "../shell/notices";
+import { discardIfSure } from "../shell/notices";
 import { lengthOf } from "../text";
 import { Button, Switch } from "../ui/controls";
 import { Notice } from "../ui/layout";
@@ -63,12 +63,7 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
     if (draft && !saving.busy) saving.run(() => save(draft.base));
   }
 
-  const discard = () =>
-    attemptIfSure(tr("Discard your unsaved changes?", "放弃未保存的修改？"), tr("Discard", "放弃"), () => {
-      setDraft(scope);
-      saving.run(() => Promise.resolve());
-      return Promise.resolve();
-    });
+  const discard = () => discardIfSure(() => setDraft(scope));
 
   return (
     <>
@@ -124,7 +119,7 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
           </span>
         </footer>
       </div>
-      <Notice tone="error">{saving.error}</Notice>
+      <Notice tone="error">{draft && saving.error}</Notice>
       <Notice tone="warning">{rules.problem}</Notice>
       {overtaken && (
         <Notice

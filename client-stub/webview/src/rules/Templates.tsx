@@ -1,4 +1,5 @@
 import { tr } from "../language";
+import { Markdown } from "../markdown/Markdown";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Button } from "../ui/controls";
@@ -19,14 +20,14 @@ export function Templates(props: { text: string; onChange: (text: string) => voi
         {data?.templates.map(({ id, title, content, language }) => {
           const added = props.text.includes(content.trim());
           return (
-            <li key={id} aria-label={title}>
-              <div class="grow" lang={language}>
-                <strong>{title}</strong>
-                <p class="muted small lines">{content.trim()}</p>
-              </div>
+            <li key={id} aria-label={title} class="detailed">
+              <strong lang={language}>{title}</strong>
               <Button disabled={added} onClick={() => add(content)}>
                 {added ? tr("Added", "已添加") : tr("Add", "添加")}
               </Button>
+              <div class="muted small" lang={language}>
+                <Markdown text={content.replace(/^#.*/, "")} />
+              </div>
             </li>
           );
         })}

@@ -64,7 +64,7 @@ function Details({
     apiKey: "",
     apiKeyEnv: "",
   });
-  const [makeDefault, setMakeDefault] = useState(!provider);
+  const [makeDefault, setMakeDefault] = useState(!provider || start.kind === "local");
   const [offer, setOffer] = useState<{ name: string; models: string[]; problems: string[] }>();
   const { kind } = values;
   const ownName = !provider && OTHERS.some((other) => other === start);
@@ -79,7 +79,7 @@ function Details({
     const saved = await sidecar.call("saveProvider", {
       name,
       kind,
-      model,
+      model: complete ? model : undefined,
       baseUrl: values.baseUrl.trim() || undefined,
       apiKey: values.apiKey.trim() || undefined,
       apiKeyEnv: values.apiKeyEnv.trim() || undefined,

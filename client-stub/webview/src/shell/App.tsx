@@ -24,7 +24,7 @@ const VIEWS = {
   rules: { title: tr("Rules", "规则"), icon: ScrollText, view: RulesPage },
   records: { title: tr("Records", "记录"), icon: BookOpen, view: RecordsPage },
   skills: { title: tr("Skills", "技能"), icon: Sparkles, view: SkillsPage },
-  mcp: { title: tr("MCP servers", "MCP 服务"), icon: Plug, view: McpPage },
+  mcp: { title: tr("MCP servers", "MCP 服务器"), icon: Plug, view: McpPage },
   settings: { title: tr("Settings", "设置"), icon: Settings, view: SettingsPage },
 } satisfies Record<PageName, unknown>;
 

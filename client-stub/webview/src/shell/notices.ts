@@ -44,11 +44,15 @@ export function attempt(work: () => Promise<unknown>): void {
 }
 
 /** Runs work that cannot be undone, once the person has agreed. */
-export function attemptIfSure(text: string, action: string, work: () => Promise<unknown>): void {
+export function attemptIfSure(text: string, action: string, work: () => unknown): void {
   attempt(async () => {
     const actions = [action, tr("Cancel", "取消")];
     if ((await choices.ask({ text, actions, destructive: true })) === action) await work();
   });
+}
+
+export function discardIfSure(discard: () => void): void {
+  attemptIfSure(tr("Discard your unsaved changes?", "放弃未保存的修改？"), tr("Discard", "放弃"), discard);
 }
 
 sidecar.on("window/showMessage", ({ type, message }) =>

@@ -78,7 +78,11 @@ function Shortcuts({ shortcuts, onChange }: { shortcuts: Shortcut[]; onChange: (
       {shortcuts.map((shortcut, place) => {
         const bind = (name: "command" | "title" | "prompt") => ({
           value: shortcut[name] ?? "",
-          onInput: (value: string) => onChange(shortcuts.with(place, { ...shortcut, [name]: value })),
+          onInput: (value: string) => {
+            // A translation of the old title would hide the new one.
+            const titleZh = name === "title" ? undefined : shortcut.titleZh;
+            onChange(shortcuts.with(place, { ...shortcut, titleZh, [name]: value }));
+          },
         });
         return (
           <div class="panel padded shortcut">

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { tr } from "../language";
 import { IconButton } from "./controls";
+import { isComposing } from "./keys";
 
 export interface DialogProps {
   title: string;
@@ -11,7 +12,7 @@ export interface DialogProps {
   children: ComponentChildren;
 }
 
-/** A modal dialog. The browser keeps the focus inside it and closes it on Escape. */
+/** A modal dialog. The browser keeps the focus inside it. */
 export function Dialog({ title, size, onClose, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
@@ -21,8 +22,14 @@ export function Dialog({ title, size, onClose, children }: DialogProps) {
     element.current?.querySelector<HTMLElement>("input:enabled, textarea:enabled")?.focus();
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
   }, []);
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Escape") return;
+    // The owner decides, since it may hold unsaved text.
+    event.preventDefault();
+    if (!isComposing(event)) onClose();
+  }
   return (
-    <dialog ref={element} class={size} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={element} class={size} aria-labelledby={id} onClose={onClose} onKeyDown={onKeyDown}>
       <header class="row">
         <h2 id={id} class="grow">
           {title}

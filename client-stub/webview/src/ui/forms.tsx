@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useId, useRef, useState } from "preact/hooks";
 import { tr } from "../language";
 import { useAction } from "../rpc/hooks";
+import { discardIfSure } from "../shell/notices";
 import { Button } from "./controls";
 import { Dialog, type DialogProps } from "./Dialog";
 import { Notice } from "./layout";
@@ -34,6 +35,8 @@ export function Field({ label, hint, code, type, rows, options, suggestions, onI
     onInput: (event: { currentTarget: { value: string } }) => onInput(event.currentTarget.value),
   };
   const list = suggestions && `${id}-list`;
+  // Preact's types know each kind of input apart, and cannot follow a choice among them.
+  const variant: object = { type, list };
   return (
     <div class={rows ? "field full" : "field"}>
       <label for={id}>{label}</label>
@@ -46,7 +49,7 @@ export function Field({ label, hint, code, type, rows, options, suggestions, onI
       ) : rows ? (
         <textarea {...shared} rows={rows} />
       ) : (
-        <input {...shared} type={type as "text"} list={list} step="any" autocomplete="off" />
+        <input {...shared} {...variant} step="any" autocomplete="off" />
       )}
       {suggestions && (
         <datalist id={list}>
@@ -91,21 +94,27 @@ export function Form({ submit = tr("Save", "保存"), onSubmit, actions, childre
       }}
     >
       {children}
-      <Notice tone="error">{error}</Notice>
-      <div class="row">
-        <div class="row grow">{actions}</div>
+      <footer class="row">
+        <Notice tone="error">{error}</Notice> <div class="row grow">{actions}</div>
         <Button kind="primary" type="submit" disabled={busy}>
           {submit}
         </Button>
-      </div>
+      </footer>
     </form>
   );
 }
 
 export function FormDialog({ title, size, onClose, onSubmit, ...form }: FormProps & DialogProps) {
+  const typed = useRef(false);
+  function close() {
+    if (typed.current) discardIfSure(onClose);
+    else onClose();
+  }
   return (
-    <Dialog title={title} size={size} onClose={onClose}>
-      <Form {...form} onSubmit={() => onSubmit().then(onClose)} />
+    <Dialog title={title} size={size} onClose={close}>
+      <div onInput={() => (typed.current = true)}>
+        <Form {...form} onSubmit={() => onSubmit().then(onClose)} />
+      </div>
     </Dialog>
   );
 }

@@ -99,9 +99,8 @@ export function Logo() {
     <svg class="logo" viewBox="0 0 32 32" aria-hidden="true">
       <rect width="32" height="32" rx="9" />
       <g>
-        <circle cx="20.5" cy="12" r="4" />
-        <circle cx="11" cy="13.5" r="3" opacity=".7" />
-        <rect x="6.5" y="19" width="19" height="4" rx="2" />
+        <path d="M11 24V8.5h5.5a4.75 4.75 0 0 1 0 9.5H11" />
+        <path d="M21 24h1.5" opacity=".7" />
       </g>
     </svg>
   );
