@@ -4,7 +4,8 @@ import contextlib
 
 import pytest
 
-from tests.support.browser import WIDE, Tab, chromium, serve_page
+from tests.support.browser import WIDE, Tab, chromium
+from tests.support.web import running_ui
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def open_tab(browser, model, workspace):
         def open_one(env=None, prepare=None, **options):
             if not addresses:
                 environment = model.environment() if env is None else env
-                addresses.append(running.enter_context(serve_page(environment, workspace)))
+                addresses.append(running.enter_context(running_ui(environment, workspace)))
             options = {"viewport": WIDE, "locale": "en-US", "reduced_motion": "reduce", **options}
             context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
             running.callback(context.close)

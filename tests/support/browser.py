@@ -1,13 +1,10 @@
 """The real page in the system's Chromium, served by the real `pillion ui`."""
 
 import contextlib
-import os
-import subprocess
 
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import program
-from tests.support.sidecar import PILLION
 
 PATIENCE_MS = 30_000
 WIDE, NARROW = {"width": 1200, "height": 800}, {"width": 320, "height": 640}
@@ -21,20 +18,6 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program("chromium"))
         with contextlib.closing(browser):
             yield browser
-
-
-@contextlib.contextmanager
-def serve_page(environment, folder):
-    """Runs `pillion ui` in the folder, and yields the address that it prints."""
-    command = [*PILLION, "ui", "--no-browser"]
-    with subprocess.Popen(command, env={**os.environ, **environment}, cwd=folder, stdout=subprocess.PIPE) as process:
-        try:
-            yield process.stdout.readline().decode().strip()
-        finally:
-            process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(10)
-            process.kill()
 
 
 class Tab:
