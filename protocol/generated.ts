@@ -223,6 +223,9 @@ export interface Message {
   isError?: boolean;
   model?: string;
   usage?: Usage;
+  /** Equal receipts have one id. */
+  receiptId?: string;
+  /** On the first message with its `receiptId`, and on each of the last 20 messages. */
   receipt?: ReceiptEntry[];
   layers?: Layer[];
 }

@@ -47,7 +47,10 @@ class Message(Model):
     is_error: bool | None = None
     model: str | None = None
     usage: Usage | None = None
-    receipt: list[ReceiptEntry] | None = None
+    receipt_id: str | None = Field(None, description="Equal receipts have one id.")
+    receipt: list[ReceiptEntry] | None = Field(
+        None, description="On the first message with its `receiptId`, and on each of the last 20 messages."
+    )
     layers: list[Layer] | None = None
 
 

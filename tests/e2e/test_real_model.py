@@ -4,14 +4,12 @@ import contextlib
 import json
 import re
 import subprocess
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import httpx
 import psutil
 import pytest
 
-from tests.support.programs import free_port, program
+from tests.support.programs import TOOLS_PATH, free_port, program
 from tests.support.sidecar import eventually
 
 FRENCH = {"le", "la", "les", "un", "une", "est", "de", "des", "et", "je", "vous", "qui"}
@@ -84,17 +82,23 @@ def test_the_model_is_guarded_while_loaded_and_unloaded_when_idle(spawn, home, w
     assert sidecar.call("sendMessage", text="Hello")["text"]
 
 
-def test_the_model_calls_a_real_mcp_tool_and_uses_its_result(spawn, embedded, home, write):
-    write(home / "mcp.json", json.dumps({"mcpServers": {"time": {"command": program("mcp-server-time")}}}))
+def test_the_model_calls_real_mcp_tools_and_uses_a_result(spawn, embedded, home, write):
+    servers = {
+        "time": {"command": program("mcp-server-time")},
+        "everything": {"command": program("mcp-server-everything"), "env": {"PATH": TOOLS_PATH}},
+    }
+    write(home / "mcp.json", json.dumps({"mcpServers": servers}))
     sidecar = spawn(embedded)
     sidecar.handlers["approveToolCall"] = lambda params: {"decision": "allow"}
-    eventually(lambda: sidecar.call("listMcpServers")["servers"][0]["status"] == "ready", 60)
-    turn = sidecar.start("sendMessage", text="Get the current time in the timezone Asia/Tokyo.")
-    answer = sidecar.finish(turn, 300)["text"]
+    eventually(lambda: {server["status"] for server in sidecar.call("listMcpServers")["servers"]} == {"ready"}, 60)
+
+    sidecar.finish(sidecar.start("sendMessage", text="What time is it in Tokyo?"), 300)
     assert sidecar.events("toolCall")[0]["name"] == "mcp__time__get_current_time"
-    told = datetime.fromisoformat(json.loads(sidecar.events("toolResult")[0]["text"])["datetime"])
-    assert told.utcoffset() == ZoneInfo("Asia/Tokyo").utcoffset(told)
-    assert f":{told:%M}" in answer
+    assert json.loads(sidecar.events("toolResult")[0]["text"])["timezone"] == "Asia/Tokyo"
+
+    answer = sidecar.finish(sidecar.start("sendMessage", text="Get the sum of 73918 and 48657."), 300)["text"]
+    assert sidecar.events("toolCall")[-1]["name"] == "mcp__everything__get-sum"
+    assert "122575" in answer.replace(",", "")
 
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic"])

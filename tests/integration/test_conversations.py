@@ -74,6 +74,15 @@ def test_edit_and_retry_branch_without_losing_the_old_messages(sidecar, model):
     assert sidecar.error("sendMessage", text="x", conversationId="other", replaceFrom=branches[0]).kind == "notFound"
 
 
+def test_a_repeated_receipt_is_given_once_and_on_the_latest_replies(sidecar):
+    first, *_ = (say(sidecar, "hi")["receipt"] for _ in range(15))
+    sidecar.call("saveRules", content="Be brief.")
+    last = say(sidecar, "hi")["receipt"]
+    replies = sidecar.call("getConversation", conversationId="c")["messages"][1::2]
+    assert [reply.get("receipt") for reply in replies] == [first, *[None] * 5, *[first] * 9, last]
+    assert len({reply["receiptId"] for reply in replies}) == 2
+
+
 def test_images_reach_both_dialects_and_survive_a_retry(spawn, model):
     first = say(spawn(), "What is this?", images=[PIXEL])
     url = {"url": "data:image/png;base64,iVBORw0KGgo="}
@@ -140,6 +149,13 @@ def test_an_overflow_is_summarised_and_the_rules_and_history_stay(spawn, model):
     say(spawn(), "last")
     assert ("MY-RULE" in model.last.system, "THE-SUMMARY" in model.last.messages[0]["content"]) == (True, True)
     assert model.last.messages[-1]["content"] == "last"
+
+
+def test_a_request_of_too_many_bytes_is_summarised_too(sidecar, model):
+    say(sidecar, "first " * 2000)
+    model.script(Reply(status=413, raw=[b"<html>Too large</html>"]))
+    assert say(sidecar, "second")["text"] == "Good answer."
+    assert "summary" in model.last.messages[0]["content"]
 
 
 def test_a_known_context_size_is_never_exceeded(spawn, model, home, write):

@@ -167,6 +167,13 @@ def test_tool_call_deltas_are_put_together(sidecar, model):
         assert sorted(event["id"] for event in sidecar.events("toolResult")) == sorted({event["id"] for event in calls})
 
 
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+def test_a_call_by_an_impossible_name_does_not_spoil_the_history(spawn, model, kind):
+    model.script(Reply(calls=[("multi_tool.并行", {})]))
+    assert spawn(model.environment(kind)).call("sendMessage", text="hi")["text"] == "Good answer."
+    assert '"name": "multi_tool___"' in json.dumps(model.last.messages[1])
+
+
 def test_a_call_in_a_cut_stream_is_not_announced(sidecar, model):
     model.script(Reply("Let me look", calls=[("f", {})], ending="eof"))
     assert sidecar.error("sendMessage", text="hi").kind == "streamInterrupted"

@@ -59,7 +59,6 @@ def test_closing_a_tab_ends_its_turn_and_keeps_the_text(url, model):
         eventually(tab.events)
     assert model.last.hung_up.wait(20)
     with SocketPeer(url) as tab:
-        tab.initialize()
         assert tab.call("getConversation", conversationId="c")["messages"][-1]["text"] == "Half"
 
 

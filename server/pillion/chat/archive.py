@@ -10,8 +10,10 @@ from pillion.core.database import Database
 from pillion.core.language import tr
 from pillion.core.text import fenced
 from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
+from pillion_protocol.receipt import ReceiptEntry
 
 MAX_SEARCH_WORDS = 32
+RECENT_MESSAGES = 20
 
 
 def _containing(word: str) -> str:
@@ -66,21 +68,25 @@ class Archive:
         children: defaultdict[str | None, list[str]] = defaultdict(list)
         for child, parent in self._store.parents(conversation_id).items():
             children[parent].append(child)
-        rows = self._database.rows("SELECT id, entries FROM receipts WHERE conversation_id = ?", conversation_id)
-        receipts = {receipt_id: json.loads(entries) for receipt_id, entries in rows}
-        messages = [
-            Message.model_validate(
-                {
-                    **vars(stored),
-                    "receipt": receipts.get(stored.receipt_id),
-                    "branches": siblings if len(siblings := children[stored.parent_id]) > 1 else None,
-                }
-            )
-            for stored in self._store.ancestry(conversation_id, head)
-        ]
+        messages = []
+        for stored in self._store.ancestry(conversation_id, head):
+            siblings = children[stored.parent_id]
+            messages.append(Message.model_validate({**vars(stored), "branches": siblings if siblings[1:] else None}))
         return Conversation(
             conversation_id=conversation_id, title=title, updated_at=updated_at, folder=folder, messages=messages[::-1]
         )
+
+    def get_with_receipts(self, conversation_id: str) -> Conversation:
+        """Hundreds of rules on hundreds of replies would swamp the text, so older repeats keep only their id."""
+        conversation = self.get(conversation_id)
+        rows = self._database.rows("SELECT id, entries FROM receipts WHERE conversation_id = ?", conversation_id)
+        stored, shown = dict(rows), {}
+        for from_end, message in enumerate(conversation.messages, -len(conversation.messages)):
+            if (key := message.receipt_id) in stored and (key not in shown or from_end >= -RECENT_MESSAGES):
+                if key not in shown:
+                    shown[key] = [ReceiptEntry.model_validate(entry) for entry in json.loads(stored[key])]
+                message.receipt = shown[key]
+        return conversation
 
     def export(self, conversation_id: str) -> str:
         conversation = self.get(conversation_id)

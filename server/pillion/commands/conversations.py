@@ -20,7 +20,7 @@ async def list_conversations(session: Session, params: ListConversationsParams) 
 
 async def get_conversation(session: Session, params: ConversationParams) -> Conversation:
     """The messages of the branch in use."""
-    return Archive(session.app.conversations).get(params.conversation_id)
+    return Archive(session.app.conversations).get_with_receipts(params.conversation_id)
 
 
 async def select_branch(session: Session, params: SelectBranchParams) -> Conversation:

@@ -98,6 +98,12 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o60
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
+            if sys.platform == "darwin":
+                import fcntl
+
+                # There a plain fsync leaves the data in the drive's cache. Network file systems lack this one.
+                with contextlib.suppress(OSError):
+                    fcntl.fcntl(file, fcntl.F_FULLFSYNC)
         draft.chmod(mode)
         _replace(draft, target)
     except OSError as error:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Protocol, TypeVar
 
@@ -47,8 +47,10 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(terms)
 
 
-def rank(query: str, items: Sequence[T], *, strict: bool = False) -> list[T]:
-    """The items that match, best first. When `strict`, one word of a description is not enough."""
+def rank(
+    query: str, items: Sequence[T], *, strict: bool = False, tie: Callable[[T], int] = lambda item: len(item.name)
+) -> list[T]:
+    """The items that match, best first, then by `tie`. When `strict`, one word of a description is not enough."""
     query = query[:_QUERY_LENGTH]
     asked, spelt_out = _terms.__wrapped__(query), set(re.findall(r"[A-Za-z0-9_-]+", query))
     hits = [(item, asked & _terms(item.name), asked & _terms(item.description[:_QUERY_LENGTH])) for item in items]
@@ -59,5 +61,5 @@ def rank(query: str, items: Sequence[T], *, strict: bool = False) -> list[T]:
         if is_spelt_out or named or len(described) > strict:
             weights = {term: math.log(1 + len(items) / holders[term]) for term in sorted(named | described)}
             score = sum(weight * (_NAME_WEIGHT * (t in named) + (t in described)) for t, weight in weights.items())
-            scored.append((not is_spelt_out, -score, len(item.name), len(scored), item))
+            scored.append((not is_spelt_out, -score, tie(item), len(scored), item))
     return [entry[-1] for entry in sorted(scored)]

@@ -104,6 +104,9 @@ def status_failure(provider: Provider, status: int, data: bytes, retry_after: st
     message = f"{opening}{': ' if said else ''}{said}. {_advice(provider, status)}".strip()
     if status not in (401, 403, 429) and (overflow := _overflow(message, body)):
         return overflow
+    # A summary also cures a request of too many bytes or messages.
+    if status == 413:
+        return ContextOverflow(message)
     if status in _PASSING_STATUSES and "insufficient_quota" not in body:
         return PassingFault(message, _seconds_to_wait(retry_after))
     return ProviderError(message, status=status)

@@ -11,8 +11,8 @@ import queue
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 
 from pillion.hosts.engine import PAUSE_READING_BYTES, PAUSE_STREAMS_BYTES
 from pillion_protocol.framing import BadFrame, Framing
@@ -20,6 +20,7 @@ from pillion_protocol.framing import BadFrame, Framing
 # Lets `printf … | pillion serve` get its replies.
 END_OF_INPUT_GRACE_SECONDS = 0.5
 _LAST_WRITE_SECONDS = 1.0
+_BATCHES_IN_FLIGHT = 4
 
 
 class Stdio:
@@ -39,8 +40,8 @@ class Stdio:
         self._queued += len(frame)
         self._outbox.put(frame)
 
-    async def drain(self, backlog: int = PAUSE_STREAMS_BYTES) -> None:
-        while self._queued - self._written > backlog and not self._stopped.done():  # noqa: ASYNC110
+    async def drain(self) -> None:
+        while self._queued - self._written > PAUSE_STREAMS_BYTES and not self._stopped.done():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
 
     def stop(self, grace: float = 0) -> None:
@@ -48,7 +49,7 @@ class Stdio:
             self._stopped.set_result(grace)
 
     async def run(self, receive: Callable[[bytes | BadFrame], None]) -> float:
-        """Returns when input ends, output breaks or a signal comes, with the seconds that running work may take."""
+        """Reroom when input ends, output breaks or a signal comes, with the seconds that running work may take."""
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: self._loop.call_soon_threadsafe(self.stop))
@@ -60,17 +61,22 @@ class Stdio:
         self._writer.join(_LAST_WRITE_SECONDS)
 
     def _read(self, receive: Callable[[bytes | BadFrame], None]) -> None:
-        async def deliver(frames: list[bytes | BadFrame]) -> None:
+        room = threading.Semaphore(_BATCHES_IN_FLIGHT)
+
+        def deliver(frames: list[bytes | BadFrame]) -> None:
+            room.release()
             for frame in frames:
                 receive(frame)
-            await self.drain(PAUSE_READING_BYTES)
 
-        # RuntimeError and CancelledError: the loop has closed.
-        with contextlib.suppress(RuntimeError, CancelledError):
+        # RuntimeError: the loop has closed.
+        with contextlib.suppress(RuntimeError):
             with contextlib.suppress(OSError):
                 while data := os.read(self._input, 65536):
                     if frames := list(self._framing.feed(data)):
-                        asyncio.run_coroutine_threadsafe(deliver(frames), self._loop).result()
+                        room.acquire()
+                        self._loop.call_soon_threadsafe(deliver, frames)
+                    while self._queued - self._written > PAUSE_READING_BYTES:
+                        time.sleep(0.01)
             self._loop.call_soon_threadsafe(self.stop, END_OF_INPUT_GRACE_SECONDS)
 
     def _write(self) -> None:

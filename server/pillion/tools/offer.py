@@ -19,7 +19,8 @@ from pillion_protocol.tools import ToolResult
 FINDER = "find_tools"
 MAX_DESCRIPTION_LENGTH = 2000
 FOUND_AT_ONCE = 5
-MATCHES_FOR_A_WEAK_MODEL = 3
+# OpenAI refuses a request with more.
+MAX_TOOLS = 128
 # Bytes of tool definitions for each token of context: between a quarter and a third of it.
 _BYTES_PER_CONTEXT_TOKEN = 0.9
 _ENVELOPE = len('{"type":"function","function":{"name":"","description":"","parameters":}},')
@@ -66,14 +67,15 @@ class Offer:
         budget = min(full_budget, int((turn.model.context_tokens or full_budget * 2) * _BYTES_PER_CONTEXT_TOKEN))
         if not turn.model.weak:
             everything = [self._definition(tool) for tool in useful]
-            if sum(definition.size for definition in everything) <= budget:
+            if len(everything) <= MAX_TOOLS and sum(definition.size for definition in everything) <= budget:
                 return [definition.spec for definition in everything]
         first = _asked_for(useful, turn)
         if turn.model.weak:
             from pillion.core.ranking import rank
 
-            matches = rank(turn.text, useful, strict=True)[:MATCHES_FOR_A_WEAK_MODEL]
-            chosen = self._fitting([*matches, *first], budget)
+            # It cannot choose between similar tools, so it is shown the best match alone, and of equals the simplest.
+            matches = rank(turn.text, useful, strict=True, tie=lambda tool: self._definition(tool).size)
+            chosen = self._fitting([*matches[:1], *first], budget)
             return [self._definition(tool).spec for tool in useful if tool.name in chosen]
         # Small servers go first, so that one huge server does not crowd out the others.
         sizes = Counter(map(_group, useful))
@@ -94,6 +96,9 @@ class Offer:
             if tool.name not in chosen and (size := self._definition(tool).size) <= room:
                 chosen.add(tool.name)
                 room -= size
+            # One place is kept for the finder.
+            if len(chosen) == MAX_TOOLS - 1:
+                break
         return chosen
 
     async def _find(self, arguments: Json, turn: Turn | None) -> ToolResult:

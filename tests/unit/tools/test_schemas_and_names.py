@@ -63,13 +63,22 @@ def test_a_pattern_that_python_cannot_read_spares_the_other_checks():
         ("Tell me something specific", []),
         ("What time is it in Tokyo?", ["get_current_time"]),
         ("List my open tasks", ["query_tasks"]),
-        ("Make a note", ["note_0", "note_1", "note_2"]),
+        ("Make a note", ["note_0"]),
     ],
 )
-def test_a_weak_model_sees_only_a_few_tools_that_match(text, expected):
+def test_a_weak_model_sees_only_the_tool_that_matches_best(text, expected):
     described = {"get_current_time": "Get the time in a specific zone.", "query_tasks": "Tasks by status."}
     described |= {f"note_{number}": "Writes." for number in range(5)}
     tools = [Tool(name, description, {"type": "object"}, None) for name, description in described.items()]
     model = ModelFacts("local", "", True, weak=True, context_tokens=8192)
     turn = SimpleNamespace(text=text, model=model, wanted_tools=[], memory=ConversationMemory())
     assert [spec.name for spec in Offer(lambda: tools).choose(tools, turn, 20_000)] == expected
+
+
+def test_no_request_has_more_tools_than_openai_takes():
+    tools = [Tool(f"t{number}", "", {"type": "object"}, None) for number in range(200)]
+    model = ModelFacts("openai", "", False)
+    turn = SimpleNamespace(text="", model=model, wanted_tools=[], memory=ConversationMemory())
+    offer = Offer(lambda: tools)
+    names = [spec.name for spec in offer.choose([offer.finder, *tools], turn, 100_000)]
+    assert (len(names), names[-1]) == (128, "find_tools")

@@ -1,10 +1,8 @@
 """Anthropic's Messages API."""
 
-import re
-
 from pydantic_core import to_json
 
-from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay
+from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
@@ -26,7 +24,7 @@ class _CallIds:
         self._used: set[str] = set()
 
     def add(self, original: str) -> str:
-        plain = re.sub(r"[^A-Za-z0-9_-]", "_", original)
+        plain = plain_name(original)
         while not plain or plain in self._used:
             plain += f"_{len(self._used)}"
         self._used.add(plain)
@@ -47,7 +45,8 @@ def _blocks(provider: Provider, message: DialogMessage, ids: _CallIds) -> list[J
         elif part.text.strip():
             blocks.append({"type": "text", "text": part.text})
     for call in message.tool_calls or ():
-        blocks.append({"type": "tool_use", "id": ids.add(call.id), "name": call.name, "input": call.arguments})
+        name = plain_name(call.name)
+        blocks.append({"type": "tool_use", "id": ids.add(call.id), "name": name, "input": call.arguments})
     return blocks
 
 

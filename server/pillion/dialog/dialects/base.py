@@ -133,6 +133,11 @@ class MalformedEvent(ProviderError):
     pass
 
 
+def plain_name(name: str) -> str:
+    """A model may once have called a tool by a name that the APIs refuse, even in the history."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
 def own_replay(provider: Provider, message: DialogMessage) -> Json:
     replay = message.replay
     return replay.data if replay and replay.origin == provider.origin else {}

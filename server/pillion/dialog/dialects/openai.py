@@ -6,13 +6,15 @@ from pydantic_core import to_json
 
 from pillion.core.errors import ProviderError
 from pillion.core.language import tr
-from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay
+from pillion.core.text import sha256
+from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
 from pillion.dialog.failures import reported_failure
 from pillion.dialog.injection import active_rules
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
 
+_OPENAI_HOST, _MAX_ID_LENGTH = "api.openai.com", 40
 _STOP_REASONS: dict[str, StopReason] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
 _FAILED_FINISHES = ("error", "insufficient_system_resource")
 _REPLAYED_KEYS = ("reasoning_content", "reasoning_details", "extra_content")
@@ -30,6 +32,12 @@ def _content(message: DialogMessage) -> str | list[Json]:
     ]
 
 
+def _call_id(provider: Provider, original: str) -> str:
+    """OpenAI refuses long ids. Other servers make them, and may keep a signature in one."""
+    too_long = len(original) > _MAX_ID_LENGTH and provider.host == _OPENAI_HOST
+    return sha256(original)[:_MAX_ID_LENGTH] if too_long else original
+
+
 def _replayed(fields: object) -> Json:
     """On a backend these come from the client, which must not slip in a key such as `Role`."""
     return {key: fields[key] for key in _REPLAYED_KEYS if key in fields} if isinstance(fields, dict) else {}
@@ -37,7 +45,8 @@ def _replayed(fields: object) -> Json:
 
 def _message(provider: Provider, message: DialogMessage) -> Json:
     if message.role == "tool":
-        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.plain_text}
+        call_id = _call_id(provider, message.tool_call_id or "")
+        return {"role": "tool", "tool_call_id": call_id, "content": message.plain_text}
     encoded: Json = {"role": message.role, "content": _content(message)}
     if message.replay is None and not message.tool_calls:
         return encoded
@@ -47,9 +56,9 @@ def _message(provider: Provider, message: DialogMessage) -> Json:
         encoded["tool_calls"] = [
             {
                 **_replayed(calls.get(call.id) if isinstance(calls := replay.get("calls"), dict) else None),
-                "id": call.id,
+                "id": _call_id(provider, call.id),
                 "type": "function",
-                "function": {"name": call.name, "arguments": to_json(call.arguments).decode()},
+                "function": {"name": plain_name(call.name), "arguments": to_json(call.arguments).decode()},
             }
             for call in message.tool_calls
         ]
@@ -79,7 +88,7 @@ class OpenAiDialect(Dialect):
             body["model"] = provider.model
         if limit := provider.options.max_output_tokens:
             # OpenAI's reasoning models refuse the older name, which is the only one that many servers know.
-            body["max_completion_tokens" if provider.host == "api.openai.com" else "max_tokens"] = limit
+            body["max_completion_tokens" if provider.host == _OPENAI_HOST else "max_tokens"] = limit
         if provider.needs_reminder and (rules := active_rules(request)) and rules in system:
             body["chat_template_kwargs"] = {"reminder": rules.strip()}
         if request.tools:

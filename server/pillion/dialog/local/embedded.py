@@ -132,8 +132,9 @@ def _load(path: Path, context_tokens: int) -> _Loaded:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(1, min(cores - 1, _MAX_THREADS))
     if is_stand_in(path):
         params.chat_template = (Path(__file__).parent / "stand-in.jinja").read_text(encoding="utf-8")
-        # Sampled, it wanders off; unchecked, it repeats itself for ever.
-        params.sampling.temp, params.sampling.dry_multiplier, params.n_predict = 0.0, 0.8, _STAND_IN_REPLY_TOKENS
+        # Sampled, it wanders off; unchecked, it repeats itself for ever. Short repeats, such as a number, are right.
+        params.sampling.temp, params.n_predict = 0.0, _STAND_IN_REPLY_TOKENS
+        params.sampling.dry_multiplier, params.sampling.dry_allowed_length = 0.8, 24
     try:
         return _Loaded(xllamacpp.Server(params), key)
     except RuntimeError:

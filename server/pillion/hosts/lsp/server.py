@@ -35,7 +35,7 @@ _CAPABILITIES = {
 
 
 class LspServer:
-    """`open_app` takes the home that the client offers. `default_folders` serve a client that names none."""
+    """`open_app` takes the home that the client offers. With `default_folders`, `initialize` is optional."""
 
     def __init__(
         self,
@@ -75,6 +75,8 @@ class LspServer:
         return self.session
 
     async def _run(self, method: str, params: object) -> Json:
+        if self.session is None and self._default_folders:
+            await self.initialize(None)
         return await commands.run(self._ready(), method, params)
 
     async def initialize(self, raw: object) -> Json:
