@@ -82,7 +82,7 @@ def sse(data):
 def header(data):
     text = data.decode(errors="ignore")
     for each in FORMATS:
-        rule = read_rule(Place(Path("/root"), "rule", "/root/rule", "/root/rule", each), text)
+        rule = read_rule(Place(Path("/project"), "rule", "/project/rule", "/project/rule", each), text)
         rule.globs.first_match(["src/main.py"])
 
 

@@ -100,8 +100,8 @@ def measure_import(model, source):
 
 
 def measure_calls(model, baseline):
-    # The last is two words written as one, so Jieba must be loaded to cut it.
-    for text in ("needle", "蜂鸟", f"蜂鸟{COMMON_CHINESE}"):
+    # The last is not made of words in the index, so Jieba must be loaded to cut it.
+    for text in ("needle", "蜂鸟", f"蜂鸟{COMMON_CHINESE}", f"蜂鸟{COMMON_CHINESE[0]}"):
         first = statistics.median(first_search_ms(model, text) for _ in range(STARTS))
         yield f"First search after a start: {text}", first, f"{baseline / first:,.0f} times faster"
     with started(model) as sidecar, started(model) as other:

@@ -33,6 +33,9 @@ def test_search_finds_any_language_and_takes_no_syntax(sidecar):
     expected = {
         "房东": ["zh"],
         "租": ["zh"],
+        "房东续租": ["zh"],
+        "谈了续租": ["zh"],
+        "房东涨价": [],
         "续租 周五": ["zh"],
         "café": ["fr"],
         "%": ["fr"],

@@ -49,11 +49,14 @@ class Archive:
 
     async def find(self, params: ListConversationsParams) -> list[ConversationSummary]:
         """Newest first. A conversation matches when each word of the query is somewhere in its messages."""
-        words = (params.query or "").replace("\0", " ").split()[:MAX_SEARCH_WORDS]
-        if not words:
+        typed = (params.query or "").replace("\0", " ").split()
+        if not typed:
             return _list(self._database, params, [])
 
         def scan() -> list[ConversationSummary]:
+            from pillion.core.tokens import cut_han
+
+            words = [piece for word in typed for piece in cut_han(word)][:MAX_SEARCH_WORDS]
             with contextlib.closing(Database(self._database.path)) as database:
                 return _list(database, params, words)
 

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pillion.core.tokens import index_tokens
 from pillion.records.kinds import Kind
-from pillion.records.tokens import index_tokens
 from pillion_protocol.base import Json
 
 TABLES = ("words", "pieces")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from pillion.core.tokens import query_terms
 from pillion.records import values
 from pillion.records.kinds import KINDS, Kind
 from pillion.records.queries import Where
 from pillion.records.store import Record, Store, placeholders
-from pillion.records.tokens import query_terms
 
 MAX_QUERY_LENGTH, MAX_TERMS = 2000, 100
 

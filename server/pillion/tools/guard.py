@@ -11,6 +11,8 @@ import signal
 import sys
 import time
 
+assert sys.platform != "win32"
+
 REPORT = "pillion-guard: "
 _CHECK_SECONDS, _GRACE_SECONDS = 0.2, 0.7
 _PR_SET_CHILD_SUBREAPER = 36

@@ -1,4 +1,4 @@
-"""Cuts text into tokens for the two indexes.
+"""Cuts text into words for searching, and into tokens for the two indexes of the records.
 
 `words` holds Jieba's words and other words as they are written. `pieces` holds every pair of neighbouring Han
 characters, so that any run of them can be found, and FTS5 reduces its English words to their stems.
@@ -12,6 +12,7 @@ from typing import NamedTuple
 _HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Thai, Lao, kana and Hangul do not set their words apart either, but Jieba cannot cut them.
 _UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"
+_HAN_RUN = re.compile(f"[{_HAN}]+")
 _RUN = re.compile(f"([{_HAN}]+)|([{_UNSPACED}]+)")
 # The first form is for c++ and f#.
 _WORD = re.compile(r"[a-z](?:\+\+|#)|[^\W_]+")
@@ -21,6 +22,7 @@ _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"
 _HAS_STROKED = re.compile("[øłđıæœ]")
 # Jieba keeps the interpreter to itself for as long as a call lasts.
 _JIEBA_STEP = 20_000
+_LONGEST_KNOWN_RUN = 10
 
 
 class Term(NamedTuple):
@@ -70,6 +72,35 @@ def index_tokens(text: str) -> tuple[str, str]:
     return " ".join(words), " ".join(pieces)
 
 
+def _known_words(han: str, is_indexed_word: Callable[[str], bool]) -> list[str] | None:
+    """The run as the fewest words that Jieba has found in the records. Loading Jieba takes far longer than a search."""
+    if len(han) == 1:
+        return [han]
+    if len(han) > _LONGEST_KNOWN_RUN:
+        return None
+    covers: list[tuple[int, list[str]]] = [(0, [])]
+    seen = {0}
+    for start, words in covers:
+        for end in range(len(han), start + 1, -1):
+            # A single character is a word too often to prove anything.
+            if end not in seen and end != len(han) - 1 and is_indexed_word(han[start:end]):
+                if end == len(han):
+                    return [*words, han[start:]]
+                seen.add(end)
+                covers.append((end, [*words, han[start:end]]))
+    return None
+
+
+def cut_han(word: str) -> list[str]:
+    """The word as it is written, parted where Chinese words meet each other or another script."""
+    parts = filter(None, _RUN.split(word))
+    return [
+        piece
+        for part in parts
+        for piece in (_words_of(part, "", with_parts=False) if part[2:] and _HAN_RUN.fullmatch(part) else [part])
+    ]
+
+
 def query_terms(text: str, is_indexed_word: Callable[[str], bool]) -> list[Term]:
     """Tokens hold no quotation mark and each is quoted, so nothing in a query is FTS5 syntax."""
     terms = []
@@ -77,9 +108,7 @@ def query_terms(text: str, is_indexed_word: Callable[[str], bool]) -> list[Term]
         for joined in _JOINED_WORDS.findall(spaced):
             phrase = f'"{" ".join(_WORD.findall(joined))}"'
             terms.append(Term(joined, phrase, phrase))
-        # What Jieba has called a word before needs no cutting, and loading it takes far longer than a search.
-        is_one_word = len(han) == 1 or (han and is_indexed_word(han))
-        for word in [han] if is_one_word else _words_of(han, unspaced, with_parts=False):
+        for word in _known_words(han, is_indexed_word) or _words_of(han, unspaced, with_parts=False):
             pieces = f'"{" ".join(_pairs(word)[:-1])}"' if len(word) > 1 else f'"{word}"*'
             terms.append(Term(word, f'"{word}"', pieces))
     return list(dict.fromkeys(terms))
