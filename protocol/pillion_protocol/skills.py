@@ -12,7 +12,7 @@ class Shortcut(Model):
 
     command: str
     title: str = ""
-    title_zh: str = Field("", description="The title for a Chinese client, if it differs.")
+    title_zh: str | None = Field(None, description="The title for a Chinese client, if it differs.")
     prompt: str = ""
 
 

@@ -59,7 +59,7 @@ def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
     if size_of(text) > MAX_FILE_BYTES:
         raise TooLarge(tr(f"A skill has at most {MAX_FILE_BYTES:,} bytes.", f"技能最多 {MAX_FILE_BYTES:,} 字节。"))
     problems = read_skill(Place(manifest.id, "", "home"), text).problems
-    shortcuts = [part for each in manifest.shortcuts or () for part in vars(each).values()]
+    shortcuts = [part for each in manifest.shortcuts or () for part in each.to_wire().values()]
     if not is_text("".join([text, description, manifest.name or "", *shortcuts])):
         problems = [tr("it holds binary data", "含有二进制内容")]
     if causes := "; ".join(problems):
