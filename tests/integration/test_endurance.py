@@ -52,9 +52,12 @@ def test_many_turns_leave_memory_files_and_processes_flat(sidecar, model, home, 
         sidecar.call("sendMessage", text="a plain turn, so that one connection is open")
         return footprint(sidecar, home)
 
-    (memory_before, *before), (memory_after, *later) = after(300), after(10_000 if long else 500)
+    half = 5000 if long else 250
+    (early, *before), (midway, *_), (late, *later) = after(300), after(half), after(half)
     assert later == before
-    assert memory_after - memory_before < 2 * MIB
+    # Bounded caches, and garbage that waits for a full collection, fill up during the first few thousand turns.
+    assert late - early < (4 if long else 2) * MIB
+    assert late - midway < MIB
 
 
 class Acknowledged:
