@@ -19,6 +19,13 @@ def test_one_turn_puts_the_reply_alone_on_stdout(cli, model, home, write):
     assert [message["content"] for message in model.last.messages] == ["你好 there", "Good answer.", "piped"]
 
 
+def test_a_manual_rule_is_named_by_its_path_or_its_file_name(cli, model, workspace, write):
+    write(workspace / ".cursor/rules/one.mdc", "FIRST")
+    write(workspace / ".cursor/rules/two.mdc", "SECOND")
+    assert cli("chat", "hi", "--rule", "one", "--rule", "./.cursor/rules/two.mdc").stderr == ""
+    assert ("FIRST" in model.last.system, "SECOND" in model.last.system) == (True, True)
+
+
 def test_a_failed_turn_exits_with_its_cause(cli, model):
     model.script(Reply("Half", ending="drop"))
     result = cli("chat", "hi")
@@ -56,6 +63,21 @@ def test_the_interactive_chat(model, workspace, home):
     assert "first question" in (workspace / "out.md").read_text()
 
 
+def test_a_terminal_gets_rendered_markdown_and_a_pipe_the_text(cli, model, workspace):
+    deltas = [
+        "Use **a Li",
+        "st<String>**:\n\n- 第一",
+        "项\n- [docs](http://a.example)\n\n```\nx = **y**\n",
+        "```\nEnd.",
+    ]
+    model.default = Reply(deltas, gap=0.02)
+    with Terminal("chat", "hi", env=model.environment(), cwd=workspace) as terminal:
+        for shown in ("\x1b[1ma List<String>\x1b[0m", "•", "第一项", "http://a.example", "x = **y**", "End."):
+            terminal.expect(shown)
+        assert terminal.process.wait(20) == 0
+    assert cli("chat", "hi").stdout == "".join(deltas) + "\n"
+
+
 def test_the_interactive_setup(model, workspace, home):
     with Terminal("setup", env=file_keyring.ENVIRONMENT, cwd=workspace) as terminal:
         terminal.answer("Provider: ", "other\r")
@@ -68,11 +90,9 @@ def test_the_interactive_setup(model, workspace, home):
     assert file_keyring.stored() == {model.url: "sk-typed"}
 
 
-async def test_the_typed_client(model, monkeypatch):
-    for name, value in model.environment().items():
-        monkeypatch.setenv(name, value)
+async def test_the_typed_client(model):
     events = []
-    async with Sidecar.start() as sidecar:
+    async with Sidecar.start(environment=model.environment()) as sidecar:
         sidecar.on_chat_event(events.append)
         with pytest.raises(SidecarError) as refusal:
             await sidecar.save_rules(SaveRulesParams(content="x" * 4001))

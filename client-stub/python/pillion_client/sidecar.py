@@ -5,7 +5,7 @@ import contextlib
 import os
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -27,10 +27,12 @@ class Sidecar(Methods):
         locale: str | None = None,
         capabilities: Json | None = None,
         command: Sequence[str] = DEFAULT_COMMAND,
+        environment: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Self]:
         """An initialised sidecar. It has its own process group, so Ctrl-C in a terminal reaches only its client."""
         process = await asyncio.create_subprocess_exec(
             *command,
+            env={**os.environ, **(environment or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,

@@ -5,7 +5,6 @@ import asyncio
 import base64
 import contextlib
 import mimetypes
-import os
 import sys
 from pathlib import Path
 
@@ -33,11 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image", action="append", type=Path)
     parser.add_argument("--scope", action="append")
     parser.add_argument("--skill", action="append")
-    parser.add_argument("--rule", action="append", type=Path, help="apply a manual project rule")
+    parser.add_argument("--rule", action="append", help="apply a manual project rule, by path or file name")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    text = " ".join(os.fsencode(word).decode(errors="replace") for word in arguments.text)
+    # Bytes that the locale could not decode are taken for UTF-8.
+    text = " ".join(arguments.text).encode(errors="surrogateescape").decode(errors="replace")
     one_turn = bool(arguments.text) or not sys.stdin.isatty()
     if one_turn and not arguments.text:
         text = decode_text(sys.stdin.buffer.read(MAX_FRAME_BYTES), Path("stdin"))
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         "images": arguments.image and [_image(path) for path in arguments.image],
         "scopes": arguments.scope,
         "skills": arguments.skill,
-        "rules": arguments.rule and [os.path.abspath(path) for path in arguments.rule],
+        "rules": arguments.rule,
     }
     try:
         return asyncio.run(_chat(parse(SendMessageParams, fields), arguments.latest, one_turn))

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pillion.cli.terminal import TerminalClient, printable, progress_bar, warn
 from pillion.core.client import ReportProgress
@@ -13,6 +13,9 @@ from pillion_client import Sidecar
 from pillion_protocol.base import Json
 from pillion_protocol.chat import ChatEvent, SendMessageParams
 from pillion_protocol.tools import Approval, ApproveToolCallParams
+
+if TYPE_CHECKING:
+    from pillion.cli.chat.markdown import MarkdownStream
 
 CAPABILITIES: Json = {
     "window": {"workDoneProgress": True, "showDocument": {"support": True}},
@@ -26,6 +29,7 @@ class Display:
     def __init__(self, sidecar: Sidecar) -> None:
         self._sidecar = sidecar
         self._line_open = False
+        self._rendering: MarkdownStream | None = None
         self._thinking = False
         self._bars: dict[str, tuple[contextlib.ExitStack, ReportProgress]] = {}
         sidecar.on_chat_event(self._event)
@@ -51,7 +55,20 @@ class Display:
         if note := notes.get(result.stop_reason):
             self._note(note)
 
+    def _write(self, text: str) -> None:
+        if sys.stdout.isatty():
+            from pillion.cli.chat.markdown import MarkdownStream
+
+            self._rendering = self._rendering or MarkdownStream()
+            self._rendering.add(printable(text))
+        else:
+            print(text, end="", flush=True)
+            self._line_open = not text.endswith("\n")
+
     def _end_line(self) -> None:
+        if self._rendering:
+            self._rendering.close()
+            self._rendering = None
         if self._line_open:
             self._line_open = False
             print(flush=True)
@@ -64,8 +81,7 @@ class Display:
 
     def _event(self, event: ChatEvent) -> None:
         if event.type == "text" and event.text:
-            print(printable(event.text) if sys.stdout.isatty() else event.text, end="", flush=True)
-            self._line_open = not event.text.endswith("\n")
+            self._write(event.text)
         elif event.type == "reasoning" and not self._thinking and sys.stderr.isatty():
             self._thinking = True
             self._note(tr("(thinking)", "（思考中）"))
