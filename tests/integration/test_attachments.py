@@ -43,6 +43,11 @@ def test_what_cannot_be_sent_is_left_out_with_a_warning(sidecar, model, workspac
     assert "first" in sent(sidecar, model, {"uri": big.as_uri(), "range": span(0, 0, 1, 0)})
 
 
+def test_a_folder_of_unusable_files_is_no_flood_of_warnings(sidecar, model):
+    sent(sidecar, model, *({"uri": f"untitled:{number}"} for number in range(500)))
+    assert [event["message"] for event in sidecar.events("warning")][20:] == ["480 more files have problems."]
+
+
 def test_a_range_past_the_end_is_not_sent_as_an_empty_file(sidecar, model, workspace, write):
     uri = write(workspace / "a.py", "one\ntwo").as_uri()
     assert "Attached" not in sent(sidecar, model, {"uri": uri, "range": span(7, 0, 9, 0)})

@@ -173,9 +173,35 @@ def test_a_known_context_size_is_never_exceeded(spawn, model, home, write):
 def test_a_message_that_can_never_fit_is_refused_and_the_next_one_works(sidecar, model):
     model.default = small_context(6000)
     with pytest.raises(RpcError) as refusal:
-        say(sidecar, "x" * 20_000)
+        say(sidecar, "x" * 2_000_000)
     assert refusal.value.kind == "tooLarge"
     assert say(sidecar, "shorter")["stopReason"] == "end"
+    assert len(model.requests) < 10
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "input length and `max_tokens` exceed context limit: 1900 + 8192 > 9000, decrease input length",
+        "The decoder prompt (length 9100) is longer than the maximum model length of 9000.",
+        "Please reduce the length of the messages or completion.",
+        "prompt token count of 9100 exceeds the limit of 9000",
+        "Prompt 超长",
+    ],
+)
+def test_each_vendors_words_for_an_overflow_are_understood(sidecar, model, words):
+    say(sidecar, "first " * 2000)
+    model.script(Reply(status=400, raw=[json.dumps({"error": {"message": words}}).encode()]))
+    assert say(sidecar, "second")["text"] == "Good answer."
+    assert "summary" in model.last.messages[0]["content"]
+
+
+def test_no_blank_message_reaches_the_model(sidecar, model, workspace):
+    first = say(sidecar, "first")
+    say(sidecar, " \n", replaceFrom=first["messageId"])
+    assert [message["content"] for message in model.last.messages] == ["first"]
+    error = sidecar.error("sendMessage", text="", conversationId="c", files=[{"uri": (workspace / "gone").as_uri()}])
+    assert (error.code, len(model.requests), texts(sidecar)) == (-32602, 2, ["first", "Good answer."])
 
 
 def test_the_model_is_told_the_local_date(spawn, model):

@@ -87,6 +87,32 @@ def test_an_error_inside_the_stream_carries_the_servers_words(sidecar, model):
     assert len(model.requests) == len(endings)
 
 
+def test_a_failure_in_any_vendors_shape_is_never_a_success(spawn, model):
+    half, done = sse(chunk({"content": "Half"})), sse("[DONE]")
+    failures = [
+        (sse({"type": "error", "message": "broke"}), "broke"),
+        (sse({"code": "DataInspectionFailed", "message": "内容不合规"}), "内容不合规"),
+        (sse({"choices": None, "base_resp": {"status_code": 1008, "status_msg": "no balance"}}), "no balance"),
+        (sse({"choices": [{"delta": {}, "error": {"message": "upstream"}}]}), "upstream"),
+        ([b'error: {"code":500,"message":"no slot"}\n\n'], "no slot"),
+        (sse(chunk(finish="network_error")), "network_error"),
+        (sse(chunk(finish="abort")), "abort"),
+    ]
+    sidecar = spawn()
+    for failure, words in failures:
+        model.script(Reply(raw=[*half, *failure, *done]))
+        error = sidecar.error("sendMessage", text="hi")
+        assert (error.kind, error.data["partialText"], words in error.message) == ("provider", "Half", True)
+    model.script(Reply(raw=['{"code":401,"msg":"令牌已过期"}'.encode()]))
+    assert "令牌已过期" in sidecar.error("sendMessage", text="hi").message
+    model.script(Reply(raw=sse(chunk({"content": "Half"}, "null")), ending="drop"))
+    assert sidecar.error("sendMessage", text="hi").kind == "streamInterrupted"
+    model.script(Reply(raw=[*half, *sse({"code": 0, "message": "Success"}, chunk(finish="sensitive")), *done]))
+    assert sidecar.call("sendMessage", text="hi")["stopReason"] == "refusal"
+    model.script(Reply(raw=[*failures[0][0], *sse({"type": "message_stop"})]))
+    assert "broke" in spawn(model.environment("anthropic")).error("sendMessage", text="hi").message
+
+
 def test_a_garbled_event_is_never_skipped_in_silence(sidecar, model):
     model.script(Reply(raw=sse(*content("a"), '{"choices": [{"delta": {"content": "lost', STOP)))
     assert sidecar.error("sendMessage", text="hi").kind == "provider"

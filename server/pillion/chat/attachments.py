@@ -1,5 +1,6 @@
 """Files and ranges that the editor attaches to a message."""
 
+from pillion.core.catalogue import warn_of_each
 from pillion.core.errors import Unreadable
 from pillion.core.files import read_text, unreadable
 from pillion.core.language import tr
@@ -17,18 +18,19 @@ MAX_SOURCE_BYTES = 16 * 1024 * 1024
 
 def attach(files: list[FileReference], turn: Turn) -> list[str]:
     """One block of text for each file. One that cannot be sent is left out with a warning."""
-    blocks: list[str] = []
-    room = MAX_TOTAL_LENGTH
+    blocks: dict[str, None] = {}
+    room, left_out = MAX_TOTAL_LENGTH, []
     for file in files:
         try:
             block = _block(file, turn, min(room, MAX_ATTACHMENT_LENGTH))
         except Unreadable as error:
-            turn.warn("fileLeftOut", tr(f"{error} It was left out.", f"{error}本次未附带该文件。"))
+            left_out.append(tr(f"{error} It was left out.", f"{error}本次未附带该文件。"))
             continue
         if block not in blocks:
-            blocks.append(block)
+            blocks[block] = None
             room -= len(block)
-    return blocks
+    warn_of_each(turn, "fileLeftOut", left_out)
+    return list(blocks)
 
 
 def _block(file: FileReference, turn: Turn, limit: int) -> str:

@@ -1,7 +1,7 @@
 """Summarising the older part of a conversation that has outgrown the model's context."""
 
 import contextlib
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 
 from pillion.chat.messages import StoredMessage
 from pillion.chat.store import Branch
@@ -13,6 +13,7 @@ from pillion_protocol.dialog import Delta, DialogEvent
 Ask = Callable[[str], AsyncGenerator[DialogEvent]]
 _SMALLEST_PIECE_BYTES = 500
 _MAX_SUMMARY_TOKENS = 2000
+_REFUSED_START = 2000
 
 
 def choose_cut(messages: list[StoredMessage], keep_tokens: int) -> int:
@@ -32,9 +33,16 @@ def choose_cut(messages: list[StoredMessage], keep_tokens: int) -> int:
     return len(messages) - 1 if messages and messages[-1].role == "user" else len(messages)
 
 
+def _transcripts(messages: list[StoredMessage], count: int, window: int) -> Iterator[str]:
+    """A message that was refused for its size would cost a request for each of its pieces, so its start must do."""
+    for place, message in enumerate(messages[:count], 1):
+        unanswered = message.role == "user" and place < len(messages) and messages[place].role == "user"
+        yield message.transcript[:_REFUSED_START] if unanswered and message.tokens > window else message.transcript
+
+
 async def summarise(branch: Branch, count: int, window: int, ask: Ask) -> str:
     """Folds the first `count` messages into the running summary, a piece at a time, since they may not fit at once."""
-    rest = memoryview("\n\n".join(message.transcript for message in branch.messages[:count]).encode())
+    rest = memoryview("\n\n".join(_transcripts(branch.messages, count, window)).encode())
     summary = branch.summary or ""
     piece_bytes = max(window * 3 // 2, _SMALLEST_PIECE_BYTES)
     while rest:

@@ -59,6 +59,13 @@ class MessageHandler:
                 turn = self._turn(params, branch, replaced, facts, relay)
                 await self.records.before_sending(turn)
                 message = await self._user_message(params, replaced, turn)
+                if not (message.text.strip() or message.images or message.attachments):
+                    raise InvalidInput(
+                        tr(
+                            "The message has no text, and no file that can be sent.",
+                            "消息没有文字，也没有可发送的文件。",
+                        )
+                    )
                 exchange = Exchange(turn, provider, branch, relay, lambda: self._assemble(turn, provider))
                 try:
                     return await self.dialog_service.send_message(exchange, message)
@@ -103,7 +110,7 @@ class MessageHandler:
     ) -> Turn:
         turn = Turn(
             conversation_id=branch.conversation_id,
-            text=params.text or (replaced.text if replaced else ""),
+            text=replaced.text if replaced and not params.text.strip() else params.text,
             workspace=self.workspace,
             client=self.client,
             model=model,

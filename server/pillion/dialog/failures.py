@@ -1,5 +1,6 @@
 """Turning a provider's faults into messages that say what to change."""
 
+import contextlib
 import json
 import re
 import time
@@ -9,16 +10,19 @@ from pillion.core.errors import ContextOverflow, ProviderError, StreamInterrupte
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.dialog.providers import Provider
+from pillion_protocol.base import Json
 from pillion_protocol.dialog import ErrorEvent
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504, *range(520, 530)}
 _OVERFLOW = re.compile(
-    r"context[ _]?(length|size|window|overflow)|(prompt|input) is too long|range of input length"
-    r"|input token count.{0,40}exceeds|maximum prompt length|exceeded model token limit",
+    r"context[ _]?(length|size|window|overflow|limit)|(prompt|input) (is )?too long|range of input length"
+    r"|(input|prompt) token count.{0,40}exceeds|maximum (prompt|model|allowed input) length|exceeded model token limit"
+    r"|reduce the length of the messages|prompt exceeds max length|prompt ?超长",
     re.IGNORECASE,
 )
 _STATED_WINDOW = re.compile(
-    r'(?:"n_ctx":\s*|maximum context length is |tokens > |context size \(|length should be \[1, )(\d{3,8})'
+    r'(?:"n_ctx":\s*|maximum context length is |tokens > |context size \(|length should be \[1, '
+    r"|context limit: \d+ \+ \d+ > |maximum model length of )(\d{3,8})"
 )
 
 
@@ -38,17 +42,26 @@ def _server_message(provider: Provider, body: str) -> str:
         if body.lstrip().startswith("<"):
             return ""
     while isinstance(value, dict | list) and value:
-        keys = ("error", "message", "detail", "msg", "code", "type")
+        keys = ("error", "message", "detail", "msg", "base_resp", "status_msg", "code", "type")
         value = value[0] if isinstance(value, list) else next((value[key] for key in keys if value.get(key)), "")
     message = str(value or "").encode(errors="replace").decode()
     return one_line(message.replace(provider.api_key, "[key]") if provider.api_key else message, 1000)
 
 
 def _overflow(message: str, body: str) -> ContextOverflow | None:
-    if not _OVERFLOW.search(body):
+    # `body` may spell Chinese in escapes.
+    if not _OVERFLOW.search(f"{message} {body}"):
         return None
     stated = _STATED_WINDOW.search(body)
     return ContextOverflow(message, contextTokens=stated and int(stated[1]))
+
+
+def is_failure(event: Json) -> bool:
+    """For an object that holds no part of a reply. Not every server puts its error under `error`."""
+    status = event.get("base_resp")
+    code = status.get("status_code") if isinstance(status, dict) else event.get("code")
+    named = event.get("error") or "error" in (event.get("type"), event.get("object"))
+    return bool(named) or code not in (None, "", 0, "0", 200, "200")
 
 
 def reported_failure(provider: Provider, data: bytes) -> ProviderError:
@@ -143,8 +156,9 @@ def cut_off(provider: Provider) -> str:
 
 
 def not_a_stream(provider: Provider, start: bytes) -> ProviderError:
-    if start.lstrip().startswith(b"{") and b'"error"' in start:
-        return reported_failure(provider, start)
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(body := json.loads(start), dict) and is_failure(body):
+            return reported_failure(provider, start)
     what = "HTML" if start.lstrip().startswith(b"<") else tr("something else", "其他内容")
     opening = tr(
         f"{provider.host} answered with {what} instead of an event stream.",

@@ -58,6 +58,9 @@ class SseParser:
                 self._data.append(value.removeprefix(b" "))
             elif name == b"event":
                 self._name = value.removeprefix(b" ")
+            elif name == b"error":
+                # No field of the standard, but older llama.cpp servers report a failure so, and then say [DONE].
+                self._name, self._data = name, [value]
         return events
 
     def close(self) -> list[SseEvent]:

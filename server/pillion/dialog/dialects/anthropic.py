@@ -3,6 +3,7 @@
 from pydantic_core import to_json
 
 from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
+from pillion.dialog.failures import is_failure, reported_failure
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
@@ -106,6 +107,8 @@ class AnthropicDialect(Dialect):
                     self.stop_reason = _STOP_REASONS.get(reason, "end")
             case "message_stop":
                 self.stop_reason, self.closed = self.stop_reason or "end", True
+            case _ if is_failure(event):
+                raise reported_failure(self.provider, to_json(event))
         return []
 
     def _start_block(self, index: int, block: Json) -> list[DialogEvent]:

@@ -8,15 +8,21 @@ from pillion.core.errors import ProviderError
 from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
-from pillion.dialog.failures import reported_failure
+from pillion.dialog.failures import is_failure, reported_failure
 from pillion.dialog.injection import active_rules
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
 
 _OPENAI_HOST, _MAX_ID_LENGTH = "api.openai.com", 40
-_STOP_REASONS: dict[str, StopReason] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
-_FAILED_FINISHES = ("error", "insufficient_system_resource")
+_STOP_REASONS: dict[str, StopReason] = {
+    "length": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "content_filter": "refusal",
+    "sensitive": "refusal",
+}
+_FAILED_FINISHES = ("error", "insufficient_system_resource", "network_error", "abort")
 _REPLAYED_KEYS = ("reasoning_content", "reasoning_details", "extra_content")
 _GROWING_DETAILS = ("text", "summary")
 
@@ -109,20 +115,19 @@ class OpenAiDialect(Dialect):
                 cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
             )
         if not (choices := event.get("choices")):
+            if is_failure(event):
+                raise reported_failure(self.provider, to_json(event))
             return []
         choice = choices[0]
+        if choice.get("error"):
+            raise reported_failure(self.provider, to_json(choice))
         events = self._read_delta(choice.get("delta") or {})
-        if finish := choice.get("finish_reason"):
+        if (finish := choice.get("finish_reason")) and finish != "null":
             if finish in _FAILED_FINISHES:
-                raise self._failed_finish(choice)
+                host = self.provider.host
+                raise ProviderError(tr(f"{host} ended the reply with: {finish}.", f"{host} 中止了回复：{finish}。"))
             self.stop_reason = "refusal" if self._refused else _STOP_REASONS.get(finish, "end")
         return events
-
-    def _failed_finish(self, choice: Json) -> ProviderError:
-        if choice.get("error"):
-            return reported_failure(self.provider, to_json(choice))
-        finish, host = choice["finish_reason"], self.provider.host
-        return ProviderError(tr(f"{host} ended the reply with: {finish}.", f"{host} 中止了回复：{finish}。"))
 
     def _read_delta(self, delta: Json) -> list[DialogEvent]:
         content = delta.get("content")
