@@ -58,6 +58,34 @@ def test_a_vendors_variable_counts_for_its_preset(spawn):
     assert sidecar.call("getSettings")["model"] == "openrouter"
 
 
+def test_a_table_named_after_a_preset_has_that_presets_url(spawn, home, write):
+    tables = '[providers.deepseek]\nkind = "openai"\n[providers.Ollama]\n[providers.claude]\nkind = "anthropic"'
+    write(home / "config.toml", f'model = "deepseek/chat"\n{tables}')
+    assert [p.get("baseUrl") for p in spawn({}).call("getSettings")["providers"]] == [
+        "https://api.deepseek.com/v1",
+        "http://127.0.0.1:11434/v1",
+        "https://api.anthropic.com/v1",
+        None,
+    ]
+
+
+def test_changing_a_presets_model_keeps_its_key_variable(spawn, home, write):
+    write(home / "config.toml", '[providers.deepseek]\napi_key_env = "MY_KEY"')
+    assert spawn({"MY_KEY": "sk-1"}).call("saveProvider", name="deepseek", model="chat")["providers"][0]["hasKey"]
+
+
+def test_a_path_in_config_never_names_another_file_in_silence(spawn, home, tmp_path, write):
+    write(tmp_path / "dotfiles" / "rules.md", "Mine.")
+    sidecar = spawn({"DOTFILES": str(tmp_path / "dotfiles")})
+    write(home / "config.toml", "[rules]\npath = '$DOTFILES/rules.md'")
+    assert sidecar.call("getRules")["content"] == "Mine."
+    assert sidecar.error("saveSetting", key="rules.path", value="$UNSET/a.md").kind == "invalid"
+    for path, cause in {r"D:\notes\rules.md": "single quotes", "$UNSET/a.md": "is set", "～/a.md": "~/"}.items():
+        write(home / "config.toml", f'[rules]\npath = "{path}"')
+        error = sidecar.error("getRules")
+        assert (error.kind, cause in error.message) == ("notConfigured", True)
+
+
 def test_without_a_keyring_nothing_is_saved_and_the_way_out_is_named(spawn, home):
     assert "--key-env" in spawn({}).error("saveProvider", name="openai", apiKey="sk-1").message
     assert not (home / "config.toml").exists()
@@ -85,12 +113,14 @@ def test_a_mistake_in_config_is_named_and_never_guessed_at(spawn, home, write):
         '[providers.p]\nbaseurl = "http://127.0.0.1"': "providers.p.baseurl",
         '[providers.p]\nkind = "gpt"': "providers.p.kind",
         '[providers.p]\nbase_url = "127.0.0.1:8080"': "providers.p.base_url",
+        '[providers.moonshot]\nkind = "openai"\napi_key_env = "MOONSHOT_KEY"': "providers.moonshot.base_url",
+        '[providers.deepseek]\nkind = "anthropic"': "providers.deepseek.base_url",
         'model = "gone/x"': "provider/model",
         "[providers.a]\n[providers.b]": "provider/model",
     }
     for text, cause in mistakes.items():
         write(home / "config.toml", text)
-        error = sidecar.error("sendMessage", text="hi")
+        error = sidecar.error("previewRequest", text="hi")
         assert (error.kind, "config.toml" in error.message, cause in error.message) == ("notConfigured", True, True)
 
 

@@ -14,7 +14,7 @@ def check_settings(settings: Settings, key: str) -> None:
         case "model" | "providers":
             check_providers(settings)
         case "rules":
-            settings.table(RulesTable, key)
+            settings.resolve_path(settings.table(RulesTable, key).path)
         case "scopes":
             settings.tables(ScopeTable, key)
         case "tools":
@@ -22,5 +22,5 @@ def check_settings(settings: Settings, key: str) -> None:
         case "backend":
             settings.table(BackendTable, key)
         case "records":
-            settings.table(RecordsTable, key)
+            settings.resolve_path(settings.table(RecordsTable, key).database_path)
             _ = settings.timezone

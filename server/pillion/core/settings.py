@@ -84,8 +84,16 @@ class Settings:
         return {name: self.table(model, key, name) for name in self.values.get(key, {})}
 
     def resolve_path(self, written: str) -> Path:
-        """`~` is the user's folder, and a relative path starts at home."""
-        return self.path.parent / os.path.expanduser(written)
+        """`~` is the user's folder, variables are expanded, and a relative path starts at home."""
+        expanded = os.path.expanduser(os.path.expandvars(written))
+        # Taken literally, either would name a new, empty file, and the user's own would go unread.
+        if any(mark < " " for mark in written):
+            cause = tr("holds an escape; put a Windows path in 'single quotes'", "含有转义字符；Windows 路径请用单引号")
+            raise self.mistake(f"{written!r} {cause}")
+        if expanded.startswith(("$", "%", "~", "～")):
+            cause = tr("must start with ~/ or with a variable that is set", "的开头须为半角 ~/ 或已设置的环境变量")
+            raise self.mistake(f"{written!r} {cause}")
+        return self.path.parent / expanded
 
     @cached_property
     def timezone(self) -> tzinfo:

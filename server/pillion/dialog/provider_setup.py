@@ -87,20 +87,21 @@ class ProviderSetup:
 
     def _table(self, params: SaveProviderParams) -> dict[str, Any]:
         values = self._home.settings().values
-        stored, preset = values.get("providers", {}).get(params.name, {}), PRESETS.get(params.name)
+        stored, preset = values.get("providers", {}).get(params.name, {}), PRESETS.get(params.name.lower())
         name, _, default_model = values.get("model", "").partition("/")
         kind = (
             params.kind
             or stored.get("kind")
             or (preset.kind if preset else LOCAL if params.name == LOCAL else "openai")
         )
-        base_url = params.base_url or stored.get("base_url") or (preset.base_url if preset else "")
+        old_url = stored.get("base_url") or (preset.base_url if preset else "")
+        base_url = params.base_url or old_url
         known = self._models.providers().named.get(params.name) if stored and params.base_url else None
         if known and params.base_url == known.public_url:
             base_url = known.base_url
         base_url = "" if kind == LOCAL else clean_base_url(base_url, "baseUrl")
         # A key belongs to its URL, whether it is in the keyring or in a variable.
-        moved = base_url != (stored.get("base_url") and clean_base_url(stored["base_url"], "base_url"))
+        moved = base_url != (old_url and clean_base_url(old_url, "base_url"))
         key_variable = None if params.api_key or moved else stored.get("api_key_env")
         model = (default_model if name == params.name else None) or stored.get("model") or ""
         return {

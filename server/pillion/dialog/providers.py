@@ -13,12 +13,12 @@ from pillion.core.language import tr
 from pillion.core.network import is_loopback
 from pillion.core.settings import Settings, Table
 from pillion.core.text import sha256
+from pillion.dialog.presets import PRESETS
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ProviderKind
 
 ENVIRONMENT = "env"
 LOCAL = "local"
-_VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
 _ENDPOINTS = ("/chat/completions", "/messages", "/dialog")
 
 
@@ -97,13 +97,17 @@ def clean_base_url(written: str, where: str) -> str:
 
 
 def _provider(name: str, table: ProviderTable, url_setting: str) -> Provider:
+    preset = PRESETS.get(name.lower())
     # A URL alone means the common dialect. Falling back to `local` would quietly ignore it.
-    kind = table.kind or (
-        "anthropic" if name == "anthropic" else "openai" if table.base_url or name == "openai" else LOCAL
-    )
+    kind = table.kind or (preset.kind if preset else "openai" if table.base_url else LOCAL)
     if kind == LOCAL:
         return Provider(name, "local", "", table.model, table)
-    base_url = clean_base_url(table.base_url or _VENDOR_URLS.get(kind, ""), url_setting)
+    # Many speak a vendor's dialect, so its URL is assumed only where no other name or key says otherwise.
+    if preset is None and (vendor := PRESETS.get(kind)) and table.api_key_env in (None, vendor.key_variable):
+        preset = vendor
+    base_url = clean_base_url(
+        table.base_url or (preset.base_url if preset and preset.kind == kind else ""), url_setting
+    )
     return Provider(name, cast(ProviderKind, kind), base_url, table.model, table)
 
 
