@@ -78,6 +78,10 @@ def test_the_header_gives_the_mode(name, header, mode, globs):
                 "paths:\n  * *.py\n  * src/*.{c,h}",
                 "paths: >\n  *.py,\n  src/*.{c,h}",
                 "paths: *.py src/*.{c,h}",
+                "paths: *.py | src/*.{c,h}",
+                "paths：*.py；src/*.{c,h}",
+                "paths：［“＊．py”，“src／＊．｛c,h｝”］",
+                "paths: *.py\u200b, src/*.{c,h}",
                 "  name: n\n  paths: *.py, src/*.{c,h}",
                 '"paths": ["*.py", "src/*.{c,h}"]',
             ],
@@ -118,6 +122,7 @@ def test_every_usual_way_to_type_a_list_gives_the_same_globs(text):
         "---\npaths: *.py\nBody.",
         "---\n# for Python\npaths: *.py\nBody.",
         "paths: *.py\n---\nBody.",
+        "--- paths: *.py ---\nBody.",
         "# Title\n\n---\npaths: *.py\n---\nBody.",
         "+++\npaths = ['*.py']\n+++\nBody.",
         "—\npaths: *.py\n—\nBody.",
@@ -172,6 +177,7 @@ def test_markdown_is_not_taken_for_a_header(text):
         (["src\\**\\*.cs"], False, ["src/x/a.cs"], ["a.cs"]),
         (["app/\\[id\\]/*", "*.[ch]", "*.{py}"], False, ["app/[id]/p.ts", "a.h", "a.py"], ["app/i/p.ts"]),
         (["*.py", "!tests/**"], True, ["src/a.py"], ["tests/a.py"]),
+        (["*.(ts|tsx)", "@(a|b)/*", "(shop)/*"], False, ["x.ts", "x.tsx", "b/x", "(shop)/x"], ["x.js", "shop/x"]),
         (["!*.md"], True, ["a.py"], ["x/a.md"]),
         (["文档/*.md", "[z-a]"], True, ["文档/说明.md"], ["说明.md"]),
         (["café/*", "the\u0301/*"], True, ["cafe\u0301/a", "thé/a"], ["cafe/a"]),
@@ -190,6 +196,18 @@ def test_imports_are_found_in_prose_alone():
         "- item\n\n    @in\\ list.md#part\n参见@文档.md。"
     )
     assert find_imports(text) == [(0, "one.md"), (0, "two.md"), (15, "in list.md"), (16, "文档.md")]
+
+
+def test_imports_in_chinese_need_no_spaces():
+    text = "请参考@docs/规范.md中的内容和@b.md，以及“@c.md”、《@d.txt》和@e.md（旧版）。另见 @v1.x版/说明.md"
+    assert [path for _, path in find_imports(text)] == [
+        "docs/规范.md",
+        "b.md",
+        "c.md",
+        "d.txt",
+        "e.md",
+        "v1.x版/说明.md",
+    ]
 
 
 def test_secrets_are_told_from_talk_of_secrets():

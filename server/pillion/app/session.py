@@ -84,7 +84,5 @@ class Session:
     async def close(self) -> None:
         if self in self.app.sessions:
             self.app.sessions.remove(self)
-        if "project_rules" in self.__dict__:
-            self.project_rules.close()
         if "mcp_servers" in self.__dict__:
             await self.mcp_servers.close()

@@ -25,7 +25,7 @@ _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SIMPLY_QUOTED = re.compile(r"""(?:"([^"\\]*)"|'((?:[^']|'')*+)')(?:\s+#.*)?""")
 _BLOCK_SCALAR = re.compile(r"[|>][-+\d]{0,2}(?:\s+#.*)?")
 _QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’"}
-_BRACKETS = {"{": "}", "[": "]"}
+_BRACKETS = {"{": "}", "[": "]", "｛": "｝"}
 _SWITCH_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -225,13 +225,15 @@ def as_list(value: Any) -> list[str]:
 
 def _split(text: str) -> list[str]:
     text = (text.lines if isinstance(text, _Folded) else text).strip()
+    if text[:1] == "［" and text[-1] == "］":
+        text = f"[{text[1:-1]}]"
     if text[:1] == "[" and text[-1] == "]" and "]" not in text[1:-1].partition("[")[0]:
         text = text[1:-1]
     items, item = [], ""
     # The quote and brackets that are open, as the marks that would close them.
     awaited: list[str] = []
     for mark in text:
-        if not awaited and mark in ",，、;\n":
+        if not awaited and mark in ",，、;；\n":
             items.append(item)
             item = ""
         elif awaited and mark == awaited[-1]:

@@ -13,6 +13,8 @@ MAX_PATTERNS = 1000
 # Each further `**` multiplies the time of a failed match by the depth of the path.
 MAX_GLOBSTARS = 4
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]{}(),!])")
+# `*.(ts|tsx)` and `*.@(ts|tsx)`, as JavaScript's tools read them.
+_ALTERNATIVES = re.compile(r"(?<![\\!])[@+]?\(([^()|]*\|[^()]*)\)")
 _NOT_LITERAL = re.compile(r"\[.*\]|\\.|/?\*+/?|[?\[\]]")
 
 
@@ -67,6 +69,8 @@ def _expand(glob: str, limit: int) -> list[str]:
     too_many = ValueError(tr(f"they expand to over {MAX_PATTERNS} patterns", f"展开后超过 {MAX_PATTERNS} 个模式"))
     if limit < 1:
         raise too_many
+    if "|" in glob:
+        glob = _ALTERNATIVES.sub(lambda found: f"{{{found[1].replace('|', ',')}}}", glob)
     if "{" not in glob:
         return [glob]
     import bracex

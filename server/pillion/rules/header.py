@@ -18,9 +18,11 @@ _TRIGGERS: dict[str, RuleMode] = {
     "modeldecision": "requested",
     "manual": "manual",
 }
-_STRAY_KEY = re.compile(rf"[ \t]*(?:{'|'.join(_SCOPE_KEYS.values())})[ \t]*[:：=]")
+_STRAY_KEY = re.compile(rf"[ \t]*(?:---[ \t]*)?(?:{'|'.join(_SCOPE_KEYS.values())})[ \t]*[:：=]")
 _RULER = re.compile(r"\s*(?:[-+=~]{2,}|[—–]+-*)\s*")
 _STRAY_LINES = 12
+# What a Chinese keyboard gives for a glob's marks, and the unseen characters that come with pasted text.
+_AS_MEANT = str.maketrans("＊／．｛｝", "*/.{}", "\u200b\u2060\ufeff")
 
 
 def read_with_header(place: Place, content: str) -> Rule:
@@ -71,9 +73,10 @@ def _read_globs(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) 
 
 
 def _split_on_spaces(item: str) -> list[str]:
-    """`*.py *.js` is two globs, and `My Notes/*.md` is one."""
-    words = re.findall(r"(?:\{[^{}]*\}|\S)+", item)
-    return words if all("*" in word for word in words) else [item]
+    """`*.py *.js` and `*.py|*.js` are two globs, and `My Notes/*.md` is one."""
+    item = item.translate(_AS_MEANT)
+    words = re.findall(r"(?:\{[^{}]*\}|\([^()]*\)|[^\s|])+", item)
+    return words if words and all("*" in word for word in words) else [item]
 
 
 def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) -> RuleMode | None:

@@ -16,7 +16,10 @@ MAX_IMPORTS = 200
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}+(?!.*`)|~{3,})(.*)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<!--.*?(?:-->|\Z)", re.DOTALL)
-_MENTION = re.compile(r"(?<![^\s(*（，。：；\u3400-\u9fff])@((?:\\ |[^\s，。；：、）！？#]){1,500})")
+_MENTION = re.compile(r"(?<![^\s(*（，。：；、“「《【])@((?:\\ |[^\s，。；：、（）！？”」》】#]){1,500})")
+# Chinese puts no space between a file's name and the words around it.
+_RUN_ON = re.compile(r"(\.[A-Za-z]{2,8})[\u3400-\u9fff][^./\\]*$")
+_AFTER_HAN = re.compile(r"(?<=[\u3400-\u9fff])@")
 # `@alice`, `@types/node` and `@pytest.fixture` are prose, unless there is such a file.
 _LOOKS_LIKE_FILE = re.compile(
     r"(?:\.{1,2}|~)?/.+|\w:/.+|.+\.(?:md|mdc|markdown|txt|rst|json|toml|ya?ml)", re.IGNORECASE
@@ -45,7 +48,8 @@ def find_imports(text: str) -> list[tuple[int, str]]:
     """Each path once, with the line of its first mention."""
     lines: dict[str, int] = {}
     for number, line in enumerate(_prose(text).split("\n")):
-        for mention in _MENTION.findall(line):
+        for mention in _MENTION.findall(_AFTER_HAN.sub(" @", line)):
+            mention = _RUN_ON.sub(r"\1", mention)
             if written := mention.rstrip(".,;:!?)*\"'").replace("\\ ", " ").replace("\\", "/"):
                 lines.setdefault(written, number)
     return [(number, written) for written, number in lines.items()]

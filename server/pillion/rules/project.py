@@ -126,6 +126,3 @@ class ProjectRules:
         paths = [shown_path(rule.place.path) for rule in rules]
         turn.memory.loaded_rules = list(dict.fromkeys([*turn.memory.loaded_rules, *paths]))
         return ToolResult(text="Loaded. The rule is now in the system message.")
-
-    def close(self) -> None:
-        """Nothing is held open: every turn asks the disk."""
