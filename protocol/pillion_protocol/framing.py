@@ -44,11 +44,16 @@ class HeaderFraming:
         self._buffer = bytearray()
         self._body_length: int | None = None
         self._lost = False
+        self._refused_unseen = False
 
     def wrap(self, body: bytes) -> bytes:
         return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
     def feed(self, data: bytes) -> Iterator[bytes | BadFrame]:
+        # Many clients write the header by itself, and would wait for ever for a reply with their id.
+        if self._refused_unseen and (refusal := _oversized(data, self._limit)).request_id is not None:
+            yield refusal
+        self._refused_unseen = False
         self._buffer += data
         while self._buffer or self._body_length == 0:
             if self._lost and not self._find_next_header():
@@ -76,6 +81,7 @@ class HeaderFraming:
 
     def _read_body(self, length: int) -> bytes | BadFrame | None:
         if length > self._limit:
+            self._refused_unseen = not self._buffer
             # The stated length may be false, so look for the next header instead of counting the body off.
             return self._skip(0, _oversized(self._buffer, self._limit))
         if len(self._buffer) < length:

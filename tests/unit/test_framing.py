@@ -30,6 +30,13 @@ def test_an_oversized_message_costs_only_itself(kind, sizes, places):
     ]
 
 
+def test_an_oversized_request_gets_its_id_back_though_its_header_came_alone():
+    framing, body = HeaderFraming(LIMIT), b'{"jsonrpc":"2.0","id":7,"params":"%b"}' % (b"x" * LIMIT)
+    pieces = framing.wrap(body).removesuffix(body), body, framing.wrap(b"good")
+    *refusals, served = (frame for piece in pieces for frame in framing.feed(piece))
+    assert ([refusal.request_id for refusal in refusals], served) == ([None, 7], b"good")
+
+
 @given(st.lists(st.sampled_from(NOISE), max_size=20), cuts)
 def test_the_stream_recovers_from_any_noise(noise, places):
     framing = HeaderFraming(LIMIT)

@@ -49,7 +49,7 @@ class Stdio:
             self._stopped.set_result(grace)
 
     async def run(self, receive: Callable[[bytes | BadFrame], None]) -> float:
-        """Reroom when input ends, output breaks or a signal comes, with the seconds that running work may take."""
+        """Returns when input ends, output breaks or a signal comes, with the seconds that running work may take."""
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: self._loop.call_soon_threadsafe(self.stop))
