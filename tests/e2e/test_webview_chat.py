@@ -48,6 +48,18 @@ def test_markdown_code_and_reasoning(tab, model):
     expect(reply).to_contain_text("Think first.")
 
 
+def test_ranges_products_and_addresses_in_chinese_prose_are_read_as_written(tab, model):
+    links = "见https://a.example/docs，或（https://b.example/wiki/缓存）。访问http://c.example即可"
+    model.script(Reply(f"需要3~5天，最多7~10天，~~两周~~。\n\n2*3*4=24，*约*一月\n\n{links}"))
+    reply = tab.ask("多久？")
+    expect(reply).to_contain_text("需要3~5天，最多7~10天，两周。")
+    expect(reply).to_contain_text("2*3*4=24，约一月")
+    expect(reply.locator("del")).to_have_text(["两周"])
+    expect(reply).to_contain_text(links)
+    addresses = ["https://a.example/docs", "https://b.example/wiki/缓存", "http://c.example"]
+    expect(reply.locator("a")).to_have_text(addresses)
+
+
 def test_markup_in_a_message_or_reply_stays_text_and_loads_nothing(tab, model):
     fetched = []
     tab.page.on("request", lambda request: fetched.append(request.url))
@@ -143,6 +155,21 @@ def test_a_failure_keeps_the_message_and_can_be_tried_again(tab, model, home, wr
     expect(tab.replies).to_contain_text(["Good answer.", "Good answer."])
     expect(tab.replies).to_have_count(2)
     assert said(model) == ["First", "Second"]
+
+
+def test_a_message_that_was_never_stored_is_back_in_the_box_after_a_reload(tab, model, home, write):
+    model.script(Reply(status=401, raw=[b"{}"]))
+    expect(tab.find("alert", within=tab.ask("已存下的")).locator("code")).to_have_text("pillion setup")
+    tab.page.reload()
+    expect(tab.find("article", "Your message")).to_have_text("已存下的")
+    expect(tab.composer).to_have_value("")
+
+    write(home / "config.toml", "[rules\n")
+    tab.ask("写了很久的问题")
+    tab.composer.fill("补充")
+    for _ in range(2):
+        tab.page.reload()
+        expect(tab.composer).to_have_value("写了很久的问题\n\n补充")
 
 
 def test_an_edit_shows_its_diff_and_waits_for_the_answer(tab, model, workspace, write):

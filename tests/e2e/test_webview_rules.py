@@ -1,6 +1,7 @@
 """The Rules page in Chromium, against the real process."""
 
 import re
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -106,6 +107,18 @@ def test_a_new_scope_and_a_project_rules_switch(open_tab, workspace, write, side
     system = sidecar.call("previewRequest", files=[{"uri": write(workspace / "a.h", "").as_uri()}])["system"]
     assert "Check every pointer." in system
     assert "Use tabs." not in system
+
+
+def test_private_rules_are_made_outside_the_workspace_and_applied(tab, model, home, workspace):
+    tab.go("Rules").press("Private rules")
+    tab.press("Copy path")
+    path = Path(eventually(lambda: tab.page.evaluate("navigator.clipboard.readText()")))
+    assert (path.is_relative_to(home), path.is_file(), list(workspace.iterdir())) == (True, True, [])
+    path.write_text("本项目只用 pnpm。", encoding="utf-8")
+    tab.press("Look again")
+    expect(tab.find("region", "Project rules").get_by_role("switch")).to_be_checked()
+    tab.go("Chat").ask("装依赖")
+    assert "本项目只用 pnpm。" in model.last.system
 
 
 def test_sync_shows_its_state_settles_a_conflict_and_erases(open_tab, spawn, model, tmp_path):

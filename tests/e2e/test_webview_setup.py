@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support import file_keyring
 from tests.support.environment import ROOT
+from tests.support.mcp_http import HttpServer
 from tests.support.model import Reply
 from tests.support.slow_hub import slow_hub
 
@@ -58,6 +59,35 @@ def test_servers_are_imported_and_a_workspaces_own_wait_for_trust(open_tab, work
     tab.press("Import", tab.dialog)
     expect(tab.page.get_by_text("Imported theirs.")).to_be_visible()
     expect(tab.find("listitem", "theirs")).to_be_visible()
+
+
+def test_a_server_is_signed_in_to_on_a_page_that_the_person_opens(tab):
+    with HttpServer(tokens=set()) as remote:
+        tab.go("MCP servers").press("Add server")
+        tab.fill({"Name": "文档", "Connection": "Streamable HTTP", "URL": remote.url})
+        tab.press("Save")
+        tab.press("Sign in")
+        with tab.page.context.expect_page():
+            tab.find("link", "Open the sign-in page").click()
+        expect(tab.find("listitem", "文档")).to_contain_text("Ready")
+        assert [grant["grant_type"] for grant in remote.grants] == ["authorization_code"]
+        expect(tab.page.get_by_text("asks you to visit")).to_have_count(0)
+
+
+def test_a_skill_is_updated_from_its_source(tab, home, tmp_path, write):
+    source = write(tmp_path / "技能包/review/SKILL.md", "---\nname: review\ndescription: 旧版\n---\nBe exact.\n")
+    tab.go("Skills").press("Import")
+    tab.fill({"Source": str(tmp_path / "技能包")})
+    tab.press("Import", tab.dialog)
+    expect(tab.find("listitem", "review")).to_contain_text("旧版")
+    write(source, "---\nname: review\ndescription: 新版\n---\nBe kind.\n")
+    tab.press("Update review from its source")
+    expect(tab.find("listitem", "review")).to_contain_text("新版")
+    assert "Be kind." in (home / "skills/review/SKILL.md").read_text(encoding="utf-8")
+    source.unlink()
+    tab.press("Update review from its source")
+    expect(tab.find("alert")).to_be_visible()
+    expect(tab.find("listitem", "review")).to_contain_text("新版")
 
 
 def test_a_skill_is_added_edited_used_switched_and_another_imported(tab, model, tmp_path, write):

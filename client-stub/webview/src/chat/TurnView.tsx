@@ -6,7 +6,7 @@ import { navigate } from "../shell/navigation";
 import { attempt } from "../shell/notices";
 import { Button, CopyButton, IconButton } from "../ui/controls";
 import { isComposing, isPlainEnter } from "../ui/keys";
-import { Fold, Notice } from "../ui/layout";
+import { Fold, Notice, withCommands } from "../ui/layout";
 import { Approvals } from "./Approval";
 import { Attachments } from "./Attachments";
 import type { Chat } from "./chat";
@@ -134,7 +134,7 @@ function Reply({ chat, turn, live }: TurnProps) {
         <details class="turn-warning">
           <summary>
             <TriangleAlert size={14} role="img" aria-label={tr("Warning", "警告")} />
-            <span>{warning}</span>
+            <span>{withCommands(warning)}</span>
           </summary>
         </details>
       ))}

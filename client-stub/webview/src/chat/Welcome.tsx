@@ -46,7 +46,10 @@ export function Welcome() {
       <Logo />
       <h1>{tr("What are we working on?", "今天做点什么？")}</h1>
       <p class="muted">
-        {tr("Your rules, skills and records come along with every message.", "你的规则、技能和记录会随每条消息同行。")}
+        {tr(
+          "Your rules go with every message. Skills and records are at hand.",
+          "规则随每条消息生效，技能和记录随用随取。",
+        )}
       </p>
       <div class="cards" role="group" aria-label={tr("Suggestions", "建议")}>
         <button class="card" onClick={() => navigate("rules")}>

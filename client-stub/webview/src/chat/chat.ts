@@ -33,6 +33,12 @@ export class Chat {
 
   constructor(readonly id: string) {}
 
+  /** The last turn, if it has ended and is not known to be stored. */
+  unstored(): Turn | undefined {
+    const last = this.running.value ? undefined : this.turns.value.at(-1);
+    return last?.id ? undefined : last;
+  }
+
   async refresh(): Promise<void> {
     if (!this.running.peek()) await this.load();
   }

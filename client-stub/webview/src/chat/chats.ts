@@ -7,7 +7,7 @@ import { Questions } from "../rpc/questions";
 import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
 import { Chat } from "./chat";
-import { focusComposer } from "./draft";
+import { focusComposer, unstored } from "./draft";
 
 // `randomUUID` is missing where a page is not served securely.
 const newId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("");
@@ -24,7 +24,7 @@ export const approvedDiffs = new Map<string, string>();
 
 export function switchChat(id = newId()): void {
   const chat = chats.value.find((known) => known.id === id) ?? new Chat(id);
-  const unfinished = (other: Chat) => other.running.value || other.turns.value.at(-1)?.failure;
+  const unfinished = (other: Chat) => other.running.value || other.turns.value.at(-1)?.failure || other.unstored();
   behind.value = chats.value.filter((other) => other !== chat && unfinished(other));
   currentId.value = id;
   current.value = chat;
@@ -41,6 +41,10 @@ export const startChat = () => openChat();
 effect(() => {
   const chat = current.value;
   if (sidecar.state.value === "open") untracked(() => void chat.refresh());
+});
+
+effect(() => {
+  unstored.value = chats.value.flatMap((chat) => chat.unstored()?.text ?? []);
 });
 
 sidecar.on("conversationsChanged", () => void current.value.refresh());

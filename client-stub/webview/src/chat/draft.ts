@@ -8,6 +8,10 @@ import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
 
 export const text = remembered("draft", "");
+/** Messages that were sent and never stored. A reload forgets their turns, and puts them back in the box. */
+export const unstored = remembered<string[]>("unstored", []);
+text.value = [...unstored.value, text.value].filter(Boolean).join("\n\n");
+unstored.value = [];
 export const files = signal<FileReference[]>([]);
 export const images = signal<ImagePart[]>([]);
 export const scopes = remembered<string[]>("scopes", []);

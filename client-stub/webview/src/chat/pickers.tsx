@@ -7,6 +7,7 @@ import { sidecar } from "../rpc/sidecar";
 import { useRules } from "../rules/useRules";
 import { toggled } from "../text";
 import { SearchBox, Switch } from "../ui/controls";
+import { isComposing } from "../ui/keys";
 import { Notice } from "../ui/layout";
 import * as draft from "./draft";
 
@@ -41,7 +42,7 @@ function Picker({ label, icon: Icon, value, children }: PickerProps) {
       class="picker"
       ref={root}
       onKeyDown={(event) => {
-        if (event.key === "Escape") close();
+        if (event.key === "Escape" && !isComposing(event)) close();
       }}
     >
       <button aria-label={`${label}: ${value}`} title={label} aria-expanded={open} onClick={() => setOpen(!open)}>

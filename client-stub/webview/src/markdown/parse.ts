@@ -6,7 +6,7 @@ import cjkFriendly from "marked-cjk-friendly";
 const MOST_SEARCHED_IN_VAIN = 100_000;
 
 const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly());
-const { emStrong, del } = marked.defaults.tokenizer as Pick<Tokenizer, "emStrong" | "del">;
+const { emStrong, del, url } = marked.defaults.tokenizer as Pick<Tokenizer, "emStrong" | "del" | "url">;
 let searchedInVain = 0;
 
 function bounded<T>(rule: (source: string, masked: string, before?: string) => T | undefined) {
@@ -18,7 +18,26 @@ function bounded<T>(rule: (source: string, masked: string, before?: string) => T
   };
 }
 
-marked.use({ tokenizer: { emStrong: bounded(emStrong), del: bounded(del) } });
+/** A single star between numbers or names multiplies, as in 2*3*4. */
+function emphasis(this: unknown, source: string, masked: string, before?: string) {
+  const multiplies = /[a-z\d]/i.test(before ?? "") && /^\*[a-z\d(]/i.test(source);
+  return multiplies ? undefined : emStrong.call(this, source, masked, before);
+}
+
+/** A single tilde is a range, as in 3~5 天, or a home folder. */
+function strikeThrough(this: unknown, source: string, masked: string, before?: string) {
+  return source.startsWith("~~") ? del.call(this, source, masked, before) : undefined;
+}
+
+/** Chinese puts no space after an address. It ends at full-width punctuation, or at a word that follows its host. */
+function bareAddress(this: unknown, source: string) {
+  const token = url.call(this, source);
+  const address =
+    token && /^(\w+:\/\/)?[\w.:-]+(?=\p{sc=Han})|^[^，。、；：！？（）【】《》「」“”‘’…]+/u.exec(token.raw)?.[0];
+  return address ? url.call(this, address) : undefined;
+}
+
+marked.use({ tokenizer: { emStrong: bounded(emphasis), del: bounded(strikeThrough), url: bareAddress } });
 
 export function parse(source: string): MarkedToken[] {
   searchedInVain = 0;

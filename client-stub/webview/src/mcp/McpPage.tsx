@@ -7,7 +7,7 @@ import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
 import { Button, IconButton, Switch } from "../ui/controls";
 import { Field, FormDialog, useFields } from "../ui/forms";
-import { Badge, Empty, Fold, Link, Notice, Page, type Tone } from "../ui/layout";
+import { Badge, Empty, Fold, Link, Notice, Page, withCommands, type Tone } from "../ui/layout";
 import { ServerForm } from "./ServerForm";
 import { Trust } from "./Trust";
 
@@ -140,7 +140,7 @@ function Server(props: { server: McpServer; onChange: (list: McpServerList) => v
         )}
       </div>
       <p class="muted small code">{url ?? [command, ...args].join(" ")}</p>
-      {error && <p class="error small lines">{error}</p>}
+      {error && <p class="error small lines">{withCommands(error)}</p>}
       {signInUrl ? (
         <p>
           <Link href={signInUrl}>{tr("Open the sign-in page", "打开登录页面")}</Link>

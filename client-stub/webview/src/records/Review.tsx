@@ -30,6 +30,12 @@ interface Week extends Record<Key | "tasksOpen", Row[]> {
 
 const shifted = (day: string, days: number) => new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
 
+/** The year stands once: last in English, first in Chinese. */
+function span({ from, to }: Week): string {
+  const short = (day: string) => formatDay(day, { month: "short", day: "numeric" });
+  return tr(`${short(from)} – ${formatDay(to)}`, `${formatDay(from)} – ${short(to)}`);
+}
+
 export function Review({ onOpen }: { onOpen: (record: Revised) => void }) {
   const [date, setDate] = useState<string>();
   const { data: week, error } = useQuery(
@@ -42,9 +48,7 @@ export function Review({ onOpen }: { onOpen: (record: Revised) => void }) {
       <Notice tone="error">{error}</Notice>
       <div class="panel padded stack">
         <div class="row">
-          <h2 class="grow">
-            {formatDay(week.from, { month: "short", day: "numeric" })} – {formatDay(week.to)}
-          </h2>
+          <h2 class="grow">{span(week)}</h2>
           {date && (
             <Button kind="quiet" onClick={() => setDate(undefined)}>
               {tr("This week", "本周")}

@@ -10,7 +10,7 @@ import { theme } from "../shell/theme";
 import { splitList } from "../text";
 import { Button, Choices } from "../ui/controls";
 import { Field, Form, useFields, type FieldProps } from "../ui/forms";
-import { Badge, Notice, Page, Section, type Tone } from "../ui/layout";
+import { Badge, Notice, Page, Section, withCommands, type Tone } from "../ui/layout";
 import { Providers } from "./Providers";
 
 export function SettingsPage() {
@@ -195,7 +195,7 @@ function Doctor() {
             <div class="grow">
               <strong>{name}</strong>
               <p class="muted small">{message}</p>
-              <p class="small">{remedy}</p>
+              <p class="small">{withCommands(remedy ?? "")}</p>
             </div>
             <Badge tone={VERDICTS[status][1]}>{VERDICTS[status][0]}</Badge>
           </li>

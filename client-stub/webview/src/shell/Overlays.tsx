@@ -2,6 +2,7 @@ import { X } from "lucide-preact";
 import { tr } from "../language";
 import { Button, IconButton } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
+import { withCommands } from "../ui/layout";
 import { choices, dismiss, progress, toasts } from "./notices";
 
 export function Overlays() {
@@ -17,7 +18,7 @@ export function Overlays() {
         ))}
         {toasts.value.map((toast) => (
           <div class={`toast ${toast.tone ?? ""}`} key={toast.text} role={toast.tone ? "alert" : "status"}>
-            <span class="grow">{toast.text}</span>
+            <span class="grow">{withCommands(toast.text)}</span>
             {toast.action && (
               <Button
                 onClick={() => {

@@ -69,7 +69,15 @@ sidecar.answer("window/showDocument", ({ uri }) => {
   const success = /^https?:\/\//i.test(uri);
   if (success) {
     const action = { title: tr("Open", "打开"), run: () => void open(uri, "_blank", "noreferrer") };
-    say({ text: tr(`Pillion asks you to visit ${uri}`, `Pillion 请你访问 ${uri}`), tone: "warning", action });
+    const page = uri.replace(/[?#].*/s, "");
+    const text = tr(`Pillion asks you to visit ${page}`, `Pillion 请你访问 ${page}`);
+    const toast: Toast = { text, tone: "warning", action };
+    say(toast);
+    const stop = sidecar.on("mcpServersChanged", ({ servers }) => {
+      if (servers.some((server) => server.signInUrl === uri)) return;
+      dismiss(toast);
+      stop();
+    });
   }
   return Promise.resolve({ success });
 });

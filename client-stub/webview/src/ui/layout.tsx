@@ -40,6 +40,10 @@ export function Section({ title, about, actions, children }: Titled) {
 
 const NOTICE_ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
 
+/** The sidecar's messages put a command between backticks. */
+export const withCommands = (message: string) =>
+  message.split(/`([^`\n]+)`/).map((part, place) => (place % 2 ? <code>{part}</code> : part));
+
 /** Shows nothing when it has nothing to say. */
 export function Notice(props: {
   tone?: keyof typeof NOTICE_ICONS;
@@ -52,7 +56,7 @@ export function Notice(props: {
   return (
     <div class={`notice ${tone}`} role={tone === "error" ? "alert" : "status"}>
       <Icon size={15} />
-      <div class="notice-text">{children}</div>
+      <div class="notice-text">{typeof children === "string" ? withCommands(children) : children}</div>
       {actions && <div class="row">{actions}</div>}
     </div>
   );
