@@ -83,6 +83,21 @@ def test_a_refused_save_or_another_windows_change_never_costs_the_draft(nvim, si
     assert nvim.text(RULES) == "Mine"
 
 
+def test_a_copy_of_the_draft_is_written_to_its_file_and_saves_no_rules(nvim, sidecar, workspace, write):
+    taken = write(workspace / "taken.md", "Mine")
+    open_rules(nvim)
+    nvim.type("i先给结论<Esc>:w 草稿.md<CR>")
+    assert ((workspace / "草稿.md").read_text(encoding="utf-8"), sidecar.call("getRules")["content"]) == (
+        "先给结论\n",
+        "",
+    )
+    assert not nvim.lua("return (pcall(vim.cmd.write, 'taken.md'))")
+    assert taken.read_text() == "Mine"
+    nvim.type(":w! taken.md<CR>")
+    assert (taken.read_text(encoding="utf-8"), sidecar.call("getRules")["content"]) == ("先给结论\n", "")
+    assert nvim.lua("return vim.bo.modified")
+
+
 def test_the_selection_goes_with_the_question_to_the_character(nvim, model, workspace, write):
     write(workspace / "%{1+1} 项目.py", "first\n😀 = 'saved'\nlast\n")
     nvim.lua("vim.cmd.edit(vim.fn.fnameescape(...))", "%{1+1} 项目.py")

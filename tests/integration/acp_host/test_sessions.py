@@ -98,7 +98,19 @@ def test_sessions_are_conversations_listed_by_folder_in_pages(agent, sidecar, wo
     assert agent.text("user_message_chunk") == "chat 7"
 
 
-def test_close_stops_the_turn_and_delete_erases_the_conversation(agent, model):
+def test_a_refused_prompt_is_left_out_of_the_next_request(agent, model):
+    refusal = Reply(raw=sse(chunk({"content": "No."}, "content_filter"), "[DONE]"))
+    model.script(Reply("Yes."), refusal, refusal)
+    agent.prompt("第一问")
+    for _ in range(2):
+        assert agent.finish(agent.start_prompt("被拒的", PIXEL)) == {"stopReason": "refusal"}
+    agent.prompt("/rules")
+    agent.prompt("换个问题")
+    agent.prompt("再问")
+    assert [sent["content"] for sent in model.last.messages] == ["第一问", "Yes.", "换个问题", "Good answer.", "再问"]
+
+
+def test_close_stops_the_turn_and_delete_erases_the_conversation(agent, start_agent, model, workspace):
     model.script(Reply("Half", ending="hang"))
     turn = agent.start_prompt("hi")
     eventually(agent.text)
@@ -110,6 +122,8 @@ def test_close_stops_the_turn_and_delete_erases_the_conversation(agent, model):
     for _ in range(2):
         agent.call("session/delete", sessionId=agent.session_id)
     assert agent.call("session/list") == {"sessions": []}
+    for method in ("session/load", "session/resume"):
+        assert start_agent().error(method, sessionId=agent.session_id, cwd=str(workspace), mcpServers=[]).code == -32002
 
 
 def test_config_options_pick_the_model_the_scope_and_the_switch(start_agent, sidecar, model, workspace):

@@ -93,6 +93,14 @@ local function save(editor, overwrite)
   end
 end
 
+--- `:write FILE` comes here too. It asks for a copy, and Neovim has already refused to overwrite one without `!`.
+local function write(editor, overwrite, file)
+  if file == vim.api.nvim_buf_get_name(editor.buffer) then
+    return save(editor, overwrite)
+  end
+  vim.fn.writefile(vim.api.nvim_buf_get_lines(editor.buffer, 0, -1, true), file)
+end
+
 local function create(rules)
   local buffer = vim.api.nvim_create_buf(false, false)
   local editor = { buffer = buffer, rules = rules }
@@ -107,12 +115,12 @@ local function create(rules)
   local function on(events, action)
     vim.api.nvim_create_autocmd(events, {
       buffer = buffer,
-      callback = function()
-        action(editor, vim.v.cmdbang == 1)
+      callback = function(event)
+        action(editor, vim.v.cmdbang == 1, event.match)
       end,
     })
   end
-  on('BufWriteCmd', save)
+  on('BufWriteCmd', write)
   on('BufReadCmd', fill)
   on({ 'TextChanged', 'TextChangedI', 'BufWinEnter' }, show_count)
   return editor

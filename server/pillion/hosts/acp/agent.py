@@ -28,6 +28,8 @@ CANCEL_REQUEST = "$/cancel_request"
 PAGE_SIZE = 100
 # Nothing is stored before the first message, so an id's form tells an empty session from an unknown one.
 _OWN_ID = re.compile("acp-[0-9a-f]{24}")
+# The topic of preferences that tells it from a deleted one.
+_DELETED = "deletedSessions"
 _CAPABILITIES = {
     "loadSession": True,
     "promptCapabilities": {"image": True, "audio": False, "embeddedContext": True},
@@ -106,10 +108,11 @@ class Agent:
 
     def _stored(self, session_id: str) -> Conversation | None:
         """None for a session that has no message yet."""
-        conversation = stored_conversation(self._app, session_id)
-        if conversation is None and not _OWN_ID.fullmatch(session_id):
+        if conversation := stored_conversation(self._app, session_id):
+            return conversation
+        if not _OWN_ID.fullmatch(session_id) or self._app.home.preferences.get(_DELETED, session_id):
             raise _no_session(session_id)
-        return conversation
+        return None
 
     async def _reopen(self, raw: object, with_history: bool) -> Json:
         from pillion.hosts.acp.replay import replay
@@ -183,6 +186,8 @@ class Agent:
             await self._close(raw)
         with contextlib.suppress(NotFound):
             await self._command("deleteConversation", {"conversationId": session_id})
+        if _OWN_ID.fullmatch(session_id):
+            self._app.home.preferences.set(_DELETED, session_id, True)
         return {}
 
     async def close(self, grace: float) -> None:

@@ -16,6 +16,7 @@ from pillion.hosts.acp.content import read_prompt
 from pillion.hosts.acp.params import NewSession
 from pillion.hosts.engine import Connection
 from pillion_protocol.base import Json, Model
+from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.conversations import Conversation
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class AcpSession:
         self._turns: set[asyncio.Task[Any]] = set()
         self._stopping: set[asyncio.Task[Any]] = set()
         self._closed = False
+        # ACP leaves a refused prompt out of the next request, so the next message takes its place.
+        self._refused_message: str | None = None
         self._menu_update: asyncio.Task[None] | None = None
         # What the editor was last told.
         self._commands: list[Json] | None = None
@@ -105,11 +108,24 @@ class AcpSession:
 
             await wait_for_servers(self.session)
             self._servers_starting = False
+        if self._refused_message:
+            self._replace_refused(message)
         try:
-            return STOP_REASONS[(await send_message(self.session, message)).stop_reason]
+            result = await send_message(self.session, message)
         except asyncio.CancelledError:
             self.client.cards.abandon()
             raise
+        self._refused_message = result.user_message_id if result.stop_reason == "refusal" else None
+        return STOP_REASONS[result.stop_reason]
+
+    def _replace_refused(self, message: SendMessageParams) -> None:
+        """Only while it is the last question. Another editor, or a turn that failed, may have gone on from it."""
+        conversation = stored_conversation(self.session.app, self.id)
+        questions = [each.id for each in conversation.messages if each.role == "user"] if conversation else []
+        # An edit keeps what it does not name: the old text, files and images.
+        if message.text and questions[-1:] == [self._refused_message]:
+            message.replace_from = self._refused_message
+            message.files, message.images = message.files or [], message.images or []
 
     def cancel(self) -> None:
         for task in self._turns - self._stopping:
