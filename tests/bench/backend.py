@@ -222,16 +222,16 @@ async def measure(direct, proxies):
 
 def main():
     litellm = sys.argv[1] if len(sys.argv) > 1 else os.environ.get("PILLION_BENCH_LITELLM")
-    config = f"[backend]\nmax_streams_per_user = {OPEN_STREAMS * 2}\n"
     with scratch() as folder, stream_model() as environment, contextlib.ExitStack() as running:
         model_url = environment["PILLION_BASE_URL"]
         databases, proxies = {"Pillion": ""}, []
         if shutil.which("initdb", path=TOOLS_PATH):
             databases["On PostgreSQL"] = running.enter_context(postgres()).url
         for name, url in databases.items():
-            backend = Backend(folder / name, {**environment, "PILLION_DATABASE_URL": url}, config=config)
+            backend = Backend(folder / name, {**environment, "PILLION_DATABASE_URL": url})
             running.enter_context(backend)
-            proxies.append(Target(name, backend.port, "/v1/dialog", backend.add_user("bench"), backend.process.pid))
+            # A stored token, which costs a look-up, of the user who may hold a team's streams.
+            proxies.append(Target(name, backend.port, "/v1/dialog", backend.add_user("default"), backend.process.pid))
         if litellm:
             proxies.append(running.enter_context(litellm_proxy(os.path.abspath(litellm), folder, model_url)))
         asyncio.run(measure(Target("direct", urlsplit(model_url).port, "/v1/chat/completions", "none"), proxies))

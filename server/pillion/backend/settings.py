@@ -4,10 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from pillion.backend.users import DEFAULT_USER
 from pillion.core.home import Home
 from pillion.core.settings import Table
 
 Positive = Annotated[int, Field(gt=0)]
+# A whole team may share the default user's token.
+_STREAMS_OF_A_PERSON, _STREAMS_OF_A_TEAM = 100, 1000
 
 
 class BackendTable(Table):
@@ -15,13 +18,17 @@ class BackendTable(Table):
     models: tuple[str, ...] = ()
     max_body_bytes: Positive = 32 * 1024 * 1024
     max_messages: Positive = 10_000
-    max_streams_per_user: Positive = 100
+    # Left out, it depends on the user: see `streams_allowed`.
+    max_streams_per_user: Positive | None = None
     max_streams: Positive = 2000
     # How long a client may neither send its request nor read its reply.
     client_timeout_seconds: Annotated[float, Field(gt=0, le=86_400)] = 60
     drain_seconds: Annotated[float, Field(ge=0)] = 60
     # 0 keeps the trail for ever.
     audit_retention_days: Annotated[float, Field(ge=0, le=36_500)] = 90
+
+    def streams_allowed(self, user: str) -> int:
+        return self.max_streams_per_user or (_STREAMS_OF_A_TEAM if user == DEFAULT_USER else _STREAMS_OF_A_PERSON)
 
 
 def backend_settings(home: Home) -> BackendTable:

@@ -98,9 +98,15 @@ def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None
 
 
 def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
-    from pillion.backend.users import Users, user_name
+    from pillion.backend.users import DEFAULT_USER, Users, user_name
 
     name = user_name(arguments.name)
+    if name == DEFAULT_USER:
+        fixed = tr(
+            "A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it.",
+            "此操作不会撤销 PILLION_BACKEND_TOKEN 中的令牌。去掉该变量并重启后端，它才会失效。",
+        )
+        print(fixed, file=sys.stderr)
     Users(store).revoke(name)
     if arguments.erase:
         from pillion.backend.sync_store import SyncStore

@@ -47,7 +47,7 @@ class LocalGuard:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            refusal = {"error": {"message": "The request's Host or Origin is not this server's."}}
+            refusal = {"error": {"kind": "forbidden", "message": "The request's Host or Origin is not this server's."}}
             await JSONResponse(refusal, 403)(scope, receive, send)
 
     def _allows(self, headers: Headers) -> bool:

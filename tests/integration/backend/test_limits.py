@@ -18,9 +18,9 @@ SECRET = "my-private-words"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
 
 
-def begin_post(backend, length, body=b""):
+def begin_post(backend, length, body=b"", token=TOKEN):
     connection = socket.create_connection(("127.0.0.1", backend.port), timeout=30)
-    head = f"POST /v1/dialog HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {length}"
+    head = f"POST /v1/dialog HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: {length}"
     connection.sendall(f"{head}\r\n\r\n".encode() + body)
     return connection
 
@@ -83,6 +83,15 @@ def test_open_streams_are_limited_for_each_user_and_in_all(start_backend, model)
     assert text_of(backend.dialog()) == "Again"
 
 
+def test_by_default_the_shared_token_holds_more_streams_than_a_person(backend):
+    person = backend.add_user("王芳")
+    with ExitStack() as uploads:
+        for token in (TOKEN, person) * 100:
+            uploads.enter_context(begin_post(backend, 100, b"{", token))
+        eventually(lambda: metric(backend, "pillion_open_streams") == 200)
+        assert (backend.post(person).status_code, backend.post().status_code) == (429, 200)
+
+
 def test_a_body_that_stops_arriving_gives_up_its_place(start_backend):
     backend = start_backend(config="[backend]\nclient_timeout_seconds = 0.5\nmax_streams_per_user = 1")
     with begin_post(backend, 100, b"{") as connection:
@@ -114,7 +123,8 @@ def test_a_long_reply_is_whole_after_its_reader_paused(backend, model):
 
 def test_other_hosts_and_origins_are_refused(backend):
     for headers in ({"host": "rebound.example"}, {"origin": "https://page.example"}, {"origin": "null"}):
-        assert backend.request("GET", "/v1/models", headers=headers).status_code == 403
+        refused = backend.request("GET", "/v1/models", headers=headers)
+        assert (refused.status_code, refused.json()["error"]["kind"]) == (403, "forbidden")
     assert backend.request("GET", "/v1/models", headers={"host": "localhost"}).status_code == 200
 
 

@@ -125,3 +125,9 @@ def test_the_migrations_build_the_schema_and_a_newer_database_is_refused(home, c
         assert (context.get_current_revision(), compare_metadata(context, metadata)) == (LAST_MIGRATION, [])
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     assert "newer Pillion" in cli("backend", "list-users").stderr
+
+
+def test_revoking_the_default_user_says_that_the_fixed_token_still_works(backend):
+    stored = backend.add_user("default")
+    assert "PILLION_BACKEND_TOKEN" in backend.cli("revoke", "default").stderr
+    assert (backend.post(stored).status_code, backend.post().status_code) == (401, 200)

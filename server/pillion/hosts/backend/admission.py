@@ -26,7 +26,7 @@ class Admission:
     def admit(self, user: str, stream: EventStream, limits: BackendTable) -> Iterator[None]:
         """Taken before the body is read, so that uploads count against the limits too."""
         self.check_open()
-        if self._by_user[user] >= (limit := limits.max_streams_per_user):
+        if self._by_user[user] >= (limit := limits.streams_allowed(user)):
             message = tr(
                 f"You have {limit} dialogs open, which is the limit.", f"你已有 {limit} 个对话在进行，已达上限。"
             )
