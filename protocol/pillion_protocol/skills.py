@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pillion_protocol.base import Model
 
@@ -14,6 +14,11 @@ class Shortcut(Model):
     title: str = ""
     title_zh: str | None = Field(None, description="The title for a Chinese client, if it differs.")
     prompt: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_command(cls, written: object) -> object:
+        return {"command": written} if isinstance(written, str) else written
 
 
 class SkillId(Model):

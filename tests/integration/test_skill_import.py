@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from pillion.skills.git import split_source
 from tests.support.rules import headed, preview
 
 
@@ -128,3 +129,23 @@ def test_the_command_line(cli, repository):
         ["one", "home", "off", "d"]
     ]
     assert cli("skills", "on", "two").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("page", "folder"),
+    [
+        ("tree/main", ""),
+        ("tree/main/skills/%E5%91%A8%E6%8A%A5/", "skills/周报"),
+        ("blob/main/skills/pdf/SKILL.md?plain=1", "skills/pdf"),
+        ("-/tree/main/skills?ref_type=heads", "skills"),
+    ],
+)
+def test_an_address_copied_from_a_browser(page, folder):
+    assert split_source(f"https://git.test/team/pack/{page}") == ("https://git.test/team/pack", "main", folder)
+
+
+def test_a_manifests_shortcut_may_be_a_bare_command(sidecar, model, workspace, write):
+    write(workspace / "one.json", json.dumps({"id": "plan", "systemPrompt": "先看索引。", "shortcuts": ["/查"]}))
+    sidecar.call("importSkills", source="one.json")
+    sidecar.call("sendMessage", text="/查 订单表")
+    assert "先看索引。" in model.last.system

@@ -51,11 +51,16 @@ class Script:
             os._exit(7)
         elif name == "big":
             text = "".join(f"{number:09}\n" for number in range(200_000))
+        elif name == "sized":
+            text = "字" * (arguments["bytes"] // 6)
         elif name == "grow":
             self.tools.append({"name": "grown", "inputSchema": {"type": "object"}})
             self.send({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
         elif name == "environment":
             text = json.dumps({"env": dict(os.environ), "cwd": os.getcwd(), "argv": sys.argv[2:]})
+        elif name == "endless":
+            while True:
+                os.write(1, b"x" * 65536)
         elif name == "pid":
             text = str(os.getpid())
         elif name == "picture":

@@ -99,6 +99,7 @@ _WINDOW = "from to period"
 _REVISION = "expected_revision*"
 _ENDS = "from_type* from_id* to_type* to_id* relation_type"
 
+# A small context takes as many as fit, from the top, so those of daily use come first.
 DECLARATIONS = (
     _creating(
         "record_experience",
@@ -106,19 +107,43 @@ DECLARATIONS = (
         "Record something watched, read, visited etc. E.g. category movie, action watched; rating 0-10",
         "category* action* title* rating occurred_on note tags",
     ),
-    _creating("create_project", PROJECT, "Add a project", "name* description status"),
+    _creating(
+        "create_task",
+        TASK,
+        "Add a task, to-do or reminder",
+        "title* due_at due_in priority project website source_type source_id",
+    ),
+    _creating("record_daily_log", DAILY_LOG, "Add a diary entry", "summary* raw_text date"),
+    _creating("create_idea", IDEA, "Save an idea", "title* content category related_project"),
     _creating(
         "record_project_log",
         PROJECT_LOG,
         "Log progress on a project, created if new",
         "project* title* content date status tags",
     ),
-    _creating(
-        "create_task",
-        TASK,
-        "Add a to-do or reminder",
-        "title* due_at due_in priority project website source_type source_id",
+    Declaration(
+        "search_personal_data", "Search all records by keywords", "read", "search", f"text* match types {_WINDOW} limit"
     ),
+    Declaration(
+        "generate_daily_review", "Review a day", "read", "review_day", "date days_ago", switch="enable_daily_review"
+    ),
+    Declaration(
+        "generate_weekly_review", "Review a week", "read", "review_week", "date", switch="enable_weekly_review"
+    ),
+    _querying("query_tasks", TASK, "List tasks", "statuses priority due project website"),
+    _creating("create_project", PROJECT, "Add a project", "name* description status"),
+    _creating("create_blog_post", BLOG_POST, "Add a blog post", "title* status summary content tags related_project"),
+    _creating("register_website", WEBSITE, "Add a website", "name* domain* repo hosting description tags"),
+    Declaration("get_personal_record", "Get a record and its revision", "read", "get", "type* id*", type=_TYPE),
+    Declaration(
+        "update_personal_record",
+        'patch: only the camelCase row fields to change; "", [] or null clears',
+        "change",
+        "update",
+        f"type* id* {_REVISION} patch*",
+    ),
+    Declaration("complete_task", "Mark a task done", "change", "complete", f"task_id* {_REVISION}", TASK),
+    Declaration("delete_personal_record", "Delete a record", "change", "delete", f"type* id* {_REVISION} permanent"),
     Declaration(
         "update_task",
         "Change a task",
@@ -128,8 +153,6 @@ DECLARATIONS = (
         TASK,
         due_at={"type": ["string", "null"]},
     ),
-    Declaration("complete_task", "Mark a task done", "change", "complete", f"task_id* {_REVISION}", TASK),
-    _creating("create_blog_post", BLOG_POST, "Add a blog post", "title* status summary content tags related_project"),
     Declaration(
         "update_blog_post",
         "Change a post",
@@ -138,19 +161,12 @@ DECLARATIONS = (
         f"post_id* {_REVISION} title status summary content tags",
         BLOG_POST,
     ),
-    _creating("create_idea", IDEA, "Save an idea", "title* content category related_project"),
-    _creating("record_daily_log", DAILY_LOG, "Add a diary entry", "summary* raw_text date"),
-    _creating("register_website", WEBSITE, "Add a website", "name* domain* repo hosting description tags"),
     _querying(
         "query_experiences", EXPERIENCE, "List films, books etc. recorded", f"category action text match {_WINDOW} tag"
     ),
-    _querying("query_tasks", TASK, "List tasks", "statuses priority due project website"),
     _querying("query_project_logs", PROJECT_LOG, "List project logs", f"project {_WINDOW} tag"),
     _querying("query_blog_posts", BLOG_POST, "List blog posts", "status tag"),
     _querying("query_websites", WEBSITE, "List websites", "tag"),
-    Declaration(
-        "search_personal_data", "Search all records by keywords", "read", "search", f"text* match types {_WINDOW} limit"
-    ),
     Declaration(
         "list_personal_records",
         "List records, newest first",
@@ -159,23 +175,8 @@ DECLARATIONS = (
         f"type {_WINDOW} limit offset",
         type=_TYPE,
     ),
-    Declaration("get_personal_record", "Get a record and its revision", "read", "get", "type* id*", type=_TYPE),
-    Declaration(
-        "update_personal_record",
-        'patch: only the camelCase row fields to change; "", [] or null clears',
-        "change",
-        "update",
-        f"type* id* {_REVISION} patch*",
-    ),
-    Declaration("delete_personal_record", "Delete a record", "change", "delete", f"type* id* {_REVISION} permanent"),
     Declaration("undo_personal_change", "Undo the last update or delete", "change", "undo", "type id"),
     Declaration("link_personal_records", "Link two records", "create", "link", _ENDS),
     Declaration("unlink_personal_records", "Remove a link", "change", "unlink", _ENDS),
-    Declaration(
-        "generate_daily_review", "Review a day", "read", "review_day", "date days_ago", switch="enable_daily_review"
-    ),
-    Declaration(
-        "generate_weekly_review", "Review a week", "read", "review_week", "date", switch="enable_weekly_review"
-    ),
 )
 BY_NAME = {declaration.name: declaration for declaration in DECLARATIONS}

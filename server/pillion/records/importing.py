@@ -77,6 +77,8 @@ class _Import:
             run(f"CREATE TEMP TABLE staged_{kind.table} (number INTEGER PRIMARY KEY, place, {columns}{unique})")
 
     def stage(self, item: Item) -> None:
+        # Scripts write null for what they leave out.
+        item = item._replace(row={name: value for name, value in item.row.items() if value is not None})
         try:
             if (type_name := values.choice("type", item.type, _TYPES)) == RELATION:
                 self._stage_link(item)
@@ -92,9 +94,7 @@ class _Import:
 
     def _stage_record(self, kind: Kind, item: Item) -> None:
         store = self._store
-        # Scripts write null for what they leave out.
-        written = {name: value for name, value in item.row.items() if value is not None}
-        given = values.cleaned(kind.fields, written, store.options.zone)
+        given = values.cleaned(kind.fields, item.row, store.options.zone)
         row = self._completed(kind, given)
         if "id" in given and (existing := store.find(kind, row["id"])):
             if any(existing.row[name] != value for name, value in given.items() if name != "updatedAt"):

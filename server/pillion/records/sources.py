@@ -105,9 +105,12 @@ def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
         total = sum(connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for _, table, _ in tables)
         done = 0
         for type_name, table, fields in tables:
-            columns = ", ".join(field.column for field in fields.values())
+            # As in JSON Lines, a field with a default may be missing, such as the time at which a link was made.
+            present = {name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+            names = [name for name, field in fields.items() if field.column in present or field.required]
+            columns = ", ".join(fields[name].column for name in names)
             for number, stored in enumerate(connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid"), 1):
-                row = dict(zip(fields, stored, strict=True))
+                row = dict(zip(names, stored, strict=True))
                 yield Item(f"{table} {row.get('id', number)}", type_name, _as_exported(type_name, row))
                 if not (done := done + 1) % 500:
                     progress(done / total)
@@ -130,5 +133,5 @@ def _as_exported(type_name: str, row: Json) -> Json:
         with contextlib.suppress(TypeError, ValueError):
             row["tags"] = json.loads(row["tags"])
     if type_name == "task":
-        row |= {name: row[name] or None for name in ("sourceType", "sourceId")}
+        row |= {name: row.get(name) or None for name in ("sourceType", "sourceId")}
     return row

@@ -1,6 +1,7 @@
 """The skills that a session can use, and what they add to a turn."""
 
 import fnmatch
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from pillion_protocol.skills import Shortcut
 
 SWITCHES = "skill switch"
 CATALOGUE_BYTES, CATALOGUE_SHARE = 6800, 0.05
+_TOOLS_NAMED = "tools named by a shortcut"
 
 
 class State:
@@ -99,6 +101,9 @@ class Skills:
             # `contribute` says why.
             return None
         keep_loaded(turn, skill)
+        # A tool that the shortcut names must be offered, however few of them fit.
+        turn.wanted_tools += filter(state.tools_for, re.findall("[A-Za-z0-9_-]+", shortcut.prompt))
+        turn.scratch[_TOOLS_NAMED] = bool(turn.wanted_tools)
         if "$ARGUMENTS" in shortcut.prompt:
             text = shortcut.prompt.replace("$ARGUMENTS", typed)
         else:
@@ -130,10 +135,11 @@ class Skills:
             turn.warn("skillNotFound", tr(f"There is no skill {unknown}.", f"找不到技能 {unknown}。"))
 
         sent = _within_budget(applied, turn)
-        for skill in sent:
-            entries[skill] = skill.entry(applied[skill], applied=True)
-            wanted = [tool for required in skill.required_tools for tool in state.tools_for(required)]
-            turn.wanted_tools += [tool for tool in dict.fromkeys(wanted) if tool not in turn.wanted_tools]
+        entries |= {skill: skill.entry(applied[skill], applied=True) for skill in sent}
+        # A weak model that a shortcut has pointed at one tool is only led astray by more.
+        if not (turn.model.weak and turn.scratch.get(_TOOLS_NAMED)):
+            wanted = (tool for skill in sent for required in skill.required_tools for tool in state.tools_for(required))
+            turn.wanted_tools = list(dict.fromkeys([*turn.wanted_tools, *wanted]))
         catalogue, shown = _catalogue(listed, turn)
         for root in {skill.place.root for skill in (*sent, *listed[:shown]) if skill.place.root}:
             turn.quote_workspace(root)

@@ -9,6 +9,7 @@ import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
+from urllib.parse import unquote
 
 from pillion.core.errors import InvalidInput, NotConfigured, NotFound
 from pillion.core.language import tr
@@ -17,8 +18,10 @@ from pillion.core.workspace import path_of
 
 TIMEOUT_SECONDS = 180
 _URL = re.compile(r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+")
-# What a browser shows for a folder on GitHub or GitLab.
-_FOLDER_PAGE = re.compile(r"(https://[^/]+/[^/]+/[^/]+?)(?:/-)?/tree/([^/]+)/?(.*)")
+# What a browser shows for a folder, or a skill's file in it, on GitHub or GitLab.
+_FOLDER_PAGE = re.compile(
+    r"(https://[^/]+/[^/]+/[^/]+?)(?:/-)?/(?:tree|blob)/([^/?]+)/?([^?]*?)/?(?:SKILL\.md)?(?:\?.*)?"
+)
 _REF = re.compile(r"\w[\w./+-]*")
 _SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false", "-c", "core.fsmonitor=false")
 # Set while a git hook runs, they would turn these commands on the user's own repository.
@@ -46,7 +49,7 @@ def split_source(source: str) -> tuple[str, str, str]:
     url, _, fragment = source.partition("#")
     ref, _, folder = fragment.partition(":")
     if not fragment and (page := _FOLDER_PAGE.fullmatch(url)):
-        url, ref, folder = page.groups()
+        url, ref, folder = page[1], unquote(page[2]), unquote(page[3])
     if ref and not _REF.fullmatch(ref):
         raise InvalidInput(tr("After # must come a branch, a tag or a commit.", "# 之后必须是分支、标签或提交。"))
     return url, ref or "HEAD", folder
@@ -77,7 +80,10 @@ async def fetch(url: str, ref: str, target: Path) -> str:
 
 
 async def _git(folder: Path, url: str, *words: str) -> str:
-    if not (program := shutil.which("git")):
+    # Given a bare name, `which` looks in the current folder on Windows, and that may be an untrusted workspace.
+    name = "git.exe" if sys.platform == "win32" else "git"
+    found = (shutil.which(os.path.join(place, name)) for place in os.get_exec_path() if os.path.isabs(place))
+    if not (program := next(filter(None, found), None)):
         raise NotConfigured(tr("Install git to import from a git URL.", "从 git 地址导入需要先安装 git。"))
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED} | {
         "GIT_TERMINAL_PROMPT": "0",

@@ -127,7 +127,7 @@ def _shortcuts(value: Any) -> list[Shortcut]:
         if isinstance(value, str):
             value = json.loads(value) if "{" in value else _names(value)
         items = [value] if isinstance(value, dict) else value or []
-        shortcuts = [Shortcut(command=i) if isinstance(i, str) else Shortcut.model_validate(i) for i in items]
+        shortcuts = list(map(Shortcut.model_validate, items))
     except (ValueError, RecursionError, TypeError):
         raise ValueError(tr("each needs a command, and may have a title and a prompt", "每项都需要 command")) from None
     for shortcut in shortcuts:

@@ -6,11 +6,11 @@ import sys
 import tomllib
 from pathlib import Path
 
+import webencodings
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from pillion.core.errors import InvalidInput, describe_invalid
-from pillion.core.files import decode_text, unreadable
-from pillion.core.language import tr
+from pillion.core.files import unreadable
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
@@ -70,10 +70,13 @@ async def _run(manifest: Manifest, folder: Path, root: Path | None, arguments: J
     cwd = folder / os.path.expanduser(expand(manifest.cwd, root))
     program = prepare([expand(word, root, env) for word in written], env, cwd)
     finished = await run_program(program, f"{json.dumps(arguments)}\n".encode(), manifest.timeout_seconds)
+    # The command has run. If a stray byte made that an error, the model would run it again.
+    said = webencodings.decode(finished.output, "utf-8", errors="replace")[0]
+    if "\0" in said:
+        said = f"[Binary output of {len(finished.output)} bytes, which cannot be shown here]"
     if finished.status:
-        said = finished.output.decode(errors="replace").strip()
-        return ToolResult(is_error=True, text=f"The command failed ({finished.complaint}).\n{said}".strip())
-    return _result(decode_text(finished.output, Path(tr("the tool's output", "工具的输出"))))
+        return ToolResult(is_error=True, text=f"The command failed ({finished.complaint}).\n{said.strip()}".strip())
+    return _result(said)
 
 
 def _result(output: str) -> ToolResult:

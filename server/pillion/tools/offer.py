@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -12,6 +11,7 @@ from pillion.core.text import one_line
 from pillion.core.tool import Tool, runs_freely
 from pillion.core.turn import Turn
 from pillion.tools.schemas import for_models, object_schema
+from pillion.tools.source import spellings
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolSpec
 from pillion_protocol.tools import ToolResult
@@ -119,9 +119,8 @@ class Offer:
 
 def _asked_for(tools: Sequence[Tool], turn: Turn) -> list[Tool]:
     """Those that skills need, then those that the model found, the latest first."""
-    by_name = {tool.name: tool for tool in tools}
-    wanted = [tool for pattern in turn.wanted_tools for tool in tools if fnmatchcase(tool.name, pattern)]
-    return [*wanted, *(by_name[name] for name in reversed(turn.memory.found_tools) if name in by_name)]
+    by_name = {name: tool for tool in tools for name in spellings(tool)}
+    return [by_name[name] for name in (*turn.wanted_tools, *reversed(turn.memory.found_tools)) if name in by_name]
 
 
 def _hint(tools: Sequence[Tool]) -> str:

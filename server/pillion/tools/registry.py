@@ -22,7 +22,7 @@ from pillion.tools.local import LocalTools
 from pillion.tools.long_results import LongResults
 from pillion.tools.offer import Offer
 from pillion.tools.settings import tool_settings
-from pillion.tools.source import OutsideSource
+from pillion.tools.source import OutsideSource, spellings
 from pillion.tools.workspace.provider import WorkspaceTools
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall, ToolSpec
@@ -74,8 +74,8 @@ class ToolRegistry:
         return [tool for tool in self.all().values() if not settings.denies(tool)]
 
     def names(self) -> Collection[str]:
-        """The tools that the model may call."""
-        return {tool.name for tool in self._permitted()}
+        """Every spelling of the tools that the model may call."""
+        return {name for tool in self._permitted() for name in spellings(tool)}
 
     def problems(self) -> list[str]:
         """What was wrong when the tools were last gathered."""
@@ -130,13 +130,15 @@ class ToolRegistry:
                 await asyncio.wait(after)
             keep(place, await self._outcome(attempt(place, call), turn))
 
-        tools, tasks = self.all(), []
+        tools = self.all()
+        tasks: list[asyncio.Task[None]] = []
         last_change: list[asyncio.Task[None]] = []
         try:
             for place, call in enumerate(calls):
-                # A call sees what the changes before it have done.
-                tasks.append(asyncio.create_task(settle(place, call, last_change)))
-                if call.name in tools and tools[call.name].changes_things:
+                # A call sees what the changes before it have done, and nothing of those after it.
+                is_change = call.name in tools and tools[call.name].changes_things
+                tasks.append(asyncio.create_task(settle(place, call, [*tasks] if is_change else last_change)))
+                if is_change:
                     last_change = tasks[-1:]
             await asyncio.gather(*tasks)
         finally:

@@ -80,6 +80,7 @@ def _stop(process: asyncio.SubprocessTransport) -> None:
 
         with contextlib.suppress(psutil.Error):
             for child in psutil.Process(process.get_pid()).children(recursive=True):
-                child.kill()
+                with contextlib.suppress(psutil.Error):
+                    child.kill()
     with contextlib.suppress(ProcessLookupError):
         process.terminate()

@@ -14,6 +14,14 @@ _REFUSED_AT_ROOT = {*_COMBINATORS, "not", "enum", "const", "if", "then", "else",
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions")
 _SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "not", *_COMBINATORS)
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+_KEYWORD_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys((*_BOUNDS, *_COUNTS), (int, float)),
+    **dict.fromkeys(("title", "description", "pattern", "format"), (str,)),
+    **dict.fromkeys(("required", "enum", "examples"), (list,)),
+}
+_NUMBER = r"-?[0-9]{1,18}(\.[0-9]+)?"
 
 
 def check_name(name: str) -> None:
@@ -27,18 +35,27 @@ def check_name(name: str) -> None:
 
 
 def for_models(schema: object) -> Json:
-    """A schema whose root is a plain object. Calls are still checked against the original.
+    """A schema whose root is a plain object. Calls are still checked against every alternative.
 
     Raises InvalidInput if it cannot be repaired.
     """
     if not isinstance(schema, dict):
         raise _bad("is not an object", "不是对象")
-    root = _repaired(schema, schema, 0)
+    root = repaired(schema)
     properties, required = _flattened(root, root, 0)
     plain = {key: value for key, value in root.items() if key not in _REFUSED_AT_ROOT and key != "required"}
+    plain |= {"type": "object", "properties": properties, **({"required": required} if required else {})}
     if root.keys() & {*_COMBINATORS, "$ref"}:
         plain.pop("additionalProperties", None)
-    return {**plain, "type": "object", "properties": properties, **({"required": required} if required else {})}
+        # A reference may lead into an alternative, which is gone now.
+        repaired(plain)
+    return plain
+
+
+def repaired(schema: Json) -> Json:
+    """Without keywords of the wrong type, such as a null description or draft 4's `"exclusiveMinimum": true`."""
+    whole: Json = _repaired(schema, schema, 0)
+    return whole
 
 
 def _bad(english: str, chinese: str) -> InvalidInput:
@@ -63,8 +80,11 @@ def _repaired(node: Any, root: Json, depth: int) -> Any:
         _follow(node["$ref"], root)
     if "array" in types:
         node.setdefault("items", {})
-    if not isinstance(node.get("required", []), list):
-        del node["required"]
+    for key in node.keys() & _KEYWORD_TYPES.keys():
+        if int in _KEYWORD_TYPES[key] and isinstance(node[key], str) and (number := re.fullmatch(_NUMBER, node[key])):
+            node[key] = float(number[0]) if number[1] else int(number[0])
+        elif type(node[key]) not in _KEYWORD_TYPES[key]:
+            del node[key]
     for key in _SCHEMA_MAPS:
         if isinstance(parts := node.pop(key, None), dict):
             node[key] = {name: _repaired(part, root, depth + 1) for name, part in parts.items()}

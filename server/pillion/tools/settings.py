@@ -8,7 +8,7 @@ from pydantic import Field
 from pillion.core.home import Home
 from pillion.core.settings import Table
 from pillion.core.tool import Tool
-from pillion.tools.source import McpTool
+from pillion.tools.source import spellings
 
 
 class ToolSettings(Table):
@@ -22,9 +22,7 @@ class ToolSettings(Table):
         return _matches(name, self.allow)
 
     def denies(self, tool: Tool) -> bool:
-        if not self.deny:
-            return False
-        return _matches(tool.name, self.deny) or (isinstance(tool, McpTool) and _matches(tool.own_name, self.deny))
+        return bool(self.deny) and any(_matches(name, self.deny) for name in spellings(tool))
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:

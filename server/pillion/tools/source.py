@@ -9,9 +9,14 @@ from pillion.core.tool import Tool
 
 @dataclass(frozen=True)
 class McpTool(Tool):
-    """`own_name` is `mcp__server__tool` even where that is not valid for models. A `deny` pattern matches it too."""
+    """`own_name` is `mcp__server__tool` even where that is not valid for models."""
 
     own_name: str = ""
+
+
+def spellings(tool: Tool) -> tuple[str, ...]:
+    """The names by which `deny` and a skill's required tools know it."""
+    return (tool.name, tool.own_name) if isinstance(tool, McpTool) else (tool.name,)
 
 
 class OutsideSource(ABC):

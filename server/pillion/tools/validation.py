@@ -3,19 +3,20 @@
 import difflib
 import itertools
 import json
-import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 from referencing import Registry
 
 from pillion.core.errors import InvalidInput
 from pillion.core.text import one_line
 from pillion.core.tool import Tool
+from pillion.tools.schemas import repaired
 from pillion_protocol.base import Json
 
 _FAULTS_TOLD = 5
@@ -43,13 +44,18 @@ _TYPE_NAMES = {
 }
 
 
-def _pattern(validator: Validator, pattern: str, instance: object, schema: Json) -> Iterator[ValidationError]:
-    """Patterns are JavaScript's, and one that Python cannot read is left for the tool to check."""
+@lru_cache(maxsize=256)
+def _matcher(pattern: str) -> SchemaValidator | None:
+    """In linear time, where `re` could stall the sidecar for ever. A pattern that looks around is left to the tool."""
     try:
-        if isinstance(instance, str) and not re.search(pattern, instance):
-            yield ValidationError("")
-    except re.error:
-        return
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+    except SchemaError:
+        return None
+
+
+def _pattern(validator: Validator, pattern: str, instance: object, schema: Json) -> Iterator[ValidationError]:
+    if isinstance(instance, str) and (matcher := _matcher(pattern)) and not matcher.isinstance_python(instance):
+        yield ValidationError("")
 
 
 @cache
@@ -60,14 +66,15 @@ def _validator_class(dialect: str) -> Any:
 
 class ArgumentChecker:
     def __init__(self) -> None:
-        self._validators: dict[str, Validator] = {}
+        self._validators: dict[str, tuple[Json, Validator]] = {}
 
     def _validator(self, tool: Tool) -> Validator:
         known, schema = self._validators.get(tool.name), tool.input_schema
-        if known is None or known.schema is not schema:
+        if known is None or known[0] is not schema:
             # An empty registry, or a `$ref` would be fetched from the network.
-            self._validators[tool.name] = _validator_class(str(schema.get("$schema", "")))(schema, registry=Registry())
-        return self._validators[tool.name]
+            validator = _validator_class(str(schema.get("$schema", "")))(repaired(schema), registry=Registry())
+            known = self._validators[tool.name] = schema, validator
+        return known[1]
 
     def check(self, tool: Tool, arguments: Json) -> None:
         try:

@@ -8,6 +8,7 @@ from datetime import date
 
 import pytest
 
+from pillion.records.catalogue import BY_NAME
 from tests.support.model import Reply
 from tests.support.records import Records, ids
 from tests.support.sidecar import eventually
@@ -127,9 +128,7 @@ def test_the_skill_and_tools_are_in_a_small_first_request_that_opens_no_database
     assert len(model.last.raw) < 15_000
     assert "If several records fit, ask which" in model.last.system
     assert not (home / "personal.db").exists()
-    names = [tool["name"] for tool in sidecar.call("listTools")["tools"]]
-    own = names[names.index("record_experience") : names.index("generate_weekly_review") + 1]
-    sent = [tool for tool in model.last.body["tools"] if tool["function"]["name"] in own]
+    sent = [tool for tool in model.last.body["tools"] if tool["function"]["name"] in BY_NAME]
     assert len(sent) == 26
     assert len(json.dumps(sent, separators=(",", ":"))) <= 9300
 

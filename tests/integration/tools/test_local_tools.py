@@ -107,3 +107,15 @@ def test_a_command_that_ends_at_a_tick_of_the_guards_timer_succeeds(sidecar, hom
         nap = {"description": "", "command": ["sleep", f"{0.194 + number / 2000:.4f}"]}
         write(home / f"tools/nap{number}.json", json.dumps(nap))
     assert [call(sidecar, f"nap{number}")["text"] for number in range(12)] == ["(no output)"] * 12
+
+
+def test_odd_output_does_not_turn_a_success_into_a_failure(sidecar, home, write):
+    outputs = {
+        b"50%\b\b\bdone\a": "50%\b\b\bdone\a",
+        b"sent to Jos\xe9": "sent to Jos\ufffd",
+        "完成".encode("utf-16"): "完成",
+        b"\x89PNG\0\0": "[Binary output of 6 bytes, which cannot be shown here]",
+    }
+    for output, text in outputs.items():
+        write(home / "tools/odd.json", manifest(f"import os; os.write(1, {output!r})"))
+        assert call(sidecar, "odd") == {"isError": False, "text": text}

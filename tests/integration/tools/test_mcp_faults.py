@@ -170,3 +170,35 @@ def test_the_sdk_is_not_imported_until_a_server_must_run(model, home, workspace,
     modules = (tmp_path / "modules").read_text()
     assert "'pillion.tools.registry'" in modules
     assert not re.search("'(mcp|mcp_types|jsonschema|httpx2)'", modules)
+
+
+def test_an_endless_line_ends_the_server_and_long_ones_do_not(spawn, home):
+    configure(home, s=scripted(tools=["endless", "sized", "pid"]))
+    sidecar = spawn()
+    pid = int(call(sidecar, "mcp__s__pid")["text"])
+    for _ in range(3):
+        assert call(sidecar, "mcp__s__sized", bytes=24_000_000)["text"].startswith("字字")
+    assert call(sidecar, "mcp__s__endless")["text"] == "MCP server s: it sent a message of over 64 MiB."
+    assert any("over 64 MiB" in json.dumps(change) for change in sidecar.heard("mcpServersChanged"))
+    assert int(call(sidecar, "mcp__s__pid")["text"]) != pid
+    assert not is_running(pid)
+
+
+def test_a_skill_may_require_a_tool_by_its_servers_own_name(spawn, model, home, write):
+    write(home / "config.toml", "[tools]\nbudget_bytes = 1000\n")
+    configure(home, a=scripted(), 笔记=scripted(tools=[*"abcdefghijk", "查找"]))
+    sidecar = spawn()
+    needed = reaches(sidecar, "笔记")["tools"][-1]
+    listing = sidecar.call("saveSkill", id="notes", systemPrompt="Find it.", requiredTools=["mcp__笔记__查*"])
+    assert listing["skills"][0]["missingTools"] == []
+    sidecar.call("sendMessage", text="Hi", skills=["notes"])
+    assert needed in model.last.tool_names
+
+
+def test_a_change_waits_for_the_calls_before_it(spawn, model, home):
+    configure(home, s=scripted(tools=["sleep", {"name": "echo", "annotations": {"readOnlyHint": False}}]))
+    sidecar = spawn()
+    reaches(sidecar, "s")
+    decide(sidecar, "allow")
+    play(sidecar, model, ("mcp__s__sleep", {"seconds": 0.5}), ("mcp__s__echo", {}))
+    assert [json.loads(event["text"])[1] for event in sidecar.events("toolResult")] == ["sleep", "echo"]

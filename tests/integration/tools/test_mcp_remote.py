@@ -80,3 +80,13 @@ def test_a_sign_in_on_the_command_line_reaches_running_editors(cli, sidecar, hom
         eventually(lambda: servers_of(sidecar)["s"]["status"] == "ready")
         assert cli("mcp", "logout", "s").returncode == 0
         eventually(lambda: servers_of(sidecar)["s"]["needsSignIn"])
+
+
+def test_a_body_past_the_limit_is_refused_and_the_server_is_used_again(spawn, home):
+    with HttpServer() as server:
+        server.script.tools.append({"name": "sized"})
+        server.handle_error = lambda request, address: None
+        configure(home, s={"url": server.url})
+        sidecar = spawn()
+        assert "a message of over 64 MiB" in call(sidecar, "mcp__s__sized", bytes=70_000_000)["text"]
+        assert call(sidecar, "mcp__s__sized", bytes=12)["text"] == "字字"

@@ -1,5 +1,7 @@
 """A request stays small, and the model finds the rest."""
 
+import pytest
+
 from tests.support.tool_calls import configure, decide, play, reaches, scripted
 
 
@@ -59,3 +61,32 @@ def test_a_small_context_prefers_the_users_own_tools(spawn, model, home, write):
     assert {*own, "find_tools"} <= set(model.last.tool_names)
     decide(sidecar, "allow")
     assert len(play(sidecar, model, ("mcp__s__big", {}))[0]["text"]) < 4096
+
+
+def test_a_shortcut_brings_the_tool_that_it_names_however_few_fit(sidecar, model, home, write):
+    write(home / "config.toml", "[tools]\nbudget_bytes = 2400\n")
+    sidecar.call("sendMessage", text="Hi")
+    assert "generate_weekly_review" not in model.last.tool_names
+    sidecar.call("sendMessage", text="/week")
+    assert "generate_weekly_review" in model.last.tool_names
+
+
+def test_a_context_of_8k_has_the_record_tools_of_daily_use(spawn, model, home, write):
+    provider = f'[providers.small]\nkind = "openai"\nbase_url = "{model.url}"\ncontext_tokens = 8192\n'
+    write(home / "config.toml", f'model = "small/mock"\n{provider}')
+    spawn({}).call("sendMessage", text="本周回顾")
+    assert {"create_task", "query_tasks", "search_personal_data", "generate_weekly_review"} < {*model.last.tool_names}
+
+
+@pytest.mark.parametrize(
+    ("text", "tool"),
+    [
+        ("/today", "generate_daily_review"),
+        ("Add a task to renew the certificate", "create_task"),
+        ("Mark that task as done", "complete_task"),
+        ("Search my records for certificate", "search_personal_data"),
+    ],
+)
+def test_the_stand_in_is_shown_the_one_record_tool_that_is_meant(spawn, gguf, text, tool):
+    preview = spawn({"PILLION_MODEL": str(gguf)}).call("previewRequest", text=text)
+    assert [offered["name"] for offered in preview["tools"]] == [tool]

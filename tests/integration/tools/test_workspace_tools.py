@@ -195,3 +195,23 @@ def test_several_folders_and_none(spawn, workspace, tmp_path, write):
     bare = spawn(folders=[])
     assert "No folder" in call(bare, "read_file", path=str(other))["text"]
     assert "read_file" not in [tool["name"] for tool in bare.call("previewRequest")["tools"]]
+
+
+def test_files_in_another_encoding_are_not_passed_over_in_silence(sidecar, workspace, write):
+    write(workspace / ".gitignore", "# 依赖\r\nvendor/\r\n".encode("gbk"))
+    write(workspace / "vendor/a.c", "int needle;")
+    write(workspace / "old.c", "// 中文\nint needle;".encode("gbk"))
+    write(workspace / "built.c", b"needle\0")
+    assert call(sidecar, "list_files")["data"]["files"] == [".gitignore", "built.c", "old.c"]
+    assert call(sidecar, "search_files", pattern="needle", glob="*.c")["text"] == (
+        "No matches.\n[Not searched, being too large, unreadable or not UTF-8 (1): old.c]"
+    )
+
+
+def test_several_globs_and_a_path_that_names_a_folder(sidecar, workspace, write):
+    for name in ("a,b.txt", "a.c", "a.h", "a.md", "a.py"):
+        write(workspace / name, "")
+    assert call(sidecar, "list_files", glob="*.{c,h}, *.py")["data"]["files"] == ["a.c", "a.h", "a.py"]
+    assert call(sidecar, "list_files", glob="a,b.*")["data"]["files"] == ["a,b.txt"]
+    assert "names a folder" in call(sidecar, "edit_file", path="docs/", new_text="")["text"]
+    assert not (workspace / "docs").exists()

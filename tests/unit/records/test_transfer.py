@@ -150,6 +150,14 @@ def test_a_dsh_personal_file_is_imported_and_left_as_it_was(records, store, tmp_
         import_file(store, make_dsh_file(tmp_path / "old.db", version=3))
 
 
+@pytest.mark.parametrize("change", ["ALTER TABLE relations DROP created_at", "UPDATE relations SET created_at = NULL"])
+def test_a_dsh_personal_link_needs_no_time(records, store, tmp_path, change):
+    with contextlib.closing(sqlite3.connect(source := make_dsh_file(tmp_path / "dsh.db"))) as connection:
+        connection.executescript(change)
+    assert import_file(store, source).added["relation"] == 1
+    assert records.get_personal_record(type="task", id="t1")["links"][0]["relationType"] == "about"
+
+
 def test_text_stays_text_in_a_spreadsheet(records, store):
     risky = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "＝1", "007", "1e5", "3-4"]
     harmless = ['a,"b"\n=c', "1984", "灵媒"]

@@ -49,8 +49,35 @@ def test_a_root_reference_and_alternatives_are_flattened():
     assert repaired["properties"]["b"] == {"type": "array", "items": {}}
 
 
-def test_a_pattern_that_python_cannot_read_spares_the_other_checks():
-    schema = {"properties": {"name": {"pattern": r"^\p{L}+$"}, "rows": {"items": {"enum": ["甲", "乙"]}}}}
+def test_keywords_of_the_wrong_type_reach_neither_a_provider_nor_the_check():
+    share = {"minimum": 0, "exclusiveMinimum": True, "description": None}
+    schema = {"properties": {"share": share, "description": {"maxLength": "3", "enum": None, "required": True}}}
+    assert for_models(schema)["properties"] == {"share": {"minimum": 0}, "description": {"maxLength": 3}}
+    check_arguments("tool", schema, {"share": 0.5, "description": "one"})
+    with pytest.raises(InvalidInput, match="description is too long"):
+        check_arguments("tool", schema, {"description": "four"})
+
+
+def test_a_reference_into_a_flattened_alternative_is_never_sent():
+    first, second = {"properties": {"a": {"type": "string"}}}, {"properties": {"b": {"$ref": "#/anyOf/0/properties/a"}}}
+    with pytest.raises(InvalidInput, match="refers to #/anyOf/0"):
+        for_models({"anyOf": [first, second]})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [(r"^(\w+\s?)*$", "two words", "a" * 5000 + "!"), (r"^\p{L}+$", "名é", "1"), (r"\d\/\d$", "on 3/5", "3/5\n")],
+    ids=["runaway", "letters", "unanchored"],
+)
+def test_patterns_are_checked_in_linear_time(pattern, good, bad):
+    schema = {"properties": {"text": {"pattern": pattern}}}
+    check_arguments("tool", schema, {"text": good})
+    with pytest.raises(InvalidInput, match="text must match the pattern"):
+        check_arguments("tool", schema, {"text": bad})
+
+
+def test_a_pattern_that_cannot_be_checked_spares_the_other_checks():
+    schema = {"properties": {"name": {"pattern": r"^(?!-).+$"}, "rows": {"items": {"enum": ["甲", "乙"]}}}}
     check_arguments("tool", schema, {"name": "é"})
     with pytest.raises(InvalidInput, match=r'rows\.1 must be one of \["甲", "乙"\]'):
         check_arguments("tool", schema, {"name": "é", "rows": ["甲", "丙"]})

@@ -49,7 +49,7 @@ class Link:
         self._open_url = open_url
         self._on_listing, self._on_failure = on_listing, on_failure
         self._scope = anyio.CancelScope()
-        self._wire = Wire(launch, launch.entry.transport, None)
+        self._wire = Wire(launch, launch.entry.transport, None, self._fail)
         self._client: Client | None = None
         self._wake = asyncio.Event()
         self._ended = False
@@ -95,7 +95,7 @@ class Link:
         refusals: list[PillionError] = []
         async with contextlib.AsyncExitStack() as stack:
             for kind, mode in ways:
-                self._wire, self._ended = Wire(self._launch, kind, auth), False
+                self._wire, self._ended = Wire(self._launch, kind, auth, self._fail), False
                 try:
                     self._client = await stack.enter_async_context(self._new_client(mode))
                     break
@@ -191,6 +191,8 @@ class Link:
         words = one_line(self._launch.masked(str(error)), 2000) or type(error).__name__
         if isinstance(error, PillionError):
             return error
+        if wire.overflow:
+            return wire.overflow
         if isinstance(error, TimeoutError | RequestTimeoutError):
             return self._silence(self._entry.timeout_seconds)
         if isinstance(error, httpx2.TransportError):

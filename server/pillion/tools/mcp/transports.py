@@ -1,4 +1,4 @@
-"""The SDK's three transports, set up for one attempt to connect, and the words for their failures."""
+"""The SDK's three transports, set up for one attempt to connect."""
 
 import contextlib
 import os
@@ -13,13 +13,14 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCResponse
 
+from pillion.core.errors import TooLarge
 from pillion.core.network import is_loopback
 from pillion.tools.mcp.config import Launch
+from pillion.tools.mcp.limits import BOUNDED_LINES, MAX_MESSAGE_BYTES, BoundedBody, on_overflow
 from pillion.tools.programs import ErrorOutput, prepare
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpTransport
 
-MAX_EVENT_BYTES = 64 * 1024 * 1024
 _CONNECT_SECONDS = 15
 
 
@@ -54,14 +55,22 @@ class _Watched:
 
 
 class Wire:
-    """Keeps what the SDK drops and a person needs: the end of stderr, and the last HTTP refusal."""
+    """Keeps what the SDK drops and a person needs: the end of stderr, the last HTTP refusal, and an overflow."""
 
-    def __init__(self, launch: Launch, kind: McpTransport, auth: httpx2.Auth | None) -> None:
+    def __init__(
+        self, launch: Launch, kind: McpTransport, auth: httpx2.Auth | None, give_up: Callable[[TooLarge], None]
+    ) -> None:
         self.launch = launch
         self.kind = kind
         self.stderr: ErrorOutput | None = None
         self.refusal: int | None = None
+        self.overflow: TooLarge | None = None
         self._auth = auth
+        self._give_up = give_up
+
+    def _overflowed(self, failure: TooLarge) -> None:
+        self.overflow = failure
+        self._give_up(failure)
 
     @contextlib.asynccontextmanager
     async def open(
@@ -76,13 +85,16 @@ class Wire:
                 command, *args = program.words
                 self.stderr = ErrorOutput()
                 stack.callback(self.stderr.pipe.close)
-                server = StdioServerParameters(command=command, args=args, env=program.env, cwd=program.cwd)
+                on_overflow.set(self._overflowed)
+                server = StdioServerParameters(
+                    command=command, args=args, env=program.env, cwd=program.cwd, encoding=BOUNDED_LINES
+                )
                 transport = stdio_client(server, self.stderr.pipe)
             elif self.kind == "sse":
-                transport = sse_client(url, httpx_client_factory=self._client, max_sse_event_size=MAX_EVENT_BYTES)
+                transport = sse_client(url, httpx_client_factory=self._client, max_sse_event_size=MAX_MESSAGE_BYTES)
             else:
                 client = await stack.enter_async_context(self._client())
-                transport = streamable_http_client(url, http_client=client, max_sse_event_size=MAX_EVENT_BYTES)
+                transport = streamable_http_client(url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES)
             reading, writing = await stack.enter_async_context(transport)
             yield _Watched(reading, on_result, on_end), writing
 
@@ -91,6 +103,8 @@ class Wire:
             # A streamable server may refuse the GET of its optional stream.
             if response.request.method == "POST" or self.kind == "sse":
                 self.refusal = response.status_code if response.is_error else None
+            if not response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+                response.stream = BoundedBody(response.stream, self._overflowed)
 
         return http_client(
             self.launch.entry.url or "",

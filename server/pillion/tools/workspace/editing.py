@@ -70,6 +70,8 @@ class Editing:
         return ToolResult(text=f"{done} {place.label}{' in the editor' if applied else ''}.")
 
     def _locate(self, arguments: Json) -> Place:
+        if arguments["path"].endswith(("/", "\\")):
+            raise InvalidInput("path names a folder. Give a file in it, and the folder is made with the file.")
         if (place := self._paths.locate(arguments["path"])).is_in_git:
             raise InvalidInput(f"{place.label} is in .git, where tools never write.")
         return place

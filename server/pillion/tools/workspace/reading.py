@@ -14,7 +14,7 @@ from pillion.core.language import tr
 from pillion.core.text import with_lf
 from pillion.core.tool import Review
 from pillion.core.turn import Turn
-from pillion.tools.programs import prepare
+from pillion.tools.programs import Program
 from pillion.tools.running import run_program
 from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, Place
 from pillion_protocol.base import Json
@@ -84,8 +84,8 @@ class Reading:
             "first_root": str(paths.roots()[0]),
             "private": list(map(str, paths.personal_places())),
         }
-        env = {name: os.environ[name] for name in ("PYTHONPATH", "PYTHONUSERBASE") if name in os.environ}
-        program = prepare([sys.executable, "-P", "-m", f"{__package__}.scan"], env, Path(__file__).parent)
+        # It starts no other program and ends itself in time, so it needs no guard.
+        program = Program([sys.executable, "-P", "-m", f"{__package__}.scan"], dict(os.environ), Path(__file__).parent)
         finished = await run_program(program, json.dumps(job).encode(), SCAN_SECONDS)
         if finished.status:
             raise PillionError(f"The search failed ({finished.complaint}).")

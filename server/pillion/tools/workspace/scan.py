@@ -1,6 +1,7 @@
 """The worker that lists or searches files: a job as JSON on stdin, and what it found as JSON on stdout."""
 
 import contextlib
+import faulthandler
 import itertools
 import json
 import os
@@ -12,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_text
+from pillion.core.files import decode_text, read_bytes
 from pillion.core.secret_files import may_hold_secrets
+from pillion.core.text import with_lf
 from pillion.tools.workspace.walk import walk
 
 MAX_LISTED, MAX_MATCHES = 1000, 200
@@ -21,6 +23,8 @@ MAX_SEARCHED_BYTES = 16 * 1024 * 1024
 MAX_LINE_LENGTH = 240
 # Less than the time after which the worker is stopped, so that a huge tree still gives what was found.
 SECONDS = 15
+_LAST_SECONDS = 30
+_SKIPPED_NAMED = 5
 
 
 def _inside(path: str, folder: str) -> str:
@@ -31,7 +35,9 @@ def _glob_matcher(pattern: str) -> Callable[[str], bool]:
     from wcmatch import glob
 
     flags = glob.GLOBSTAR | glob.BRACE | glob.MATCHBASE | glob.DOTGLOB | glob.FORCEUNIX
-    return glob.compile(pattern.replace("\\", "/").removeprefix("./"), flags=flags).match
+    # Several may be given, apart by commas outside braces. A name may hold a comma too.
+    written = [pattern, *re.split(r",(?![^{]*\})", pattern)]
+    return glob.compile([each.strip().replace("\\", "/").removeprefix("./") for each in written], flags=flags).match
 
 
 class Scan:
@@ -39,6 +45,7 @@ class Scan:
         self._job = job
         self.notes: list[str] = []
         self.files: list[str] = []
+        self._skipped: list[str] = []
 
     def _entries(self) -> Iterator[tuple[str, str, str]]:
         """Each entry's path, its path inside its root, and its kind."""
@@ -77,16 +84,29 @@ class Scan:
         except (re.error, OverflowError, RecursionError) as error:
             self.notes.append(f"[The pattern is no regular expression ({error}), so it was taken literally.]")
             pattern = re.compile(literal, flags)
-        return self._first(MAX_MATCHES, self._matches(pattern), "matches")
+        lines = self._first(MAX_MATCHES, self._matches(pattern), "matches")
+        if count := len(self._skipped):
+            names = ", ".join(self._skipped[:_SKIPPED_NAMED]) + ", …" * (count > _SKIPPED_NAMED)
+            self.notes.append(f"[Not searched, being too large, unreadable or not UTF-8 ({count}): {names}]")
+        return lines
+
+    def _text(self, path: str) -> str:
+        """Nothing for a file that cannot be searched. Only a binary one goes unmentioned."""
+        data = b""
+        try:
+            with contextlib.suppress(FileNotFoundError):
+                data = read_bytes(Path(path), MAX_SEARCHED_BYTES)
+            return with_lf(decode_text(data, Path(path)))
+        except Unreadable:
+            if b"\0" not in data:
+                self._skipped.append(self._label(path))
+            return ""
 
     def _matches(self, pattern: re.Pattern[str]) -> Iterator[str]:
         for path, inner, kind in self._entries():
             if kind != "file" or may_hold_secrets(inner.split("/")):
                 continue
-            text = ""
-            with contextlib.suppress(Unreadable, FileNotFoundError):
-                text = read_text(Path(path), MAX_SEARCHED_BYTES)
-            number, position = 1, 0
+            text, number, position = self._text(path), 1, 0
             while position < len(text) and (found := pattern.search(text, position)):
                 if not position:
                     self.files.append(path)
@@ -99,6 +119,8 @@ class Scan:
 
 
 if __name__ == "__main__":
+    # If Pillion is killed meanwhile, nobody else would end a runaway pattern. This timer works even inside `re`.
+    faulthandler.dump_traceback_later(_LAST_SECONDS, exit=True)
     given = json.load(sys.stdin)
     scan = Scan(given)
     result = scan.search() if "pattern" in given else scan.list_files()

@@ -7,11 +7,13 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+import webencodings
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_text
+from pillion.core.files import read_bytes
+from pillion.core.text import with_lf
 
 # Each folder's own patterns, the innermost first.
 Ignores = list[tuple[str, GitIgnoreSpec]]
@@ -22,7 +24,8 @@ def _with_file(ignores: Ignores, folder: str, name: str = ".gitignore") -> Ignor
         return ignores
     patterns: list[GitIgnoreSpecPattern] = []
     with contextlib.suppress(Unreadable, FileNotFoundError):
-        for line in read_text(Path(path)).split("\n"):
+        # Git reads bytes, so a comment in another encoding takes nothing from the patterns.
+        for line in with_lf(webencodings.decode(read_bytes(Path(path)), "utf-8", errors="replace")[0]).split("\n"):
             # Git passes over a line that is no pattern.
             with contextlib.suppress(ValueError, re.error):
                 patterns.append(GitIgnoreSpecPattern(line))
