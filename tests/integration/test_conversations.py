@@ -104,6 +104,13 @@ def test_a_refused_image_does_not_spoil_later_turns(sidecar, model):
     assert [(m["role"], m["content"]) for m in model.last.messages][::2] == [("user", "look"), ("user", "never mind")]
 
 
+def test_an_image_outlasts_a_failure_that_it_did_not_cause(sidecar, model):
+    model.script(Reply(status=401))
+    sidecar.error("sendMessage", text="look", images=[PIXEL], conversationId="c")
+    say(sidecar, "try again")
+    assert PIXEL["data"].encode() in model.last.raw
+
+
 @pytest.mark.parametrize("by", ["$/cancelRequest", "cancelTurn"])
 def test_cancel_hangs_up_and_keeps_what_was_streamed(sidecar, model, by):
     model.script(Reply("So far", ending="hang"))

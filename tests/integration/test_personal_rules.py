@@ -195,3 +195,8 @@ def test_eight_sidecars_start_on_an_empty_home_and_lose_nothing(spawn, home):
     assert len(sidecar.call("listConversations")["conversations"]) == 24
     for path in (home, *home.rglob("*")):
         assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
+
+
+def test_a_misspelt_scope_is_not_switched_in_silence(cli):
+    result = cli("rules", "off", "--scope", "databse")
+    assert (result.returncode, "database" in result.stderr) == (1, True)

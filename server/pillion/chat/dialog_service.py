@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import logging
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -82,6 +83,7 @@ class DialogService:
         try:
             prompt, reply, stop_reason = await self._run_rounds(exchange, prompt)
         except ProviderError as error:
+            self._withhold_refused_images(exchange, message, error)
             error.data |= {"partialText": "".join(exchange.text), "conversationId": exchange.turn.conversation_id}
             raise
         finally:
@@ -96,6 +98,13 @@ class DialogService:
             user_message_id=message.id,
             message_id=reply.id,
         )
+
+    def _withhold_refused_images(self, exchange: Exchange, message: StoredMessage, error: ProviderError) -> None:
+        """Servers refuse images with many statuses, 500 among them, so their words count too."""
+        refused = error.data.get("status") in (400, 415, 422) or re.search("(?i)image|vision|modal|图", str(error))
+        if message.images and exchange.branch.last is message and refused:
+            withheld = StoredMessage.model_validate({**vars(message), "images_withheld": True})
+            self._store.rewrite(exchange.branch, withheld)
 
     async def _run_rounds(self, exchange: Exchange, prompt: Prompt) -> tuple[Prompt, StoredMessage, StopReason]:
         rounds_left = self._tools.max_rounds()

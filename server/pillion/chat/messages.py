@@ -37,6 +37,8 @@ class StoredMessage(Model):
     files: list[str] | None = None
     attachments: list[str] | None = None
     images: list[ImagePart] | None = None
+    # The provider refused the message. If its images were why, it would refuse every later turn too.
+    images_withheld: bool | None = None
     reasoning: str | None = None
     tool_calls: list[ToolCall] | None = None
     tool_call_id: str | None = None
@@ -55,6 +57,8 @@ class StoredMessage(Model):
         text = "\n\n".join(filter(None, [*(self.attachments or ()), self.expansion or self.text]))
         if self.role == "assistant" and not text.strip() and not self.tool_calls:
             text = _NO_REPLY
+        if self.images_withheld:
+            return DialogMessage(role=self.role, content=text or "(an image)")
         parts: list[TextPart | ImagePart] = [TextPart(text=text)] if text and self.images else []
         return DialogMessage(
             role=self.role,
@@ -81,9 +85,6 @@ def history(summary: str | None, messages: list[StoredMessage]) -> list[DialogMe
         sent.append(DialogMessage(role="user", content=f"A summary of our conversation so far:\n\n{summary}"))
     for message in messages:
         if sent and sent[-1].role != "assistant" and message.role == "user":
-            # The provider may have refused this message for its images, and would then refuse every later turn.
-            if not isinstance(sent[-1].content, str):
-                sent[-1] = DialogMessage(role="user", content=sent[-1].plain_text or "(an image)")
             sent.append(DialogMessage(role="assistant", content="Noted." if summary and len(sent) == 1 else _NO_REPLY))
         sent.append(message.for_model)
     return sent

@@ -178,8 +178,8 @@ class ConversationStore:
             if parent in descendants:
                 descendants.add(head := child)
         with self.database.transaction() as connection:
-            values = (head, new_id(), conversation_id)
-            connection.execute("UPDATE conversations SET head = ?, stamp = ? WHERE id = ?", values)
+            values = (head, new_id(), timestamp(), conversation_id)
+            connection.execute("UPDATE conversations SET head = ?, stamp = ?, updated_at = ? WHERE id = ?", values)
 
     def parents(self, conversation_id: str) -> dict[str, str | None]:
         """Each message's parent, oldest message first."""

@@ -13,7 +13,7 @@ from pillion.cli.editor import edit_file
 from pillion.cli.terminal import in_session, print_json, print_table, printable, warn
 from pillion.commands import parse
 from pillion.commands import rules as commands
-from pillion.core.errors import InvalidInput
+from pillion.core.errors import InvalidInput, NotFound
 from pillion.core.files import MAX_TEXT_BYTES, decode_text, read_text, unreadable
 from pillion.core.language import tr
 from pillion_protocol.rules import (
@@ -139,6 +139,11 @@ async def _path(session: Session, arguments: argparse.Namespace) -> None:
 async def _switch(session: Session, arguments: argparse.Namespace) -> None:
     path = arguments.path and os.path.abspath(arguments.path)
     params = parse(ToggleRulesParams, {"scope": arguments.scope, "path": path})
+    if params.scope and params.scope not in (known := session.app.personal_rules.scopes().names()):
+        names = ", ".join(known)
+        raise NotFound(
+            tr(f"There is no scope {params.scope}. There are {names}.", f"没有场景 {params.scope}。已有：{names}。")
+        )
     params.enabled = arguments.action_name == "on"
     _report(session, await commands.toggle_rules(session, params))
 
