@@ -209,3 +209,9 @@ def test_the_built_in_skill_is_always_applied_and_costs_no_heavy_import(model, w
     result = subprocess.run(command, env=environment, cwd=workspace, capture_output=True, encoding="utf-8", check=True)
     assert Previewed(json.loads(result.stdout)).reasons("skill") == {"personal-records": "always"}
     assert {"yaml", "wcmatch", "bracex"}.isdisjoint(result.stderr.split())
+
+
+def test_a_scope_that_only_a_skill_names_is_no_mistake(sidecar):
+    sidecar.call("saveSkill", id="cache", systemPrompt="Mind the TTL.", description="Caching", scopes=["redis"])
+    assert sidecar.call("previewRequest", scopes=["redis"])["warnings"] == []
+    assert sidecar.call("previewRequest", scopes=["reddis"])["warnings"][0]["kind"] == "unknownScope"

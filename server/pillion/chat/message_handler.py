@@ -140,7 +140,7 @@ class MessageHandler:
         return message
 
     async def _assemble(self, turn: Turn, provider: Provider) -> Prompt:
-        personal = personal_prompt.contribute(self.personal_rules, turn)
+        personal = personal_prompt.contribute(self.personal_rules, turn, self.skills.scopes)
         project = await self.project_rules.contribute(turn)
         skills = await self.skills.contribute(turn)
         meta = None

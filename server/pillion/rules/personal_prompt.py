@@ -1,6 +1,7 @@
 """What the personal rules and scoped prompts add to a turn."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,7 +25,7 @@ class PersonalContribution(Contribution):
     rules: str | None = None
 
 
-def contribute(personal: PersonalRules, turn: Turn) -> PersonalContribution:
+def contribute(personal: PersonalRules, turn: Turn, skill_scopes: Callable[[], set[str]]) -> PersonalContribution:
     """Also completes `turn.scopes`. A file that is switched off or out of scope is not read."""
     scopes, off = personal.scopes(), personal.switched_off()
     names = scopes.names()
@@ -32,7 +33,7 @@ def contribute(personal: PersonalRules, turn: Turn) -> PersonalContribution:
     result = PersonalContribution(enabled=GLOBAL not in off)
     turn.scratch[RULES_ARE_ON] = result.enabled
     if result.enabled:
-        _warn_of_scopes(turn, names, scopes.faults())
+        _warn_of_scopes(turn, names, scopes.faults(), skill_scopes)
     for scope in names:
         path = scopes.path(scope)
         if scope not in turn.scopes and not os.path.lexists(path):
@@ -58,10 +59,10 @@ def _paths(turn: Turn) -> list[str]:
     return [*(name for names in inside for name in names), *(file.name for file in turn.files)]
 
 
-def _warn_of_scopes(turn: Turn, names: list[str], faults: dict[str, str]) -> None:
+def _warn_of_scopes(turn: Turn, names: list[str], faults: dict[str, str], skill_scopes: Callable[[], set[str]]) -> None:
     for fault in faults.values():
         _left_out(turn, fault)
-    if unknown := sorted(turn.scopes.difference(names)):
+    if (promptless := turn.scopes.difference(names)) and (unknown := sorted(promptless - skill_scopes())):
         named, known = name_some([one_line(scope, 64) for scope in unknown]), name_some(names)
         message = tr(
             f"The scope {named} has no prompt. There are {known}.", f"场景 {named} 没有提示词。已有：{known}。"

@@ -80,6 +80,9 @@ class Skills:
     def tools(self) -> Sequence[Tool]:
         return (self._loader.tool,)
 
+    def scopes(self) -> set[str]:
+        return {scope for skill in self.state().skills.values() for scope in skill.scopes}
+
     def _loadable(self, turn: Turn | None) -> list[Skill]:
         state = self.state()
         usable = [skill for skill in state.skills.values() if not state.obstacle(skill)]
