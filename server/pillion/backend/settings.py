@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from pillion.backend.users import DEFAULT_USER
 from pillion.core.home import Home
 from pillion.core.settings import Table
+
+# The user of PILLION_BACKEND_TOKEN, and of the token that a first start makes.
+DEFAULT_USER = "default"
 
 Positive = Annotated[int, Field(gt=0)]
 # A whole team may share the default user's token.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, exc, insert, select, update
 
 from pillion.backend.schema import users
+from pillion.backend.settings import DEFAULT_USER
 from pillion.backend.store import Store
 from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict, InvalidInput, NotFound
@@ -18,8 +19,6 @@ from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.dialog.keys import check_key
 
-# The user of PILLION_BACKEND_TOKEN, and of the token that a first start makes.
-DEFAULT_USER = "default"
 _NAME = re.compile(r"\w[\w.@+-]{0,127}")
 _BY_TOKEN = select(users.c.name).where(users.c.token_sha256 == bindparam("digest"))
 

@@ -98,7 +98,8 @@ def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None
 
 
 def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
-    from pillion.backend.users import DEFAULT_USER, Users, user_name
+    from pillion.backend.settings import DEFAULT_USER
+    from pillion.backend.users import Users, user_name
 
     name = user_name(arguments.name)
     if name == DEFAULT_USER:

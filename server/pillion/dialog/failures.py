@@ -112,9 +112,9 @@ def _seconds_to_wait(header: str | None) -> float | None:
 
 def status_failure(provider: Provider, status: int, data: bytes, retry_after: str | None = None) -> ProviderError:
     body = data.decode(errors="replace")
-    said = _server_message(provider, body).rstrip(".")
+    said = _server_message(provider, body).rstrip(".。")
     opening = tr(f"{provider.host} answered HTTP {status}", f"{provider.host} 返回 HTTP {status}")
-    message = f"{opening}{': ' if said else ''}{said}. {_advice(provider, status)}".strip()
+    message = f"{opening}{': ' if said else ''}{said}{tr('. ', '。')}{_advice(provider, status)}".strip()
     if status not in (401, 403, 429) and (overflow := _overflow(message, body)):
         return overflow
     # A summary also cures a request of too many bytes or messages.

@@ -66,7 +66,10 @@ def _find(name: str, env: Mapping[str, str], cwd: Path) -> str:
         else tr("Give its full path, or set env.PATH", "请填写完整路径，或设置 env.PATH")
     )
     raise NotFound(
-        tr(f"the command {name} was not found in {searched}. {advice}", f"在 {searched} 中找不到命令 {name}。{advice}")
+        tr(
+            f"the command {name} was not found in {searched}. {advice}",
+            f"找不到命令 {name}。{advice}（已查找：{searched}）",
+        )
     )
 
 

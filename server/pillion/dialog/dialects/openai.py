@@ -50,12 +50,14 @@ def _replayed(fields: object) -> Json:
 
 
 def _message(provider: Provider, message: DialogMessage) -> Json:
-    if message.role == "tool":
+    role, content = message.role, message.content
+    # A long history is nearly all of this kind, and is encoded again for every turn.
+    if isinstance(content, str) and role != "tool" and message.replay is None and not message.tool_calls:
+        return {"role": role, "content": content}
+    if role == "tool":
         call_id = _call_id(provider, message.tool_call_id or "")
         return {"role": "tool", "tool_call_id": call_id, "content": message.plain_text}
-    encoded: Json = {"role": message.role, "content": _content(message)}
-    if message.replay is None and not message.tool_calls:
-        return encoded
+    encoded: Json = {"role": role, "content": _content(message)}
     replay = own_replay(provider, message)
     encoded |= _replayed(replay.get("message"))
     if message.tool_calls:

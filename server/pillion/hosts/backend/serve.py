@@ -10,9 +10,8 @@ from types import FrameType
 
 import uvicorn
 
-from pillion.backend.settings import BackendTable, backend_settings
+from pillion.backend.settings import DEFAULT_USER, BackendTable, backend_settings
 from pillion.backend.store import POOL_SIZE, Store
-from pillion.backend.users import DEFAULT_USER
 from pillion.core.errors import PillionError
 from pillion.core.home import Home
 from pillion.core.language import tr
