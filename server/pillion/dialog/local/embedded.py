@@ -134,7 +134,7 @@ def _load(path: Path, context_tokens: int) -> _Loaded:
         params.chat_template = (Path(__file__).parent / "stand-in.jinja").read_text(encoding="utf-8")
         # Sampled, it wanders off; unchecked, it repeats itself for ever. Short repeats, such as a number, are right.
         params.sampling.temp, params.n_predict = 0.0, _STAND_IN_REPLY_TOKENS
-        params.sampling.dry_multiplier, params.sampling.dry_allowed_length = 0.8, 24
+        params.sampling.dry_multiplier, params.sampling.dry_allowed_length = 0.8, 7
     try:
         return _Loaded(xllamacpp.Server(params), key)
     except RuntimeError:
