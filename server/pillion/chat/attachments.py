@@ -2,10 +2,10 @@
 
 from pillion.core.catalogue import warn_of_each
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_text, unreadable
+from pillion.core.files import link_out_of_workspace, no_such_file, read_text, unreadable
 from pillion.core.language import tr
 from pillion.core.positions import offset_at
-from pillion.core.text import fenced, is_text, one_line, with_lf
+from pillion.core.text import encodable, fenced, is_text, one_line, with_lf
 from pillion.core.turn import Turn
 from pillion.core.workspace import path_of
 from pillion_protocol.chat import FileReference
@@ -55,7 +55,7 @@ def _block(file: FileReference, turn: Turn, limit: int) -> str:
         name = path.resolve().relative_to(root).as_posix()
         if len(turn.workspace.roots) > 1:
             name = f"{root.name}/{name}"
-    name = name.encode(errors="replace").decode()
+    name = encodable(name)
     return f"Attached file {one_line(name, 300)}{lines}:\n{fenced(text)}"
 
 
@@ -72,8 +72,8 @@ def _whole_text(file: FileReference, turn: Turn) -> str:
         )
     workspace = turn.workspace
     if workspace.root_of(path) is None and any(map(workspace.root_of, path.parents)):
-        raise unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+        raise link_out_of_workspace(path)
     try:
         return read_text(path, MAX_SOURCE_BYTES)
     except FileNotFoundError:
-        raise unreadable(path, tr("there is no such file", "文件不存在")) from None
+        raise no_such_file(path) from None

@@ -14,7 +14,7 @@ from pillion.cli.terminal import in_session, print_json, print_table, printable,
 from pillion.commands import parse
 from pillion.commands import rules as commands
 from pillion.core.errors import InvalidInput, NotFound
-from pillion.core.files import MAX_TEXT_BYTES, decode_text, read_text, unreadable
+from pillion.core.files import MAX_TEXT_BYTES, decode_text, no_such_file, read_text, unreadable
 from pillion.core.language import tr
 from pillion_protocol.rules import (
     DiffRulesParams,
@@ -105,7 +105,7 @@ def _new_text(arguments: argparse.Namespace) -> str:
         try:
             return read_text(arguments.file)
         except FileNotFoundError:
-            raise unreadable(arguments.file, tr("there is no such file", "文件不存在")) from None
+            raise no_such_file(arguments.file) from None
     if arguments.text not in (None, "-"):
         return str(arguments.text)
     data = b"" if arguments.text is None and sys.stdin.isatty() else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_text, unreadable
-from pillion.core.language import tr
+from pillion.core.files import dangling_link, no_such_file, read_text
 
 T = TypeVar("T")
 # Longer than a tick of the clock that stamps files.
@@ -67,7 +66,7 @@ def read_or_explain(path: str, max_bytes: int) -> str | Unreadable:
         return read_text(Path(path), max_bytes)
     except FileNotFoundError:
         if os.path.islink(path):
-            return unreadable(path, tr("it links to a missing file", "链接指向的文件不存在"))
-        return unreadable(path, tr("there is no such file", "文件不存在"))
+            return dangling_link(path)
+        return no_such_file(path)
     except Unreadable as error:
         return error.with_traceback(None)

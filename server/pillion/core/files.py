@@ -25,6 +25,22 @@ def unreadable(path: Path | str, cause: str) -> Unreadable:
     return Unreadable(tr(f"Cannot read {path}: {cause}.", f"无法读取 {path}：{cause}。"), cause=cause)
 
 
+def read_failed(path: Path | str, error: OSError) -> Unreadable:
+    return unreadable(path, error.strerror or type(error).__name__)
+
+
+def no_such_file(path: Path | str) -> Unreadable:
+    return unreadable(path, tr("there is no such file", "文件不存在"))
+
+
+def dangling_link(path: Path | str) -> Unreadable:
+    return unreadable(path, tr("it links to a missing file", "链接指向的文件不存在"))
+
+
+def link_out_of_workspace(path: Path | str) -> Unreadable:
+    return unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+
+
 def write_failed(path: Path, error: OSError) -> WriteFailed:
     cause = error.strerror or type(error).__name__
     return WriteFailed(tr(f"Cannot write {path}: {cause}.", f"无法写入 {path}：{cause}。"))
@@ -49,7 +65,7 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     except FileNotFoundError:
         raise
     except OSError as error:
-        raise unreadable(path, error.strerror or type(error).__name__) from None
+        raise read_failed(path, error) from None
 
 
 def decode_text(data: bytes, path: Path) -> str:

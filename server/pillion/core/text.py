@@ -16,6 +16,11 @@ def is_text(text: str) -> bool:
     return _NOT_TEXT.search(text) is None
 
 
+def encodable(text: str) -> str:
+    """With a `?` for each lone surrogate, such as a file name's stray byte, which can be neither stored nor sent."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

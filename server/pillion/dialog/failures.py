@@ -8,7 +8,7 @@ from typing import Any
 
 from pillion.core.errors import ContextOverflow, ProviderError, StreamInterrupted
 from pillion.core.language import tr
-from pillion.core.text import one_line
+from pillion.core.text import encodable, one_line
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ErrorEvent
@@ -44,7 +44,7 @@ def _server_message(provider: Provider, body: str) -> str:
     while isinstance(value, dict | list) and value:
         keys = ("error", "message", "detail", "msg", "base_resp", "status_msg", "code", "type")
         value = value[0] if isinstance(value, list) else next((value[key] for key in keys if value.get(key)), "")
-    message = str(value or "").encode(errors="replace").decode()
+    message = encodable(str(value or ""))
     return one_line(message.replace(provider.api_key, "[key]") if provider.api_key else message, 1000)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pillion.core.clock import timestamp
 from pillion.core.database import connect, translated
 from pillion.core.errors import Unreadable
-from pillion.core.files import create_private_file, unreadable, write_failed
+from pillion.core.files import create_private_file, read_failed, unreadable, write_failed
 from pillion.core.language import tr
 from pillion.records import schema
 
@@ -82,7 +82,7 @@ def recognise(path: Path, checked_bytes: float = CHECKED_WHOLE_BYTES) -> None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise unreadable(path, error.strerror or type(error).__name__) from None
+        raise read_failed(path, error) from None
     if not stat.S_ISREG(status.st_mode):
         raise unreadable(path, tr("it is not a regular file", "这不是普通文件"))
     if 0 < status.st_size < _SMALLEST_PAGE:

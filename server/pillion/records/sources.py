@@ -12,7 +12,7 @@ from typing import NamedTuple
 import webencodings
 
 from pillion.core.errors import InvalidInput
-from pillion.core.files import unreadable
+from pillion.core.files import read_failed, unreadable
 from pillion.core.language import tr
 from pillion.records import schema
 from pillion.records.file import (
@@ -50,7 +50,7 @@ def read_items(path: Path, progress: Progress) -> Generator[Item]:
                 yield from _from_lines(file, progress)
                 return
     except OSError as error:
-        raise unreadable(path, error.strerror or type(error).__name__) from None
+        raise read_failed(path, error) from None
     except UnicodeDecodeError:
         raise unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8")) from None
     yield from _from_database(path, progress)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
-from pillion.core.text import one_line
+from pillion.core.text import encodable, one_line
 from pillion.records.days import read_moment
 from pillion.records.kinds import KINDS, Field, Kind
 from pillion_protocol.base import Json
@@ -26,7 +26,7 @@ def invalid(name: str, english: str, chinese: str) -> InvalidInput:
 
 
 def quoted(value: object) -> str:
-    return one_line(json.dumps(value, ensure_ascii=False, default=str), 60).encode(errors="replace").decode()
+    return encodable(one_line(json.dumps(value, ensure_ascii=False, default=str), 60))
 
 
 def check_names(given: Collection[str], known: Collection[str]) -> None:

@@ -21,10 +21,13 @@ class RuleHistory:
         self._database = database
         database.migrate("rule history", MIGRATIONS)
 
+    def latest_revision(self, scope: str) -> str | None:
+        query = "SELECT revision FROM rule_versions WHERE scope = ? ORDER BY id DESC LIMIT 1"
+        revision: str | None = self._database.value(query, scope)
+        return revision
+
     def is_new(self, scope: str, revision: str, content: str) -> bool:
-        latest = self._database.value(
-            "SELECT revision FROM rule_versions WHERE scope = ? ORDER BY id DESC LIMIT 1", scope
-        )
+        latest = self.latest_revision(scope)
         # The empty file of a first start is nobody's version.
         return revision != latest and bool(latest or content)
 

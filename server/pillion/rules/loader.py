@@ -11,13 +11,13 @@ from pathlib import Path
 from pillion.core.confinement import follow, is_link
 from pillion.core.errors import Unreadable
 from pillion.core.file_cache import FileCache
-from pillion.core.files import unreadable
+from pillion.core.files import read_failed, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.core.text import sha256
+from pillion.core.text import encodable, sha256
 from pillion.core.workspace import Workspace
 from pillion.rules.formats import FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
-from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule, shown_path
+from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule
 
 # For all roots together. Folders below a format's own count as files.
 MAX_FILES = 10_000
@@ -127,7 +127,7 @@ class Loader:
         return None
 
     def _name(self, root: Path, name: str) -> str:
-        return shown_path(f"{root.name}/{name}" if len(self._workspace.roots) > 1 else name)
+        return encodable(f"{root.name}/{name}" if len(self._workspace.roots) > 1 else name)
 
     def _find(self, folders: Mapping[Path, Iterable[str]]) -> Iterator[Found]:
         roots = self._workspace.roots
@@ -165,13 +165,13 @@ class Loader:
             with os.scandir(folder.path) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            yield folder, unreadable(folder.path, error.strerror or type(error).__name__)
+            yield folder, read_failed(folder.path, error)
             return
         for entry in entries:
             name = entry.name
             is_rule = name.endswith(each.suffixes) and name[0] != "."
             real = follow(entry.path, self._workspace, self._home) if is_link(entry) else folder.real + os.sep + name
-            shown = f"{folder.name}/{shown_path(name)}"
+            shown = f"{folder.name}/{encodable(name)}"
             place = Place(root, shown, entry.path, real if isinstance(real, str) else entry.path, each)
             if is_rule:
                 yield place, real if isinstance(real, Unreadable) else None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pillion.core.clock import timestamp
 from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, read_text, unreadable, write_atomic, write_failed
+from pillion.core.files import create_private_file, dangling_link, read_text, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import is_text, sha256, with_lf
@@ -90,11 +90,11 @@ class PersonalRules:
     def _read(self, scope: str, path: Path) -> tuple[str, str | None]:
         try:
             content = read_text(path)
-            was_saved = content or self.history.versions(scope)
+            was_saved = content or self.history.latest_revision(scope)
             return content, timestamp(path.stat().st_mtime) if was_saved else None
         except FileNotFoundError:
             if path.is_symlink():
-                raise unreadable(path, tr("it links to a missing file", "链接指向的文件不存在")) from None
+                raise dangling_link(path) from None
             if scope == GLOBAL:
                 with contextlib.suppress(OSError):
                     create_private_file(path)

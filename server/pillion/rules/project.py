@@ -9,13 +9,13 @@ from pillion.core.errors import InvalidInput, NotFound, TooLarge
 from pillion.core.files import create_private_file, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.core.text import one_line
+from pillion.core.text import encodable, one_line
 from pillion.core.tool import Tool, runs_freely
 from pillion.core.turn import Contribution, Turn
 from pillion.core.workspace import Workspace, path_of
 from pillion.rules.loader import Loaded, Loader
 from pillion.rules.personal import revision_of
-from pillion.rules.rule import Rule, shown_path
+from pillion.rules.rule import Rule
 from pillion.rules.selection import RULES_SHARE, Selection, folders_of, meanings, named_rules, paths_in_roots
 from pillion.rules.settings import RulesTable
 from pillion_protocol.base import Json
@@ -85,7 +85,7 @@ class ProjectRules:
             enabled=rule.place.real not in self.switched_off(),
             length=len(rule.text),
             max_length=self.most_bytes(),
-            path=shown_path(rule.place.path),
+            path=encodable(rule.place.path),
             revision=revision_of(rule.text),
         )
 
@@ -123,6 +123,6 @@ class ProjectRules:
             return ToolResult(text="\n\n".join(rule.text for rule in rules))
         if sum(rule.size for rule in rules) > budget(turn, self.most_bytes(), RULES_SHARE):
             raise TooLarge("That rule is too long for the budget of project rules.")
-        paths = [shown_path(rule.place.path) for rule in rules]
+        paths = [encodable(rule.place.path) for rule in rules]
         turn.memory.loaded_rules = list(dict.fromkeys([*turn.memory.loaded_rules, *paths]))
         return ToolResult(text="Loaded. The rule is now in the system message.")

@@ -9,14 +9,14 @@ from pillion.core.catalogue import size_of
 from pillion.core.file_cache import read_or_explain
 from pillion.core.files import unreadable
 from pillion.core.language import tr
-from pillion.core.text import with_lf
+from pillion.core.text import encodable, with_lf
 from pillion.core.workspace import Workspace
 from pillion.rules import checks
 from pillion.rules.checks import Survey
 from pillion.rules.loader import Loaded
 from pillion.rules.personal import PersonalRules, too_long
 from pillion.rules.project import ProjectRules
-from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule, shown_path
+from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule
 from pillion.rules.scopes import GLOBAL
 from pillion_protocol.project_rules import RuleInfo
 
@@ -130,9 +130,9 @@ def _info(rule: Rule, importer: Rule | None, enabled: bool) -> RuleInfo:
     return RuleInfo(
         kind="project",
         name=rule.place.name,
-        path=shown_path(rule.place.path),
+        path=encodable(rule.place.path),
         mode=scoped.mode,
-        globs=[shown_path(f"{scoped.place.folder}/**")] if scoped.place.folder else scoped.globs.written,
+        globs=[encodable(f"{scoped.place.folder}/**")] if scoped.place.folder else scoped.globs.written,
         description=rule.description or imported,
         enabled=enabled,
         problems=[],

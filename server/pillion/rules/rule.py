@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pillion.core.catalogue import size_of
 from pillion.core.errors import Unreadable
 from pillion.core.language import tr
-from pillion.core.text import sha256
+from pillion.core.text import encodable, sha256
 from pillion.rules.formats import Format
 from pillion.rules.globs import Globs
 from pillion_protocol.dialog import Section
@@ -71,7 +71,7 @@ class Rule:
         entry = ReceiptEntry(
             kind="project",
             name=self.place.name,
-            path=shown_path(self.place.path),
+            path=encodable(self.place.path),
             applied=applied,
             reason=reason,
             detail=detail or errors or None,
@@ -81,11 +81,6 @@ class Rule:
         if detail is None and not applied:
             self._left_out[reason] = entry
         return entry
-
-
-def shown_path(path: str) -> str:
-    """A file name need not be valid UTF-8, but a message must."""
-    return path if path.isascii() else path.encode(errors="replace").decode()
 
 
 def read_rule(place: Place, content: str | Unreadable) -> Rule:

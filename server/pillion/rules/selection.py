@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pillion.core.catalogue import Item, budget, fit, name_some, warn_of_each
 from pillion.core.language import tr
-from pillion.core.text import one_line
+from pillion.core.text import encodable, one_line
 from pillion.core.turn import Contribution, Turn
 from pillion.core.workspace import Workspace, path_of
 from pillion.rules.formats import PRIVATE
 from pillion.rules.loader import Loaded
-from pillion.rules.rule import Rule, shown_path
+from pillion.rules.rule import Rule
 from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import Reason, ReceiptEntry
 
@@ -126,7 +126,7 @@ class Selection:
             if (rule.problems or rule in self._loaded.import_problems) and not self._is_dismissed(rule):
                 errors = [problem.message for problem in self._loaded.problems(rule) if problem.severity == "error"]
                 if errors:
-                    warnings[rule.place.real] = f"{shown_path(rule.place.path)}: {' '.join(errors[:10])}"
+                    warnings[rule.place.real] = f"{encodable(rule.place.path)}: {' '.join(errors[:10])}"
             if self._is_barred(rule):
                 continue
             reason, detail = self._why(rule)
@@ -165,11 +165,11 @@ class Selection:
         if rule.mode == "always":
             return "always", None
         if rule.mode == "requested":
-            return "requested" if shown_path(place.path) in self._requested else None, None
+            return "requested" if encodable(place.path) in self._requested else None, None
         if place.folder:
             return "glob" if place.folder in self._folders.get(place.root, ()) else None, None
         if rule.mode == "glob" and (match := rule.globs.first_match(self._files.get(place.root, ()))):
-            return "glob", shown_path(match)
+            return "glob", encodable(match)
         return None, None
 
     def _within(self, room: int, candidates: list[_Candidate]) -> set[int]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pillion.core.confinement import follow, is_link
 from pillion.core.errors import Unreadable
 from pillion.core.file_cache import FileCache
-from pillion.core.files import unreadable
+from pillion.core.files import read_failed, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.workspace import Workspace
@@ -77,7 +77,7 @@ class Finder:
         except FileNotFoundError:
             return
         except OSError as error:
-            yield whole, unreadable(folder, error.strerror or type(error).__name__)
+            yield whole, read_failed(folder, error)
             return
         for entry in sorted(entries, key=lambda entry: entry.name)[:MAX_SKILLS]:
             place = Place(entry.name, f"{entry.path}{os.sep}{FILE_NAME}", whole.origin, root)

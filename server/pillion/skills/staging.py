@@ -15,6 +15,7 @@ from pillion.core.file_cache import read_or_explain
 from pillion.core.files import make_private_folder
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
+from pillion.core.text import encodable
 from pillion.skills.finder import MAX_SKILLS
 from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, Place, read_skill
 from pillion.skills.writing import check_id, skill_text
@@ -57,7 +58,7 @@ class Staging:
                     self._skip(folder / file, str(error))
 
     def _skip(self, path: Path, cause: str) -> None:
-        shown = path.relative_to(self._boundary).as_posix().encode(errors="replace").decode()
+        shown = encodable(path.relative_to(self._boundary).as_posix())
         self.notes.append(tr(f"Skipped {shown}: {cause}", f"已跳过 {shown}：{cause}"))
 
     def _is_inside(self, path: Path) -> bool:

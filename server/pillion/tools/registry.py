@@ -13,6 +13,7 @@ from pillion.core.errors import InvalidInput, NotFound, PillionError
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
+from pillion.core.text import encodable
 from pillion.core.tool import Tool, ToolProvider
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
@@ -173,5 +174,5 @@ class ToolRegistry:
         except Exception as error:
             log_crash("A tool", error)
             text, data = f"The tool failed with {type(error).__name__}.", {"kind": PillionError.kind}
-        text = text.encode(errors="replace").decode()
+        text = encodable(text)
         return ToolResult(is_error=True, text=self._long_results.shorten(text, turn), data=data)

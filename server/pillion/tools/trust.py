@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import MAX_TEXT_BYTES, read_text, unreadable
+from pillion.core.files import MAX_TEXT_BYTES, link_out_of_workspace, read_text, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import sha256
@@ -27,7 +27,7 @@ def read_texts(paths: list[str], inside: Path | None = None) -> Texts:
     for path in map(Path, filter(os.path.lexists, paths)):
         try:
             if inside and not Path(os.path.realpath(path)).is_relative_to(inside):
-                raise unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+                raise link_out_of_workspace(path)
             with contextlib.suppress(FileNotFoundError):
                 texts[path] = read_text(path, _MAX_WORKSPACE_BYTES if inside else MAX_TEXT_BYTES)
         except Unreadable as error:

@@ -12,7 +12,7 @@ from pillion.cli.chat.display import CAPABILITIES, Display
 from pillion.cli.terminal import warn
 from pillion.commands import parse
 from pillion.core.errors import NotFound
-from pillion.core.files import decode_text, read_bytes, unreadable
+from pillion.core.files import decode_text, no_such_file, read_bytes
 from pillion.core.language import system_locale, tr
 from pillion_client import Sidecar, SidecarError
 from pillion_protocol.chat import SendMessageParams
@@ -62,7 +62,7 @@ def _image(path: Path) -> dict[str, str | None]:
     try:
         data = read_bytes(path, MAX_FRAME_BYTES // 2)
     except FileNotFoundError:
-        raise unreadable(path, tr("there is no such file", "文件不存在")) from None
+        raise no_such_file(path) from None
     mimetypes.add_type("image/webp", ".webp")
     return {"mime_type": mimetypes.guess_type(path)[0], "data": base64.b64encode(data).decode()}
 

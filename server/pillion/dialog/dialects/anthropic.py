@@ -2,7 +2,7 @@
 
 from pydantic_core import to_json
 
-from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
+from pillion.dialog.dialects.base import CallDraft, Dialect, api_name, joined, own_replay
 from pillion.dialog.failures import is_failure, reported_failure
 from pillion.dialog.providers import Provider
 from pillion_protocol.base import Json
@@ -25,7 +25,7 @@ class _CallIds:
         self._used: set[str] = set()
 
     def add(self, original: str) -> str:
-        plain = plain_name(original)
+        plain = api_name(original)
         while not plain or plain in self._used:
             plain += f"_{len(self._used)}"
         self._used.add(plain)
@@ -46,7 +46,7 @@ def _blocks(provider: Provider, message: DialogMessage, ids: _CallIds) -> list[J
         elif part.text.strip():
             blocks.append({"type": "text", "text": part.text})
     for call in message.tool_calls or ():
-        name = plain_name(call.name)
+        name = api_name(call.name)
         blocks.append({"type": "tool_use", "id": ids.add(call.id), "name": name, "input": call.arguments})
     return blocks
 

@@ -133,7 +133,7 @@ class MalformedEvent(ProviderError):
     pass
 
 
-def plain_name(name: str) -> str:
+def api_name(name: str) -> str:
     """A model may once have called a tool by a name that the APIs refuse, even in the history."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
 

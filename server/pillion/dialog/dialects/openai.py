@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from pillion.core.errors import ProviderError
 from pillion.core.language import tr
 from pillion.core.text import sha256
-from pillion.dialog.dialects.base import CallDraft, Dialect, joined, own_replay, plain_name
+from pillion.dialog.dialects.base import CallDraft, Dialect, api_name, joined, own_replay
 from pillion.dialog.failures import is_failure, reported_failure
 from pillion.dialog.injection import active_rules
 from pillion.dialog.providers import Provider
@@ -66,7 +66,7 @@ def _message(provider: Provider, message: DialogMessage) -> Json:
                 **_replayed(calls.get(call.id) if isinstance(calls := replay.get("calls"), dict) else None),
                 "id": _call_id(provider, call.id),
                 "type": "function",
-                "function": {"name": plain_name(call.name), "arguments": to_json(call.arguments).decode()},
+                "function": {"name": api_name(call.name), "arguments": to_json(call.arguments).decode()},
             }
             for call in message.tool_calls
         ]

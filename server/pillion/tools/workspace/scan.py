@@ -15,7 +15,7 @@ from typing import Any
 from pillion.core.errors import Unreadable
 from pillion.core.files import decode_text, read_bytes
 from pillion.core.secret_files import may_hold_secrets
-from pillion.core.text import with_lf
+from pillion.core.text import encodable, with_lf
 from pillion.tools.workspace.walk import walk
 
 MAX_LISTED, MAX_MATCHES = 1000, 200
@@ -63,7 +63,7 @@ class Scan:
 
     def _label(self, path: str) -> str:
         # A name that is not UTF-8 could not be sent.
-        return _inside(path, self._job["first_root"]).encode(errors="replace").decode()
+        return encodable(_inside(path, self._job["first_root"]))
 
     def _first(self, limit: int, lines: Iterator[str], what: str) -> list[str]:
         taken = list(itertools.islice(lines, limit + 1))
