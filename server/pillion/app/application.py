@@ -93,7 +93,7 @@ class App:
         # The reply to `initialize` goes first.
         await asyncio.sleep(0.005)
         while True:
-            for chore in (changes.check_rules, changes.check_conversations, self._refresh_servers, self._sync):
+            for chore in (changes.poll_rules, changes.check_conversations, self._refresh_servers, self._sync):
                 try:
                     chore()
                 except PillionError:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import Unreadable
-from pillion.core.files import dangling_link, no_such_file, read_text
+from pillion.core.files import dangling_link, no_such_file
 
 T = TypeVar("T")
 # Longer than a tick of the clock that stamps files.
@@ -63,7 +64,7 @@ def _is_settled(changed_ns: int) -> bool:
 
 def read_or_explain(path: str, max_bytes: int) -> str | Unreadable:
     try:
-        return read_text(Path(path), max_bytes)
+        return edited_files.read(Path(path), max_bytes)
     except FileNotFoundError:
         if os.path.islink(path):
             return dangling_link(path)

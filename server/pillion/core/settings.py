@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import NotConfigured, Unreadable, describe_invalid
-from pillion.core.files import read_text
 from pillion.core.language import tr
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ T = TypeVar("T", bound=Table)
 
 def read_config(path: Path) -> str:
     try:
-        return read_text(path)
+        return edited_files.read(path)
     except FileNotFoundError:
         return ""
     except Unreadable as error:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import InvalidInput
-from pillion.core.files import read_text
 from pillion.core.text import fenced, is_text, one_line, sha256, with_lf
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogRequest, SectionKind
@@ -34,7 +34,7 @@ def built_in_prompt(name: str) -> str:
 def load_policy(home: Path) -> str:
     """Raises Unreadable for a broken policy.md: whoever wrote one does not want dialogs without it."""
     try:
-        return read_text(home / "policy.md").strip() or built_in_prompt("policy")
+        return edited_files.read(home / "policy.md").strip() or built_in_prompt("policy")
     except FileNotFoundError:
         return built_in_prompt("policy")
 

@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from pillion.core.clock import timestamp
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, dangling_link, read_text, write_atomic, write_failed
+from pillion.core.files import create_private_file, dangling_link, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import is_text, sha256, with_lf
@@ -89,7 +90,7 @@ class PersonalRules:
 
     def _read(self, scope: str, path: Path) -> tuple[str, str | None]:
         try:
-            content = read_text(path)
+            content = edited_files.read(path)
             was_saved = content or self.history.latest_revision(scope)
             return content, timestamp(path.stat().st_mtime) if was_saved else None
         except FileNotFoundError:
@@ -139,6 +140,7 @@ class PersonalRules:
                     if entry:
                         self.history.withdraw(entry)
                 raise
+            edited_files.forget(path)
             log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
             return self._as_on_disk(scope)
 

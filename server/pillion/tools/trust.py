@@ -6,8 +6,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import Unreadable
-from pillion.core.files import MAX_TEXT_BYTES, link_out_of_workspace, read_text, unreadable
+from pillion.core.files import MAX_TEXT_BYTES, link_out_of_workspace, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import sha256
@@ -24,12 +25,12 @@ Texts = dict[Path, str | Unreadable]
 def read_texts(paths: list[str], inside: Path | None = None) -> Texts:
     """Missing files are left out. The paths are plain strings because this runs before every round."""
     texts: Texts = {}
-    for path in map(Path, filter(os.path.lexists, paths)):
+    for path in (Path(path) for path in paths if os.path.lexists(path) or edited_files.had_text(path)):
         try:
             if inside and not Path(os.path.realpath(path)).is_relative_to(inside):
                 raise link_out_of_workspace(path)
             with contextlib.suppress(FileNotFoundError):
-                texts[path] = read_text(path, _MAX_WORKSPACE_BYTES if inside else MAX_TEXT_BYTES)
+                texts[path] = edited_files.read(path, _MAX_WORKSPACE_BYTES if inside else MAX_TEXT_BYTES)
         except Unreadable as error:
             texts[path] = error
     return texts

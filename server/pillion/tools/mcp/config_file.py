@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from pillion.core.edited_files import edited_files
 from pillion.core.errors import InvalidInput, NotFound, Unreadable
 from pillion.core.files import read_text, write_atomic
 from pillion.core.home import Home
@@ -32,7 +33,7 @@ def _editing(home: Home) -> Iterator[Json]:
     path, text = home.path / "mcp.json", ""
     with home.lock("mcp"):
         with contextlib.suppress(FileNotFoundError):
-            text = read_text(path)
+            text = edited_files.read(path)
         document, plain = parse_object(text, path)
         if server_map(document, path) is document and not entries_of(document, path):
             document["mcpServers"] = {}
