@@ -1,7 +1,8 @@
 """Cuts text into words for searching, and into tokens for the two indexes of the records.
 
 `words` holds Jieba's words and other words as they are written. `pieces` holds every pair of neighbouring Han
-characters, so that any run of them can be found, and FTS5 reduces its English words to their stems.
+characters, so that any run of them can be found. It parts letters from digits, and FTS5 reduces its English words to
+their stems.
 """
 
 import re
@@ -16,6 +17,7 @@ _HAN_RUN = re.compile(f"[{_HAN}]+")
 _RUN = re.compile(f"([{_HAN}]+)|([{_UNSPACED}]+)")
 # The first form is for c++ and f#.
 _WORD = re.compile(r"[a-z](?:\+\+|#)|[^\W_]+")
+_DIGITS = re.compile("([0-9]+)")
 _JOINED_WORDS = re.compile(f"(?:{_WORD.pattern})(?:[-._'’](?:{_WORD.pattern}))*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -55,6 +57,11 @@ def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run))]
 
 
+def _digits_apart(words: list[str]) -> list[str]:
+    """People write both iPhone15 and iPhone 15."""
+    return " ".join(_DIGITS.split(" ".join(words))).split()
+
+
 def _stretches(text: str) -> Iterator[tuple[str, str, str]]:
     """In order: some text with spaces between its words, then a Han run or another unspaced one, or neither."""
     parts = [part or "" for part in _RUN.split(fold(text))] + ["", ""]
@@ -68,7 +75,7 @@ def index_tokens(text: str) -> tuple[str, str]:
     for spaced, han, unspaced in _stretches(text):
         plain = _WORD.findall(spaced)
         words += plain + _words_of(han, unspaced, with_parts=True)
-        pieces += plain + _pairs(han or unspaced)
+        pieces += _digits_apart(plain) + _pairs(han or unspaced)
     return " ".join(words), " ".join(pieces)
 
 
@@ -101,14 +108,18 @@ def cut_han(word: str) -> list[str]:
     ]
 
 
+def _phrase(tokens: list[str]) -> str:
+    return f'"{" ".join(tokens)}"'
+
+
 def query_terms(text: str, is_indexed_word: Callable[[str], bool]) -> list[Term]:
     """Tokens hold no quotation mark and each is quoted, so nothing in a query is FTS5 syntax."""
     terms = []
     for spaced, han, unspaced in _stretches(text):
         for joined in _JOINED_WORDS.findall(spaced):
-            phrase = f'"{" ".join(_WORD.findall(joined))}"'
-            terms.append(Term(joined, phrase, phrase))
+            plain = _WORD.findall(joined)
+            terms.append(Term(joined, _phrase(plain), _phrase(_digits_apart(plain))))
         for word in _known_words(han, is_indexed_word) or _words_of(han, unspaced, with_parts=False):
-            pieces = f'"{" ".join(_pairs(word)[:-1])}"' if len(word) > 1 else f'"{word}"*'
+            pieces = _phrase(_pairs(word)[:-1]) if len(word) > 1 else f'"{word}"*'
             terms.append(Term(word, f'"{word}"', pieces))
     return list(dict.fromkeys(terms))

@@ -25,6 +25,9 @@ RENT = "周五和房东谈了续租用redis记账"
         ("two certificates", "certificate"),
         ("one story", "stories"),
         ("learning C++17", "c++"),
+        *(("买了iPhone15Pro", query) for query in ("iphone", "iphone15", "iPhone 15 Pro", "iphone15pro")),
+        ("an iPhone 15", "iphone15"),
+        ("tried GPT4o", "gpt-4o"),
         ("ran an a-b test", "a-b"),
         ("blog.example.com", "example.com"),
         ("snake_case_name", "case"),
@@ -46,6 +49,8 @@ def test_finds(records, stored, query):
         ("b then a", "a-b"),
         ("大小。猫粮", "小猫"),
         ("category", "cat"),
+        ("iPhone15Pro", "iphone1"),
+        ("iPhone14 at 15", "iphone15"),
         ("参观展览", "电影"),
     ],
 )
