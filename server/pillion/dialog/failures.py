@@ -17,12 +17,14 @@ _PASSING_STATUSES = {408, 429, 500, 502, 503, 504, *range(520, 530)}
 _OVERFLOW = re.compile(
     r"context[ _]?(length|size|window|overflow|limit)|(prompt|input) (is )?too long|range of input length"
     r"|(input|prompt) token count.{0,40}exceeds|maximum (prompt|model|allowed input) length|exceeded model token limit"
-    r"|reduce the length of the messages|prompt exceeds max length|prompt ?超长",
+    r"|reduce the length of the messages|prompt exceeds max length|prompt ?超长|model max length exceeded"
+    r"|input length \d+ exceeds|exceed max message tokens|(prompt|total)_tokens \(\d+\) must be less than",
     re.IGNORECASE,
 )
 _STATED_WINDOW = re.compile(
     r'(?:"n_ctx":\s*|maximum context length is |tokens > |context size \(|length should be \[1, '
-    r"|context limit: \d+ \+ \d+ > |maximum model length of )(\d{3,8})"
+    r"|context limit: \d+ \+ \d+ > |maximum model length of |tokens allowed \(|model token limit: |max length:"
+    r"|max_seq_len \(|exceeds the maximum length |context length of only )(\d{3,8})"
 )
 
 
