@@ -5,11 +5,12 @@ import os
 import shlex
 import subprocess
 
+import psutil
 import pytest
 
 from tests.support.model import Reply
 from tests.support.programs import TOOLS_PATH, program, require_isolation
-from tests.support.sidecar import PILLION
+from tests.support.sidecar import PILLION, eventually
 
 EDIT = Reply(calls=[("edit_file", {"path": "a.txt", "old_text": "two", "new_text": "2"})])
 
@@ -54,11 +55,19 @@ def test_acpx_brings_an_mcp_server_that_its_first_prompt_can_use(acpx, model, tm
     assert "+08:00" in model.last.messages[-1]["content"]
 
 
-def test_acpx_continues_a_session_that_it_made_in_an_earlier_process(acpx, model):
+def processes_of(home):
+    """Those started in this test's environment, however far they have detached."""
+    found = psutil.process_iter(["environ"], ad_value={})
+    return [each for each in found if (each.info["environ"] or {}).get("PILLION_HOME") == str(home)]
+
+
+def test_acpx_continues_a_session_that_it_made_in_an_earlier_process(acpx, model, home):
     assert acpx("sessions", "new").returncode == 0
     try:
         for text in ("first", "second"):
             assert "Good answer." in acpx("--ttl", "1", "prompt", text).stdout
+            # acpx keeps the agent until it has been idle, and refuses a prompt while it shuts it down.
+            eventually(lambda: not processes_of(home), 60)
         assert [message["content"] for message in model.last.messages] == ["first", "Good answer.", "second"]
         assert "first" in acpx("sessions", "list").stdout
     finally:

@@ -31,7 +31,7 @@ def embedded(gguf):
 @pytest.fixture
 def llama_server(gguf):
     port = free_port()
-    options = ["--port", str(port), "--ctx-size", "1024", "--parallel", "1", "--predict", "16", "--temp", "0"]
+    options = ["--port", str(port), "--ctx-size", "1024", "--parallel", "1", "--temp", "0"]
     command = [
         program("llama-server"),
         "--model",
@@ -102,8 +102,10 @@ def test_the_model_calls_real_mcp_tools_and_uses_a_result(spawn, embedded, home,
 
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic"])
-def test_llama_server_answers_and_its_overflow_is_summarised(spawn, llama_server, kind):
-    sidecar = spawn({"PILLION_PROVIDER": kind, "PILLION_BASE_URL": llama_server, "PILLION_MODEL": "any"}, folders=[])
+def test_llama_server_answers_and_its_overflow_is_summarised(spawn, llama_server, home, write, kind):
+    provider = f"[providers.llama]\nkind = '{kind}'\nbase_url = '{llama_server}'\nmax_output_tokens = 16\n"
+    write(home / "config.toml", f"model = 'llama/any'\n{provider}")
+    sidecar = spawn({}, folders=[])
     for number in range(4):
         notes = " ".join(f"Crate {number}{crate} holds pears." for crate in range(30))
         result = sidecar.finish(sidecar.start("sendMessage", text=f"{notes} Say OK.", conversationId="c"), 300)
