@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import ssl
 import time
 from typing import Any
 
@@ -131,6 +132,15 @@ def unreachable(provider: Provider, error: Exception) -> ProviderError:
     cause: BaseException = error
     while deeper := cause.__cause__ or cause.__context__:
         cause = deeper
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return ProviderError(
+            tr(
+                f"The certificate of {provider.host} is not trusted ({cause.verify_message}). "
+                "If your organisation issued it, set SSL_CERT_FILE to a PEM file with its root certificate.",
+                f"{provider.host} 的证书不受信任（{cause.verify_message}）。"
+                "如果证书由你的组织签发，请将 SSL_CERT_FILE 设为含有其根证书的 PEM 文件。",
+            )
+        )
     refused = isinstance(cause, ConnectionRefusedError)
     detail = "connection refused" if refused else getattr(cause, "strerror", None) or type(error).__name__
     return ProviderError(

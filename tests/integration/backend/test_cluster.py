@@ -157,3 +157,11 @@ def test_nginx_streams_at_once_and_rides_out_a_drain_and_a_database_restart(clus
     cluster.database.start()
     assert staying.request("GET", "/readyz").status_code == staying.post(token).status_code == 200
     eventually(lambda: '"rulesInjected": true' in staying.cli("audit", "--json").stdout)
+
+
+def test_an_untrusted_certificate_names_its_setting(backend, spawn, model):
+    with nginx(backend, backend) as front:
+        environment = front.environment()
+        del environment["SSL_CERT_FILE"]
+        message = spawn(environment).error("sendMessage", text="hi").message
+    assert ("self-signed" in message, "SSL_CERT_FILE" in message, model.requests) == (True, True, [])
