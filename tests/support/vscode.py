@@ -62,7 +62,8 @@ class VsCode:
     def open(self, page, workspace):
         eventually(self._is_listening, 60)
         self.page = page
-        page.goto(f"http://127.0.0.1:{self.port}/?folder={workspace}")
+        # code-server listens before it has its routes, and answers 404 until then.
+        eventually(lambda: page.goto(f"http://127.0.0.1:{self.port}/?folder={workspace}").ok, 60)
         self.view = page.frame_locator("iframe.webview").frame_locator("#active-frame")
         self.switch = page.locator('[id="pillion.pillion.rules"]')
         self.switch.wait_for()

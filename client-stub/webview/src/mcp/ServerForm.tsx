@@ -55,7 +55,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
   };
   const { values, bind } = useFields(initial);
   const [envLabel, headersLabel] = [tr("Environment variables", "环境变量"), tr("Headers", "请求头")];
-  // What is shown may have had a secret masked, so only what was edited goes back.
+  // Lines cannot show an empty or padded argument, so only what was edited goes back.
   const edited = (name: keyof typeof values) => (values[name] === initial[name] ? undefined : values[name].trim());
 
   async function save() {
