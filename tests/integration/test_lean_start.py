@@ -16,6 +16,7 @@ HEAVY = {
     "starlette",
     "keyring",
     "numpy",
+    "importlib.metadata",
 }
 
 
