@@ -32,16 +32,16 @@ class EditedFiles:
             self._with_text.add(name)
         return text
 
-    def _wait_for_text(self, path: Path, limit: int) -> str | None:
+    def _wait_for_text(self, path: Path, limit: int) -> str:
         for _ in range(_TRIES):
             with contextlib.suppress(FileNotFoundError):
                 if text := read_text(path, limit):
                     return text
             if time.monotonic() - self._gave_up_at < _NO_WAITING_SECONDS:
-                return None
+                return ""
             time.sleep(_PAUSE_SECONDS)
         self._gave_up_at = time.monotonic()
-        return None
+        return ""
 
     def had_text(self, path: str) -> bool:
         return path in self._with_text
