@@ -49,13 +49,10 @@ def _block(file: FileReference, turn: Turn, limit: int) -> str:
     if len(text) > limit:
         cause = tr(f"it has over {max(limit, 0):,} characters; attach a range", "内容过长，请只附带选中的部分")
         raise unreadable(path or file.uri, cause)
-    name = str(path or file.uri)
+    name = encodable(str(path or file.uri))
     if path and (root := turn.workspace.root_of(path)):
         turn.quote_workspace(root)
-        name = path.resolve().relative_to(root).as_posix()
-        if len(turn.workspace.roots) > 1:
-            name = f"{root.name}/{name}"
-    name = encodable(name)
+        name = turn.workspace.label(root, path.resolve().relative_to(root).as_posix())
     return f"Attached file {one_line(name, 300)}{lines}:\n{fenced(text)}"
 
 

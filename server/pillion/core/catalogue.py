@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pillion.core.language import tr
-from pillion.core.text import one_line
+from pillion.core.text import one_line, size_of
 from pillion.core.turn import Turn
 from pillion_protocol.tools import ToolResult
 
@@ -19,10 +19,6 @@ _MAX_NAMED = 100
 class Item(NamedTuple):
     name: str
     description: str
-
-
-def size_of(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def budget(turn: Turn, most: int, share_of_context: float) -> int:

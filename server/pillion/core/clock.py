@@ -4,9 +4,12 @@ from datetime import UTC, datetime
 
 
 def timestamp(seconds: float | None = None) -> str:
+    return as_timestamp(datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC))
+
+
+def as_timestamp(moment: datetime) -> str:
     """ISO 8601 in UTC, of a fixed width, so that timestamps sort as text."""
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def describe_day(moment: datetime) -> str:

@@ -1,8 +1,6 @@
 """Where a workspace's own links and imports may lead. They are somebody else's choice, so not to the user's secrets."""
 
 import os
-import stat
-import sys
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
@@ -27,10 +25,3 @@ def follow(path: str, workspace: Workspace, home: Home) -> str | Unreadable:
 
 def leaves_workspace(path: str) -> Unreadable:
     return unreadable(path, tr("it leads outside the workspace", "它指向工作区之外"))
-
-
-def is_link(entry: os.DirEntry[str]) -> bool:
-    """Counts the junctions of Windows too."""
-    if sys.platform == "win32":
-        return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
-    return entry.is_symlink()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pillion.core.errors import Busy, PillionError, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, unreadable, write_failed
+from pillion.core.files import ensure_private_file, unreadable
 from pillion.core.language import tr
 
 BUSY_SECONDS = 15.0
@@ -19,10 +19,7 @@ Migrations = Sequence[Sequence[str]]
 
 def connect(path: Path) -> sqlite3.Connection:
     """A connection with explicit transactions, in WAL mode. The caller keeps it to one thread at a time."""
-    try:
-        create_private_file(path)
-    except OSError as error:
-        raise write_failed(path, error) from None
+    ensure_private_file(path)
     with translated(path):
         connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:

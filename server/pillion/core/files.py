@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import webencodings
@@ -41,6 +41,14 @@ def link_out_of_workspace(path: Path | str) -> Unreadable:
     return unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
 
 
+def not_regular(path: Path | str) -> Unreadable:
+    return unreadable(path, tr("it is not a regular file", "这不是普通文件"))
+
+
+def not_utf8(path: Path | str) -> Unreadable:
+    return unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8"))
+
+
 def write_failed(path: Path, error: OSError) -> WriteFailed:
     cause = error.strerror or type(error).__name__
     return WriteFailed(tr(f"Cannot write {path}: {cause}.", f"无法写入 {path}：{cause}。"))
@@ -55,7 +63,7 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
             if stat.S_ISDIR(status.st_mode):
                 raise unreadable(path, tr("it is a folder", "这是一个文件夹"))
             if not stat.S_ISREG(status.st_mode):
-                raise unreadable(path, tr("it is not a regular file", "这不是普通文件"))
+                raise not_regular(path)
             if status.st_size > limit:
                 raise unreadable(path, tr(f"it is larger than {limit:,} bytes", f"文件超过 {limit:,} 字节"))
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
@@ -73,7 +81,7 @@ def decode_text(data: bytes, path: Path) -> str:
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
-        raise unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8")) from None
+        raise not_utf8(path) from None
     if not is_text(text):
         raise unreadable(path, tr("it is binary, not UTF-8 text", "这是二进制文件，不是 UTF-8 文本"))
     return text
@@ -82,6 +90,13 @@ def decode_text(data: bytes, path: Path) -> str:
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The file's text with LF line ends. Raises as `read_bytes` does."""
     return with_lf(decode_text(read_bytes(path, limit), path))
+
+
+def is_link(entry: os.DirEntry[str]) -> bool:
+    """Counts the junctions of Windows too."""
+    if sys.platform == "win32":
+        return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return entry.is_symlink()
 
 
 def make_private_folder(folder: Path) -> None:
@@ -99,11 +114,32 @@ def create_private_file(path: Path) -> None:
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
+def ensure_private_file(path: Path) -> Path:
+    """As `create_private_file`, but raises WriteFailed."""
+    try:
+        create_private_file(path)
+    except OSError as error:
+        raise write_failed(path, error) from None
+    return path
+
+
+@contextlib.contextmanager
+def draft_beside(target: Path, shown: Path) -> Iterator[Path]:
+    """A name to write under and then rename. It is gone afterwards, and a fault is WriteFailed for `shown`."""
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    try:
+        yield draft
+    except OSError as error:
+        raise write_failed(shown, error) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
 def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o600) -> None:
     """Replace the file durably, or raise WriteFailed and change nothing. A symlink stays a link, and a mode stays."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
-    try:
+    with draft_beside(target, path) as draft:
         make_private_folder(target.parent)
         mode = new_mode
         with contextlib.suppress(FileNotFoundError):
@@ -122,11 +158,6 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o60
                     fcntl.fcntl(file, fcntl.F_FULLFSYNC)
         draft.chmod(mode)
         _replace(draft, target)
-    except OSError as error:
-        raise write_failed(path, error) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def _replace(draft: Path, target: Path) -> None:

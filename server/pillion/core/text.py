@@ -25,6 +25,11 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def lines_with_ends(text: str) -> list[str]:
+    """Only a line feed ends a line, where `splitlines` would also cut at a form feed or U+2028."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
 def fenced(text: str, label: str = "") -> str:
     """The text, unchanged, in a Markdown fence longer than any inside it, so that it cannot close the fence."""
     fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
@@ -37,16 +42,19 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def size_of(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
 def estimate_tokens(text: str) -> int:
     """Errs high: three bytes of UTF-8 are a Chinese character, or less than an English token."""
-    return len(text.encode(errors="replace")) // 3
+    return size_of(text) // 3
 
 
 def unified_diff(old: str, new: str, old_name: str, new_name: str) -> str:
     import difflib
 
-    old_lines, new_lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(old_lines, new_lines, old_name, new_name)
+        for line in difflib.unified_diff(lines_with_ends(old), lines_with_ends(new), old_name, new_name)
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pillion.core.home import Home
+from pillion.core.text import encodable
 
 TRUST_TOPIC = "trust"
 
@@ -43,6 +44,10 @@ class Workspace:
         real = Path(os.path.realpath(path))
         holders = (root for root in self.roots if real.is_relative_to(root))
         return max(holders, key=lambda root: len(root.parts), default=None)
+
+    def label(self, root: Path, name: str) -> str:
+        """A path from `root` as people and the model are shown it: after the root's name when there are several."""
+        return encodable(f"{root.name}/{name}" if len(self.roots) > 1 else name)
 
     def is_trusted(self, root: Path) -> bool:
         return bool(self._home.preferences.get(TRUST_TOPIC, str(root)))

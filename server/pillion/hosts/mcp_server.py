@@ -9,7 +9,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from pillion.app.application import App
+from pillion.core import front_matter
 from pillion.core.errors import NotFound, PillionError
+from pillion.core.files import read_text
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
 from pillion.core.tool import Tool
@@ -100,7 +102,7 @@ class _Rules:
 
 def _instructions() -> str:
     """The built-in skill's prompt, without its front matter."""
-    return (SKILL_FOLDER / "SKILL.md").read_text("utf-8").split("---\n", 2)[2].strip()
+    return front_matter.parse(read_text(SKILL_FOLDER / "SKILL.md")).body.strip()
 
 
 async def serve(home: Path, *, allow_changes: bool, share_rules: bool) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pillion.core.clock import timestamp
 from pillion.core.database import connect, translated
 from pillion.core.errors import Unreadable
-from pillion.core.files import create_private_file, read_failed, unreadable, write_failed
+from pillion.core.files import create_private_file, draft_beside, not_regular, read_failed, unreadable
 from pillion.core.language import tr
 from pillion.records import schema
 
@@ -84,7 +84,7 @@ def recognise(path: Path, checked_bytes: float = CHECKED_WHOLE_BYTES) -> None:
     except OSError as error:
         raise read_failed(path, error) from None
     if not stat.S_ISREG(status.st_mode):
-        raise unreadable(path, tr("it is not a regular file", "这不是普通文件"))
+        raise not_regular(path)
     if 0 < status.st_size < _SMALLEST_PAGE:
         raise _damaged(path, "file is not a database")
     # The look takes no lock, so another process's checkpoint can make a sound file seem torn for a moment.
@@ -140,18 +140,12 @@ def backup_path(path: Path, label: str) -> Path:
 
 def copy_database(source: sqlite3.Connection, target: Path, progress: Progress = lambda share: None) -> None:
     """Write one whole, private file under a new name, or nothing."""
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
-    try:
+    with draft_beside(target, target) as draft:
         create_private_file(draft)
         with translated(target), contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as copy:
             source.backup(copy, pages=_BACKUP_STEP_PAGES, progress=lambda _, left, total: progress(1 - left / total))
             copy.execute("PRAGMA journal_mode = DELETE")
         os.replace(draft, target)
-    except OSError as error:
-        raise write_failed(target, error) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def is_part_of(database: Path, path: Path) -> bool:

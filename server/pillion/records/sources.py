@@ -12,7 +12,7 @@ from typing import NamedTuple
 import webencodings
 
 from pillion.core.errors import InvalidInput
-from pillion.core.files import read_failed, unreadable
+from pillion.core.files import not_utf8, read_failed, unreadable
 from pillion.core.language import tr
 from pillion.records import schema
 from pillion.records.file import (
@@ -52,7 +52,7 @@ def read_items(path: Path, progress: Progress) -> Generator[Item]:
     except OSError as error:
         raise read_failed(path, error) from None
     except UnicodeDecodeError:
-        raise unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8")) from None
+        raise not_utf8(path) from None
     yield from _from_database(path, progress)
 
 

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from datetime import UTC, date, datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from typing import Any
 
+from pillion.core.clock import as_timestamp
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
@@ -140,8 +141,7 @@ def _value(field: Field, name: str, value: object, zone: tzinfo) -> object:
         case "day":
             return day(name, value, zone).isoformat()
         case "instant":
-            instant = _moment(name, value, zone).astimezone(UTC)
-            return instant.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            return as_timestamp(_moment(name, value, zone))
     return _line(field, name, value)
 
 

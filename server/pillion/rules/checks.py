@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pillion.core.confinement import is_link
+from pillion.core.files import is_link
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.rules.formats import PER_FOLDER

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from pillion.core.confinement import follow, is_link
+from pillion.core.confinement import follow
 from pillion.core.errors import Unreadable
 from pillion.core.file_cache import FileCache
-from pillion.core.files import read_failed, unreadable
+from pillion.core.files import is_link, read_failed, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import encodable, sha256
@@ -104,7 +104,7 @@ class Loader:
         if isinstance(real, Unreadable):
             return real
         root = self._workspace.root_of(Path(real)) or self._workspace.roots[0]
-        name = self._name(root, Path(real).relative_to(root).as_posix())
+        name = self._workspace.label(root, Path(real).relative_to(root).as_posix())
         rule = self._read(Place(root, name, real, real, IMPORTED), None)
         return rule.failure or rule
 
@@ -113,7 +113,7 @@ class Loader:
         if key not in self._private_places:
             label = re.sub(r"[^\w-]", "_", root.name)[:40]
             path = str(self._home.path / "projects" / f"{label}-{sha256(os.path.normcase(root))[:12]}.md")
-            self._private_places[key] = Place(root, self._name(root, "private rules"), path, path, PRIVATE)
+            self._private_places[key] = Place(root, self._workspace.label(root, "private rules"), path, path, PRIVATE)
         return self._private_places[key]
 
     def place_of(self, path: Path) -> Place | None:
@@ -123,11 +123,8 @@ class Loader:
             if path == Path(os.path.realpath((private := self.private_place(root)).path)):
                 return private
             if path.is_relative_to(root) and (found := format_of(name := path.relative_to(root).as_posix())):
-                return Place(root, self._name(root, name), str(path), os.path.realpath(path), *found)
+                return Place(root, self._workspace.label(root, name), str(path), os.path.realpath(path), *found)
         return None
-
-    def _name(self, root: Path, name: str) -> str:
-        return encodable(f"{root.name}/{name}" if len(self._workspace.roots) > 1 else name)
 
     def _find(self, folders: Mapping[Path, Iterable[str]]) -> Iterator[Found]:
         roots = self._workspace.roots
@@ -150,7 +147,9 @@ class Loader:
         # `.clinerules` has a row as a file and a row as a folder.
         if each.place in _FILE_OR_FOLDER and is_folder != bool(each.suffixes):
             return
-        place = Place(root, self._name(root, name), path, real if isinstance(real, str) else path, each, folder)
+        place = Place(
+            root, self._workspace.label(root, name), path, real if isinstance(real, str) else path, each, folder
+        )
         if isinstance(real, Unreadable):
             yield place, real
         elif each.suffixes:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pillion.core.clock import timestamp
 from pillion.core.edited_files import edited_files
 from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, dangling_link, write_atomic, write_failed
+from pillion.core.files import create_private_file, dangling_link, ensure_private_file, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import is_text, sha256, with_lf
@@ -107,12 +107,7 @@ class PersonalRules:
         return next((scope for scope in scopes.names() if os.path.realpath(scopes.path(scope)) == real), None)
 
     def ensure_file(self, scope: str | None) -> Path:
-        path = self.scopes().path(check_name(scope))
-        try:
-            create_private_file(path)
-        except OSError as error:
-            raise write_failed(path, error) from None
-        return path
+        return ensure_private_file(self.scopes().path(check_name(scope)))
 
     def save(self, content: str, scope: str | None = None, expected_revision: str | None = None) -> Rules:
         scope = check_name(scope)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pillion.core.catalogue import Item, budget, look_up
 from pillion.core.errors import InvalidInput, NotFound, TooLarge
-from pillion.core.files import create_private_file, write_failed
+from pillion.core.files import ensure_private_file
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
@@ -95,12 +95,7 @@ class ProjectRules:
         root = self._workspace.root_of(inside) if inside else roots[0] if roots and uri is None else None
         if root is None:
             raise NotFound(tr("Private rules need an open workspace folder.", "私有规则需要先打开工作区文件夹。"))
-        path = Path(self.loader.private_place(root).path)
-        try:
-            create_private_file(path)
-        except OSError as error:
-            raise write_failed(path, error) from None
-        return path
+        return ensure_private_file(Path(self.loader.private_place(root).path))
 
     def tools(self) -> Sequence[Tool]:
         return (self._tool,)

@@ -5,11 +5,10 @@ import os
 import time
 from pathlib import Path
 
-from pillion.core.catalogue import size_of
 from pillion.core.file_cache import read_or_explain
 from pillion.core.files import unreadable
 from pillion.core.language import tr
-from pillion.core.text import encodable, with_lf
+from pillion.core.text import encodable, size_of, with_lf
 from pillion.core.workspace import Workspace
 from pillion.rules import checks
 from pillion.rules.checks import Survey
@@ -19,6 +18,7 @@ from pillion.rules.project import ProjectRules
 from pillion.rules.rule import MAX_FILE_BYTES, Place, Problem, Rule, read_rule
 from pillion.rules.scopes import GLOBAL
 from pillion_protocol.project_rules import RuleInfo
+from pillion_protocol.rules import Rules
 
 # While a person types, walking the workspace takes at most one part in this many of the time.
 _SURVEY_REUSE = 20
@@ -41,7 +41,7 @@ class Review:
         """The problems of a file whose text an editor holds. None if it is no rule file."""
         text = with_lf(text.removeprefix("\ufeff"))
         if scope := self._personal.scope_at(path):
-            return self._personal_problems(scope, text)
+            return _personal_problems(self._personal.get(scope), text)
         place = self._project.loader.place_of(path) or await self._imported_at(path)
         return await self._project_problems(place, text) if place else None
 
@@ -65,17 +65,8 @@ class Review:
                     enabled=rules.enabled,
                     problems=[],
                 )
-                reviewed.append((info, self._personal_problems(scope, rules.content)))
+                reviewed.append((info, _personal_problems(rules, rules.content)))
         return reviewed
-
-    def _personal_problems(self, scope: str, text: str) -> list[Problem]:
-        rules, problems = self._personal.get(scope), checks.secrets(text)
-        if len(text) > rules.max_length:
-            line = text.count("\n", 0, rules.max_length)
-            problems.insert(0, Problem("tooLong", too_long(rules.path, len(text), rules.max_length), line))
-        if rules.problem and rules.length <= rules.max_length:
-            problems.insert(0, Problem("unreadable", rules.problem))
-        return problems
 
     async def _survey(self, root: Path) -> Survey:
         good_until, found = self._surveys.get(root, (0.0, None))
@@ -116,6 +107,16 @@ class Review:
             rule.problems += saved.problems
         files = await self._survey(place.root) if rule.globs.written else None
         return await asyncio.to_thread(_problems, rule, loaded, text, files, self._project.most_bytes())
+
+
+def _personal_problems(rules: Rules, text: str) -> list[Problem]:
+    problems = checks.secrets(text)
+    if len(text) > rules.max_length:
+        line = text.count("\n", 0, rules.max_length)
+        problems.insert(0, Problem("tooLong", too_long(rules.path, len(text), rules.max_length), line))
+    if rules.problem and rules.length <= rules.max_length:
+        problems.insert(0, Problem("unreadable", rules.problem))
+    return problems
 
 
 def _problems(rule: Rule, loaded: Loaded, text: str, files: Survey | None, most_bytes: int) -> list[Problem]:

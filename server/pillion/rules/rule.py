@@ -5,10 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pillion.core.catalogue import size_of
 from pillion.core.errors import Unreadable
 from pillion.core.language import tr
-from pillion.core.text import encodable, sha256
+from pillion.core.text import encodable, sha256, size_of
 from pillion.rules.formats import Format
 from pillion.rules.globs import Globs
 from pillion_protocol.dialog import Section

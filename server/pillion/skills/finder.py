@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from pillion.core.confinement import follow, is_link
+from pillion.core.confinement import follow
 from pillion.core.errors import Unreadable
 from pillion.core.file_cache import FileCache
-from pillion.core.files import read_failed, unreadable
+from pillion.core.files import is_link, read_failed, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.workspace import Workspace

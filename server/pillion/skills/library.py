@@ -14,7 +14,7 @@ from pillion.core.catalogue import name_some
 from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict, InvalidInput, NotFound, Unreadable
 from pillion.core.file_cache import read_or_explain
-from pillion.core.files import make_private_folder, read_text, unreadable, write_atomic, write_failed
+from pillion.core.files import make_private_folder, read_failed, read_text, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import one_line
@@ -101,7 +101,7 @@ class Library:
         except OSError as error:
             path = Path(error.filename or self._folder)
             is_source = path.is_relative_to(source)
-            raise unreadable(path, error.strerror or "") if is_source else write_failed(path, error) from None
+            raise read_failed(path, error) if is_source else write_failed(path, error) from None
         names = name_some(staging.ids) + (f" ({commit[:12]})" if commit else "")
         return [tr(f"Imported {names}.", f"已导入 {names}。"), *staging.notes[:100]]
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pillion.core import front_matter
-from pillion.core.catalogue import Item, size_of
+from pillion.core.catalogue import Item
 from pillion.core.errors import Unreadable
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
 from pillion.core.language import tr
-from pillion.core.text import one_line, sha256
+from pillion.core.text import one_line, sha256, size_of
 from pillion_protocol.receipt import Reason, ReceiptEntry
 from pillion_protocol.skills import Shortcut
 

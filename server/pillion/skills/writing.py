@@ -8,12 +8,11 @@ from typing import Any
 import yaml
 
 from pillion.core import front_matter
-from pillion.core.catalogue import size_of
 from pillion.core.errors import InvalidInput, TooLarge
 from pillion.core.front_matter import FrontMatter, plain_key
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
-from pillion.core.text import is_text, one_line, with_lf
+from pillion.core.text import is_text, one_line, size_of, with_lf
 from pillion.skills.skill import MAX_FILE_BYTES, Place, read_skill
 from pillion_protocol.skills import SaveSkillParams
 

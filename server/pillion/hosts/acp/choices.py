@@ -36,8 +36,7 @@ class Choices:
         providers = self._session.app.models.providers()
         current = providers.choose(self.model).model_id
         configured = (provider.model_id for provider in providers.named.values() if provider.model)
-        names = {name: name.rstrip("/") for name in (providers.default.model_id, *configured, *self.listed_models)}
-        names.setdefault(current, current.rstrip("/"))
+        names = {name: name for name in (providers.default.model_id, *configured, *self.listed_models, current)}
         return {**_select("model", tr("Model", "模型"), current, names), "category": "model"}
 
     def _rules_option(self) -> Json:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, NotFound, PillionError
 from pillion.core.files import read_text
 from pillion.core.language import tr
-from pillion.core.text import with_lf
+from pillion.core.text import lines_with_ends, with_lf
 from pillion.core.tool import Review
 from pillion.core.turn import Turn
 from pillion.tools.programs import Program
@@ -47,7 +46,7 @@ class Reading:
             raise NotFound(f"There is no file {place.label}.") from None
         place.touch(turn)
         if arguments.keys() & {"start_line", "end_line"}:
-            lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+            lines = lines_with_ends(text)
             first, last = int(arguments.get("start_line", 1)), int(arguments.get("end_line", len(lines)))
             if first > max(len(lines), 1):
                 raise InvalidInput(f"start_line is past the end: {place.label} has {len(lines)} lines.")

@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import read_bytes
+from pillion.core.files import is_link, read_bytes
 from pillion.core.text import with_lf
 
 # Each folder's own patterns, the innermost first.
@@ -49,11 +49,6 @@ def _inherited(root: str, start: str) -> Ignores:
     return ignores
 
 
-def _is_link(entry: os.DirEntry[str]) -> bool:
-    # A junction of Windows is no symlink, but leads elsewhere too.
-    return entry.is_symlink() or (os.name == "nt" and entry.is_dir() and os.path.realpath(entry) != entry.path)
-
-
 def walk(root: str, start: str, private: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each path with its kind: `file`, `folder` or `link`."""
     if not os.path.isdir(start):
@@ -66,7 +61,7 @@ def walk(root: str, start: str, private: Collection[str]) -> Iterator[tuple[str,
         with contextlib.suppress(OSError), os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
-            kind = "link" if _is_link(entry) else "folder" if entry.is_dir() else "file"
+            kind = "link" if is_link(entry) else "folder" if entry.is_dir() else "file"
             if entry.name == ".git" or entry.path in private or _is_ignored(entry.path, kind == "folder", ignores):
                 continue
             yield entry.path, kind
