@@ -8,9 +8,9 @@ import atheris
 
 with atheris.instrument_imports(include=["pillion", "pillion_protocol"]):
     from pillion.core.errors import ProviderError
-    from pillion.dialog.dialects import dialect_for
-    from pillion.dialog.providers import Provider, ProviderTable
-    from pillion.dialog.sse import SseParser
+    from pillion.providers.config import Provider, ProviderTable
+    from pillion.providers.dialects import dialect_for
+    from pillion.providers.sse import SseParser
     from pillion.rules.formats import FORMATS
     from pillion.rules.rule import Place, read_rule
     from pillion_protocol.framing import BadFrame, HeaderFraming, LineFraming

@@ -10,7 +10,7 @@ from pillion.app.changes import Changes
 from pillion.core import edited_files
 from pillion.core.file_cache import read_or_explain
 from pillion.core.files import MAX_TEXT_BYTES
-from pillion.dialog.injection import load_policy
+from pillion.providers.injection import load_policy
 from pillion.tools.trust import read_texts
 
 READERS = {

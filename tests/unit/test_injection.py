@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pillion.dialog.injection import inject, inject_or_degrade
+from pillion.providers.injection import inject, inject_or_degrade
 from pillion_protocol.dialog import DialogRequest
 
 PIECES = ["```", "````", "~~~", "\n", "\r\n", "   ", "# Personal rules", "Platform policy:", "规则", '"']

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pillion.core.errors import ContextOverflow
-from pillion.dialog.failures import reported_failure, status_failure
-from pillion.dialog.providers import Provider, ProviderTable
+from pillion.providers.config import Provider, ProviderTable
+from pillion.providers.failures import reported_failure, status_failure
 
 PROVIDER = Provider("p", "openai", "http://127.0.0.1/v1", "m", ProviderTable())
 # The providers' own messages, each with the window that it states.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pillion.core.errors import ProviderError
-from pillion.dialog.sse import SseParser
+from pillion.providers.sse import SseParser
 
 lines = st.text(st.characters(exclude_characters="\r\n", codec="utf-8"), max_size=10).map(str.encode)
 events = st.lists(st.tuples(st.sampled_from([b"", b"error"]), st.lists(lines, min_size=1, max_size=3)), max_size=5)

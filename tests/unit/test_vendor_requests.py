@@ -1,8 +1,8 @@
 """What only the vendors' own hosts are sent. No test may reach them, so the encoded bodies are checked."""
 
-from pillion.dialog.dialects import dialect_for
-from pillion.dialog.presets import PRESETS
-from pillion.dialog.providers import Provider, ProviderTable
+from pillion.providers.config import Provider, ProviderTable
+from pillion.providers.dialects import dialect_for
+from pillion.providers.presets import PRESETS
 from pillion_protocol.dialog import DialogRequest
 
 LONG_ID = "call_" + "x" * 80

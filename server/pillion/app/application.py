@@ -14,12 +14,12 @@ from pillion.rules.personal import PersonalRules
 if TYPE_CHECKING:
     from pillion.app.changes import Changes
     from pillion.app.session import Session
-    from pillion.backend.sync_client import RulesSync
     from pillion.chat.running import RunningTurns
     from pillion.chat.store import ConversationStore
-    from pillion.dialog.connections import Connections
-    from pillion.dialog.models import Models
+    from pillion.providers.connections import Connections
+    from pillion.providers.models import Models
     from pillion.records.provider import RecordTools
+    from pillion.sync.client import RulesSync
     from pillion.tools.mcp.pool import McpPool
 
 WATCH_SECONDS = 0.3
@@ -48,13 +48,13 @@ class App:
 
     @cached_property
     def models(self) -> "Models":
-        from pillion.dialog.models import Models
+        from pillion.providers.models import Models
 
         return Models(self.home)
 
     @cached_property
     def connections(self) -> "Connections":
-        from pillion.dialog.connections import Connections
+        from pillion.providers.connections import Connections
 
         return Connections()
 
@@ -72,7 +72,7 @@ class App:
 
     @cached_property
     def sync(self) -> "RulesSync":
-        from pillion.backend.sync_client import RulesSync
+        from pillion.sync.client import RulesSync
 
         return RulesSync(self.home, self.personal_rules, self.models, self.connections)
 

@@ -10,8 +10,12 @@ from pillion.app.session import Session
 from pillion.core.errors import PillionError, ProviderError
 from pillion.core.language import tr
 from pillion.core.settings import TOP_LEVEL_KEYS
-from pillion.dialog.injection import load_policy
-from pillion.dialog.providers import Provider
+from pillion.providers.config import Provider
+from pillion.providers.injection import load_policy
+from pillion.providers.local import embedded, library
+from pillion.providers.model_list import fetch_models
+from pillion.records.file import recognise
+from pillion.records.settings import read_options
 from pillion_protocol.settings import Check
 
 
@@ -41,15 +45,15 @@ async def _home(session: Session) -> AsyncIterator[Check]:
         yield Check(
             name="home",
             status="error",
-            message=tr(f"{home.path} is not a folder that can be written.", f"{home.path} 不是可写的文件夹。"),
-            remedy=tr("Mend its permissions, or set PILLION_HOME.", "请修正权限，或设置 PILLION_HOME。"),
+            message=tr("{path} is not a folder that can be written.", path=home.path),
+            remedy=tr("Mend its permissions, or set PILLION_HOME."),
         )
         return
     session.app.conversations.fingerprint()
     if (verdict := home.state.value("PRAGMA quick_check(1)")) == "ok":
         yield _ok("home", str(home.path))
     else:
-        remedy = tr("Restore a backup, or move it away to start afresh.", "请恢复备份，或将其移走后重新开始。")
+        remedy = tr("Restore a backup, or move it away to start afresh.")
         yield Check(name="home", status="error", message=f"{home.state.path}: {verdict}", remedy=remedy)
 
 
@@ -59,25 +63,23 @@ async def _settings(session: Session) -> AsyncIterator[Check]:
         if key in settings.values or key == "records":
             check_settings(settings, key)
     load_policy(session.home.path)
-    yield _ok("settings", str(settings.path) if settings.text else tr("all at their defaults", "全部为默认值"))
+    yield _ok("settings", str(settings.path) if settings.text else tr("all at their defaults"))
 
 
 async def _rules(session: Session) -> AsyncIterator[Check]:
     personal = session.app.personal_rules
     for rules in map(personal.get, personal.scopes().names()):
         if rules.problem:
-            remedy = tr("Run `pillion rules edit`.", "请运行 `pillion rules edit`。")
+            remedy = tr("Run `pillion rules edit`.")
             yield Check(name="rules", status="error", message=rules.problem, remedy=remedy)
         elif rules.scope == "global" and not rules.enabled:
-            remedy = tr("Run `pillion rules on`.", "请运行 `pillion rules on`。")
-            yield _warning("rules", tr("The personal rules are switched off.", "个人规则已停用。"), remedy)
+            remedy = tr("Run `pillion rules on`.")
+            yield _warning("rules", tr("The personal rules are switched off."), remedy)
         elif rules.scope == "global":
             yield _ok("rules", f"{rules.path}, {rules.length} / {rules.max_length}")
 
 
 async def _records(session: Session) -> AsyncIterator[Check]:
-    from pillion.records.file import recognise
-    from pillion.records.settings import read_options
 
     path = read_options(session.home).path
     await asyncio.to_thread(recognise, path, checked_bytes=math.inf)
@@ -90,7 +92,6 @@ async def _model(session: Session) -> AsyncIterator[Check]:
 
 
 def _embedded(session: Session, provider: Provider) -> Check:
-    from pillion.dialog.local import embedded, library
 
     embedded.require_runtime()
     path = session.app.models.embedded.library.find(provider.model)
@@ -98,17 +99,13 @@ def _embedded(session: Session, provider: Provider) -> Check:
         library.check_downloadable(provider.model, session.home)
         return _warning(
             "model",
-            tr("The embedded model is not downloaded yet.", "内置模型尚未下载。"),
-            tr(
-                "The first chat downloads it. Or run `pillion setup`.",
-                "首次对话时会自动下载，也可运行 `pillion setup`。",
-            ),
+            tr("The embedded model is not downloaded yet."),
+            tr("The first chat downloads it. Or run `pillion setup`."),
         )
     return _warning("model", embedded.stand_in_notice()) if embedded.is_stand_in(path) else _ok("model", str(path))
 
 
 async def _remote(session: Session, provider: Provider) -> Check:
-    from pillion.dialog.model_list import fetch_models
 
     models = session.app.models
     try:
@@ -123,13 +120,11 @@ async def _remote(session: Session, provider: Provider) -> Check:
         return _warning(
             "model",
             tr(
-                f"{provider.host} answers, but does not list the model {provider.model or '(none is named)'}.",
-                f"{provider.host} 可以访问，但未列出模型 {provider.model or '（未指定）'}。",
+                "{host} answers, but does not list the model {model}.",
+                host=provider.host,
+                model=provider.model or tr("(none is named)"),
             ),
-            tr(
-                f"Run `pillion setup`, or set PILLION_MODEL. It has: {some}.",
-                f"请运行 `pillion setup`。可用模型：{some}。",
-            ),
+            tr("Run `pillion setup`, or set PILLION_MODEL. It has: {some}.", some=some),
         )
     return _ok("model", f"{provider.model_id}, {provider.public_url}")
 

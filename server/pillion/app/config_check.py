@@ -2,7 +2,7 @@
 
 from pillion.backend.settings import BackendTable
 from pillion.core.settings import Settings
-from pillion.dialog.provider_setup import check_providers
+from pillion.providers.setup import check_providers
 from pillion.records.settings import RecordsTable
 from pillion.rules.settings import RulesTable, ScopeTable
 from pillion.tools.settings import ToolSettings

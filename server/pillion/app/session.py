@@ -62,7 +62,7 @@ class Session:
     def message_handler(self) -> "MessageHandler":
         from pillion.chat.dialog_service import DialogService
         from pillion.chat.message_handler import MessageHandler
-        from pillion.dialog.sse_handler import SseHandler
+        from pillion.providers.sse_handler import SseHandler
 
         app = self.app
         return MessageHandler(

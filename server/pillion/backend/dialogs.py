@@ -9,24 +9,20 @@ from pillion.backend.audit import AuditEntry
 from pillion.backend.settings import backend_settings
 from pillion.core.client import Client, ReportProgress
 from pillion.core.clock import timestamp
-from pillion.core.errors import ContextOverflow, NotConfigured, PillionError, ProviderError
+from pillion.core.errors import ContextOverflow, ModelNotAllowed, NotConfigured, PillionError, ProviderError
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
-from pillion.dialog.connections import Connections
-from pillion.dialog.injection import inject_or_degrade, load_policy
-from pillion.dialog.models import Models
-from pillion.dialog.sse_handler import SseHandler
+from pillion.providers.connections import Connections
+from pillion.providers.injection import inject_or_degrade, load_policy
+from pillion.providers.models import Models
+from pillion.providers.sse_handler import SseHandler
 from pillion_protocol.dialog import DialogEvent, DialogRequest, DoneEvent, ErrorEvent, Usage, WarningEvent
 
 _TOOLS_FOR_A_WEAK_MODEL = 4
 Emit = Callable[[DialogEvent], Awaitable[None]]
 
 log = logging.getLogger(__name__)
-
-
-class ModelNotAllowed(PillionError):
-    kind = "modelNotAllowed"
 
 
 class _Operator(Client):
@@ -99,8 +95,7 @@ class Dialogs:
             raise NotConfigured(
                 tr(
                     "The backend's provider is itself a backend, which would leave out this one's policy. "
-                    "Give the backend a PILLION_HOME and a provider of its own.",
-                    "后端的服务商不能是另一个后端，否则本后端的策略不会生效。请为后端单独设置 PILLION_HOME 和服务商。",
+                    "Give the backend a PILLION_HOME and a provider of its own."
                 )
             )
         others = {name: provider.model_id for name, provider in chosen.items() if provider.model_id != default.model_id}
@@ -121,12 +116,7 @@ class Dialogs:
         model_id = allowed.get(asked) or self._models.providers().choose(asked).model_id
         if model_id not in allowed.values():
             names = ", ".join(allowed)
-            raise ModelNotAllowed(
-                tr(
-                    f"This backend does not allow that model. It allows: {names}.",
-                    f"后端不允许该模型。可用的有：{names}。",
-                )
-            )
+            raise ModelNotAllowed(tr("This backend does not allow that model. It allows: {names}.", names=names))
         return model_id
 
     async def run(self, dialog: Dialog, emit: Emit) -> DoneEvent | ErrorEvent:
@@ -148,10 +138,7 @@ class Dialogs:
             # The sidecar cannot know that the model is the stand-in, which takes a minute to read its tools.
             if facts.weak and len(dialog.request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
                 dialog.request.tools = None
-                notice = tr(
-                    "The backend runs a weak stand-in model, without tools. Its operator can name a provider.",
-                    "后端使用的是能力很弱的替代模型，不提供工具。后端管理员可以另行配置服务商。",
-                )
+                notice = tr("The backend runs a weak stand-in model, without tools. Its operator can name a provider.")
                 await emit(WarningEvent(kind="weakModel", message=notice))
             events = self._sse_handler.stream(provider, dialog.request, dialog.injection.system)
             async with contextlib.aclosing(events):
@@ -169,21 +156,19 @@ class Dialogs:
 
 def _for_user(error: Exception) -> ErrorEvent:
     """A provider's words may quote the request, so they are not logged. Those about a key stay from the user too."""
-    advice = tr("Tell its operator.", "请联系后端管理员。")
+    advice = tr("Tell its operator.")
     if not isinstance(error, ProviderError):
         if isinstance(error, PillionError):
             log.error("A dialog could not start. %s", error)
         else:
             log_crash("A dialog", error)
-        return ErrorEvent(message=tr("The backend failed; its log says why. ", "后端出错，原因见其日志。") + advice)
+        return ErrorEvent(message=tr("The backend failed; its log says why. ") + advice)
     status = error.data.get("status")
     log.warning("The provider failed with %s%s", type(error).__name__, f", HTTP {status}" if status else "")
     if status in (401, 402, 403):
-        refused = tr(
-            f"The provider refused the backend's key (HTTP {status}). ", f"服务商拒绝了后端的密钥（HTTP {status}）。"
-        )
+        refused = tr("The provider refused the backend's key (HTTP {status}). ", status=status)
         return ErrorEvent(message=refused + advice)
-    message = tr("The backend's provider failed: ", "后端的服务商出错：") + str(error)
+    message = tr("The backend's provider failed: ") + str(error)
     if isinstance(error, ContextOverflow) and (window := error.data.get("contextTokens")):
         # The wording from which the sidecar reads how far to shorten the conversation.
         message += f" (maximum context length is {window} tokens)"

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc, func, 
 
 from pillion.backend.schema import LAST_MIGRATION
 from pillion.core.database import connect
-from pillion.core.errors import NotConfigured, PillionError
+from pillion.core.errors import NotConfigured, StoreUnavailable
 from pillion.core.language import tr
 from pillion.core.text import one_line
 
@@ -18,12 +18,6 @@ _POOL_WAIT_SECONDS = 5
 # A database made under the C locale would otherwise answer in bytes.
 _POSTGRES_OPTIONS = {"connect_timeout": "5", "tcp_user_timeout": "15000", "client_encoding": "utf8"}
 _MIGRATION_LOCK = int.from_bytes(b"pillion")
-
-
-class StoreUnavailable(PillionError):
-    """The message is for the operator. It may name the database's host."""
-
-    kind = "unavailable"
 
 
 def _sqlite(path: Path) -> Engine:
@@ -52,13 +46,9 @@ def _engine(home: Path) -> Engine:
                 )
             except ImportError:
                 command = "pip install 'pillion[postgres]'"
-                raise NotConfigured(
-                    tr(f"PostgreSQL needs its driver: {command}", f"PostgreSQL 需要驱动：{command}")
-                ) from None
+                raise NotConfigured(tr("PostgreSQL needs its driver: {command}", command=command)) from None
     forms = "postgresql://user:password@host/database, sqlite:///path"
-    raise NotConfigured(
-        tr(f"PILLION_DATABASE_URL takes one of these forms: {forms}", f"PILLION_DATABASE_URL 的格式应为：{forms}")
-    )
+    raise NotConfigured(tr("PILLION_DATABASE_URL takes one of these forms: {forms}", forms=forms))
 
 
 class Store:
@@ -82,7 +72,7 @@ class Store:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             # Only the first line: the later ones may quote a row.
             cause = one_line(str(getattr(error, "orig", error)).partition("\n")[0], 300)
-            raise StoreUnavailable(tr(f"The database failed: {cause}", f"数据库出错：{cause}")) from None
+            raise StoreUnavailable(tr("The database failed: {cause}", cause=cause)) from None
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -117,9 +107,8 @@ class Store:
             except util.CommandError:
                 raise NotConfigured(
                     tr(
-                        "The database belongs to a newer Pillion or to another program. "
-                        "Upgrade Pillion, or give it a database of its own.",
-                        "该数据库属于更新版本的 Pillion 或其他程序。请升级 Pillion，或为其单独建库。",
+                        "The database belongs to a newer Pillion or to another program. Upgrade Pillion, or "
+                        "give it a database of its own."
                     )
                 ) from None
 

@@ -32,9 +32,7 @@ class SyncStore:
     def replace(self, user: str, rules: SyncedRules) -> SyncedRules:
         """Returns once the database has committed."""
         if not all(check_name(name) == name and is_text(scope.content) for name, scope in rules.scopes.items()):
-            raise InvalidInput(
-                tr("Each scope needs a name, and holds only text.", "每个场景都须有名称，且只能含文本。")
-            )
+            raise InvalidInput(tr("Each scope needs a name, and holds only text."))
         swap = (
             update(synced_rules)
             .filter_by(user_name=user, copy_id=rules.copy_id, revision=rules.revision)
@@ -42,12 +40,7 @@ class SyncStore:
         )
         with self._store.connection() as connection:
             if not connection.execute(swap).rowcount:
-                raise Conflict(
-                    tr(
-                        "The synced rules have changed since this revision. Nothing was saved.",
-                        "同步的规则在该版本之后已被修改，本次未保存。",
-                    )
-                )
+                raise Conflict(tr("The synced rules have changed since this revision. Nothing was saved."))
         return rules.model_copy(update={"revision": rules.revision + 1})
 
     def erase(self, user: str) -> None:

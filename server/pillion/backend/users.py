@@ -17,7 +17,7 @@ from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict, InvalidInput, NotFound
 from pillion.core.language import tr
 from pillion.core.text import sha256
-from pillion.dialog.keys import check_key
+from pillion.providers.keys import check_key
 
 _NAME = re.compile(r"\w[\w.@+-]{0,127}")
 _BY_TOKEN = select(users.c.name).where(users.c.token_sha256 == bindparam("digest"))
@@ -34,10 +34,7 @@ def user_name(written: str) -> str:
     name = unicodedata.normalize("NFC", written.strip().lower())
     if not _NAME.fullmatch(name):
         raise InvalidInput(
-            tr(
-                "A user's name starts with a letter or digit, and has up to 128 letters, digits and _ . @ + -.",
-                "用户名须以字母或数字开头，最多 128 个字符，只能含字母、数字和 _ . @ + -。",
-            )
+            tr("A user's name starts with a letter or digit, and has up to 128 letters, digits and _ . @ + -.")
         )
     return name
 
@@ -70,8 +67,9 @@ class Users:
             command = f"pillion backend add-user {name} --new-token"
             raise Conflict(
                 tr(
-                    f"There is a user {name} already. To replace that person's token: {command}",
-                    f"用户 {name} 已存在。如需更换其令牌：{command}",
+                    "There is a user {name} already. To replace that person's token: {command}",
+                    name=name,
+                    command=command,
                 )
             ) from None
         return token
@@ -87,7 +85,7 @@ class Users:
     def _change(self, name: str, **values: str | None) -> None:
         with self._store.connection() as connection:
             if not connection.execute(update(users).where(users.c.name == name).values(values)).rowcount:
-                raise NotFound(tr(f"There is no user {name}.", f"没有用户 {name}。"))
+                raise NotFound(tr("There is no user {name}.", name=name))
 
     def all(self) -> list[User]:
         query = select(users.c.name, users.c.created_at, users.c.revoked_at).order_by(users.c.name)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from pillion.chat.store import ConversationStore, no_conversation
 from pillion.core.database import Database
 from pillion.core.language import tr
+from pillion.core.search_terms import cut_han
 from pillion.core.text import fenced
 from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
 from pillion_protocol.receipt import ReceiptEntry
@@ -54,7 +55,6 @@ class Archive:
             return _list(self._database, params, [])
 
         def scan() -> list[ConversationSummary]:
-            from pillion.core.tokens import cut_han
 
             words = [piece for word in typed for piece in cut_han(word)][:MAX_SEARCH_WORDS]
             with contextlib.closing(Database(self._database.path)) as database:
@@ -101,15 +101,15 @@ class Archive:
 
 def _as_markdown(message: Message) -> list[str]:
     if message.role == "tool":
-        return [tr("Tool result:", "工具结果："), fenced(message.text)]
-    blocks = [f"## {tr('You', '你') if message.role == 'user' else 'Pillion'}", message.text]
-    blocks += (tr(f"Attached: `{file}`", f"附件：`{file}`") for file in message.files or ())
+        return [tr("Tool result:"), fenced(message.text)]
+    blocks = [f"## {tr('You') if message.role == 'user' else 'Pillion'}", message.text]
+    blocks += (tr("Attached: `{file}`", file=file) for file in message.files or ())
     blocks += (f"![](data:{image.mime_type};base64,{image.data})" for image in message.images or ())
     for call in message.tool_calls or ():
         blocks += [
-            tr("Tool call:", "工具调用："),
+            tr("Tool call:"),
             fenced(f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"),
         ]
     if message.status != "complete":
-        blocks.append(tr("*This reply was cut short.*", "*此回复未完成。*"))
+        blocks.append(tr("*This reply was cut short.*"))
     return [block for block in blocks if block]

@@ -24,7 +24,7 @@ def attach(files: list[FileReference], turn: Turn) -> list[str]:
         try:
             block = _block(file, turn, min(room, MAX_ATTACHMENT_LENGTH))
         except Unreadable as error:
-            left_out.append(tr(f"{error} It was left out.", f"{error}本次未附带该文件。"))
+            left_out.append(tr("{error} It was left out.", error=error))
             continue
         if block not in blocks:
             blocks[block] = None
@@ -43,11 +43,11 @@ def _block(file: FileReference, turn: Turn, limit: int) -> str:
         if first != last:
             last_line = min(last_line, text.count("\n"))
             if first.line > last_line:
-                raise unreadable(path or file.uri, tr("the range is past its end", "所选范围超出了文件末尾"))
+                raise unreadable(path or file.uri, tr("the range is past its end"))
             text = text[offset_at(text, first.line, first.character) : offset_at(text, last.line, last.character)]
             lines = f", lines {first.line + 1}-{last_line + 1}"
     if len(text) > limit:
-        cause = tr(f"it has over {max(limit, 0):,} characters; attach a range", "内容过长，请只附带选中的部分")
+        cause = tr("it has over {limit:,} characters; attach a range", limit=max(limit, 0))
         raise unreadable(path or file.uri, cause)
     name = encodable(str(path or file.uri))
     if path and (root := turn.workspace.root_of(path)):
@@ -61,12 +61,10 @@ def _whole_text(file: FileReference, turn: Turn) -> str:
     text = file.text if file.text is not None else turn.client.unsaved_text(file.uri)
     if text is not None:
         if not is_text(text):
-            raise unreadable(path or file.uri, tr("it is binary", "这是二进制文件"))
+            raise unreadable(path or file.uri, tr("it is binary"))
         return with_lf(text)
     if path is None:
-        raise unreadable(
-            file.uri, tr("it is not a local file, and no text came with it", "这不是本地文件，且未提供文本")
-        )
+        raise unreadable(file.uri, tr("it is not a local file, and no text came with it"))
     workspace = turn.workspace
     if workspace.root_of(path) is None and any(map(workspace.root_of, path.parents)):
         raise link_out_of_workspace(path)

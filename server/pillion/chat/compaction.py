@@ -7,7 +7,7 @@ from pillion.chat.messages import StoredMessage
 from pillion.chat.store import Branch
 from pillion.core.errors import ContextOverflow
 from pillion.core.text import estimate_tokens, fenced
-from pillion.dialog.injection import built_in_prompt
+from pillion.providers.injection import built_in_prompt
 from pillion_protocol.dialog import Delta, DialogEvent
 
 Ask = Callable[[str], AsyncGenerator[DialogEvent]]

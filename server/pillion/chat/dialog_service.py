@@ -16,9 +16,9 @@ from pillion.chat.store import Branch, ConversationStore
 from pillion.core.errors import ContextOverflow, ProviderError, TooLarge
 from pillion.core.language import tr
 from pillion.core.turn import Turn
-from pillion.dialog.injection import audit_fields, inject
-from pillion.dialog.providers import Provider
-from pillion.dialog.sse_handler import SseHandler
+from pillion.providers.config import Provider
+from pillion.providers.injection import audit_fields, inject
+from pillion.providers.sse_handler import SseHandler
 from pillion.tools.registry import ToolRegistry
 from pillion_protocol.chat import MessageStatus, SendMessageResult
 from pillion_protocol.dialog import (
@@ -140,8 +140,8 @@ class DialogService:
                 if not tries_left or not (compacted or prompt.tokens < current.prompt.tokens):
                     raise TooLarge(
                         tr(
-                            f"The message, its files and the rules do not fit the model's context. {overflow}",
-                            f"消息、附件和规则超出了模型的上下文长度。{overflow}",
+                            "The message, its files and the rules do not fit the model's context. {overflow}",
+                            overflow=overflow,
                         )
                     ) from None
 
@@ -152,9 +152,9 @@ class DialogService:
         relay.warn(
             "compacted",
             tr(
-                f"The conversation has outgrown the model's context, so {count} earlier messages are being "
+                "The conversation has outgrown the model's context, so {count} earlier messages are being "
                 "summarised. They stay in the history, and your rules still apply.",
-                f"对话已超出模型的上下文长度，正在将较早的 {count} 条消息归纳为摘要。原消息仍保留，规则依然生效。",
+                count=count,
             ),
         )
 
@@ -169,7 +169,7 @@ class DialogService:
     async def _stream(self, exchange: Exchange, current: _Round) -> None:
         """Whatever was streamed before a failure or a cancel is kept."""
         relay, provider = exchange.relay, exchange.provider
-        waiting = tr(f"Still waiting for {provider.name}.", f"仍在等待 {provider.name} 响应。")
+        waiting = tr("Still waiting for {name}.", name=provider.name)
         notice = asyncio.get_running_loop().call_later(SILENCE_NOTICE_SECONDS, relay.warn, "waiting", waiting)
         events = self._sse_handler.stream(provider, current.request, current.prompt.injection.system)
         try:
@@ -241,7 +241,7 @@ def _account_for_rules(exchange: Exchange, current: _Round) -> None:
         for entry in current.prompt.receipt:
             if entry.applied:
                 entry.applied, entry.reason = False, "notInjected"
-        message = tr("Your rules could not be applied to this reply.", "本次回复未能应用你的规则。")
+        message = tr("Your rules could not be applied to this reply.")
         exchange.relay.warn("rulesNotInjected", message)
     audit_log.info(json.dumps(audit_fields(None if refused_by_backend else injection.rules)))
 

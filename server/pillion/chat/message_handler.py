@@ -18,9 +18,9 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.turn import ModelFacts, Turn
 from pillion.core.workspace import Workspace, path_of
-from pillion.dialog.injection import load_policy
-from pillion.dialog.models import Models
-from pillion.dialog.providers import Provider
+from pillion.providers.config import Provider
+from pillion.providers.injection import load_policy
+from pillion.providers.models import Models
 from pillion.records.provider import RecordTools
 from pillion.rules import personal_prompt
 from pillion.rules.personal import PersonalRules
@@ -50,7 +50,7 @@ class MessageHandler:
 
     async def send_message(self, params: SendMessageParams) -> SendMessageResult:
         if not (params.text.strip() or params.images or params.files or params.replace_from):
-            raise InvalidInput(tr("The message is empty.", "消息为空。"))
+            raise InvalidInput(tr("The message is empty."))
         conversation_id = params.conversation_id or new_id()
         with self.running.hold(conversation_id):
             relay = EventRelay(self.client, conversation_id)
@@ -60,12 +60,7 @@ class MessageHandler:
                 await self.records.before_sending(turn)
                 message = await self._user_message(params, replaced, turn)
                 if not (message.text.strip() or message.images or message.attachments):
-                    raise InvalidInput(
-                        tr(
-                            "The message has no text, and no file that can be sent.",
-                            "消息没有文字，也没有可发送的文件。",
-                        )
-                    )
+                    raise InvalidInput(tr("The message has no text, and no file that can be sent."))
                 exchange = Exchange(turn, provider, branch, relay, lambda: self._assemble(turn, provider))
                 try:
                     return await self.dialog_service.send_message(exchange, message)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pydantic_core import to_json
 
 from pillion.core.text import estimate_tokens
-from pillion.dialog.injection import Injection, built_in_prompt, inject_or_degrade
+from pillion.providers.injection import Injection, built_in_prompt, inject_or_degrade
 from pillion_protocol.dialog import DialogMessage, DialogRequest, RulesMeta, Section, ToolSpec
 from pillion_protocol.receipt import Layer, ReceiptEntry
 

@@ -24,12 +24,7 @@ class RunningTurns:
             try:
                 held.enter_context(self._home.lock(name, wait=0))
             except Busy:
-                raise Busy(
-                    tr(
-                        "This conversation is still answering. Wait, or stop that turn first.",
-                        "此对话仍在回复中。请稍候，或先停止当前回复。",
-                    )
-                ) from None
+                raise Busy(tr("This conversation is still answering. Wait, or stop that turn first.")) from None
             self._tasks[conversation_id] = asyncio.current_task()
             held.callback(self._tasks.pop, conversation_id)
             yield

@@ -37,11 +37,11 @@ _CACHED_BRANCHES = 4
 
 
 def no_conversation(conversation_id: str) -> NotFound:
-    return NotFound(tr(f"There is no conversation {conversation_id}.", f"没有对话 {conversation_id}。"))
+    return NotFound(tr("There is no conversation {conversation_id}.", conversation_id=conversation_id))
 
 
 def no_message(message_id: str) -> NotFound:
-    return NotFound(tr(f"This conversation has no message {message_id}.", f"此对话中没有消息 {message_id}。"))
+    return NotFound(tr("This conversation has no message {message_id}.", message_id=message_id))
 
 
 @dataclass
@@ -128,7 +128,7 @@ class ConversationStore:
         parent = branch.last
         for message in messages:
             message.parent_id, parent = parent.id if parent else None, message
-        title = one_line(messages[0].text, TITLE_LENGTH) or tr("Untitled", "未命名")
+        title = one_line(messages[0].text, TITLE_LENGTH) or tr("Untitled")
         stamp = new_id()
         with self.database.transaction(durable=durable) as connection:
             connection.execute(

@@ -9,6 +9,7 @@ import time
 from datetime import datetime
 
 from pillion.backend.store import Store
+from pillion.cli.terminal import print_json, print_table
 from pillion.core.clock import timestamp
 from pillion.core.home import Home, find_home
 from pillion.core.language import tr
@@ -88,13 +89,12 @@ def _add_user(arguments: argparse.Namespace, home: Home, store: Store) -> None:
 
 def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None:
     from pillion.backend.users import Users
-    from pillion.cli.terminal import print_json, print_table
 
     users = Users(store).all()
     if arguments.json:
         print_json([{"name": name, "createdAt": created, "revokedAt": revoked} for name, created, revoked in users])
     else:
-        print_table([tr("User", "用户"), tr("Added", "添加时间"), tr("Revoked", "撤销时间")], users)
+        print_table([tr("User"), tr("Added"), tr("Revoked")], users)
 
 
 def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
@@ -104,8 +104,7 @@ def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
     name = user_name(arguments.name)
     if name == DEFAULT_USER:
         fixed = tr(
-            "A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it.",
-            "此操作不会撤销 PILLION_BACKEND_TOKEN 中的令牌。去掉该变量并重启后端，它才会失效。",
+            "A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it."
         )
         print(fixed, file=sys.stderr)
     Users(store).revoke(name)
@@ -113,13 +112,12 @@ def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
         from pillion.backend.sync_store import SyncStore
 
         SyncStore(store).erase(name)
-    print(tr(f"The token of {name} is revoked.", f"已撤销 {name} 的令牌。"), file=sys.stderr)
+    print(tr("The token of {name} is revoked.", name=name), file=sys.stderr)
 
 
 def _audit(arguments: argparse.Namespace, home: Home, store: Store) -> None:
     from pillion.backend.audit import AuditTrail
     from pillion.backend.users import user_name
-    from pillion.cli.terminal import print_table
 
     entries = AuditTrail(store).search(
         user=arguments.user and user_name(arguments.user),
@@ -138,11 +136,7 @@ def _audit(arguments: argparse.Namespace, home: Home, store: Store) -> None:
             entry.user_name,
             entry.model,
             entry.outcome,
-            tr("failed", "失败")
-            if entry.injection_failed
-            else tr("yes", "是")
-            if entry.rules_injected
-            else tr("no", "否"),
+            tr("failed") if entry.injection_failed else tr("yes") if entry.rules_injected else tr("no"),
             entry.rules_length,
             (entry.rules_sha256 or "")[:12],
             entry.input_tokens,
@@ -150,7 +144,5 @@ def _audit(arguments: argparse.Namespace, home: Home, store: Store) -> None:
         )
         for entry in entries
     )
-    headings = tr(
-        "Time User Model Outcome Rules Length SHA-256 In Out", "时间 用户 模型 结果 规则 长度 SHA-256 输入 输出"
-    )
+    headings = tr("Time User Model Outcome Rules Length SHA-256 In Out")
     print_table(headings.split(), rows)

@@ -20,8 +20,5 @@ def edit_file(path: Path) -> None:
         subprocess.run([shutil.which(program) or program, *options, str(path)], check=True)
     except (OSError, ValueError, subprocess.CalledProcessError):
         raise NotConfigured(
-            tr(
-                f"The editor {editor} failed. Set EDITOR, or open {path} yourself.",
-                f"编辑器 {editor} 运行失败。请设置 EDITOR，或自行打开 {path}。",
-            )
+            tr("The editor {editor} failed. Set EDITOR, or open {path} yourself.", editor=editor, path=path)
         ) from None

@@ -96,11 +96,11 @@ async def _list(session: Session, arguments: argparse.Namespace) -> int:
         states = [server.status.replace("starting", "enabled") for server in listing.servers]
         print_table(
             (
-                tr("Name", "名称"),
-                tr("Status", "状态"),
-                tr("From", "来源"),
-                tr("Tools", "工具"),
-                tr("Runs", "命令或地址"),
+                tr("Name"),
+                tr("Status"),
+                tr("From"),
+                tr("Tools"),
+                tr("Runs"),
             ),
             (
                 (server.name, state, server.origin, len(server.tools) or "", _target(server))
@@ -108,12 +108,7 @@ async def _list(session: Session, arguments: argparse.Namespace) -> int:
             ),
         )
     elif not listing.problems:
-        warn(
-            tr(
-                "No MCP servers. Try `pillion mcp add` or `import`.",
-                "尚无 MCP 服务器，可用 `pillion mcp add` 或 `import` 添加。",
-            )
-        )
+        warn(tr("No MCP servers. Try `pillion mcp add` or `import`."))
     problems = [*listing.problems, *(f"{server.name}: {server.error}" for server in listing.servers if server.error)]
     for problem in problems:
         warn(problem)
@@ -123,7 +118,7 @@ async def _list(session: Session, arguments: argparse.Namespace) -> int:
 def _pairs(written: list[str], separator: str) -> dict[str, str] | None:
     parts = [pair.partition(separator) for pair in written]
     if not all(name.strip() and found for name, found, _ in parts):
-        raise InvalidInput(tr(f"Write each as NAME{separator}VALUE.", f"请写成 NAME{separator}VALUE 的形式。"))
+        raise InvalidInput(tr("Write each as NAME{separator}VALUE.", separator=separator))
     return {name.strip(): value.strip() for name, _, value in parts} or None
 
 
@@ -132,23 +127,18 @@ async def _add(session: Session, arguments: argparse.Namespace) -> None:
     fields = {"name": arguments.name, "type": arguments.type, "timeoutSeconds": arguments.timeout}
     if "://" in first:
         if rest or arguments.env or arguments.cwd:
-            raise InvalidInput(tr("A URL takes no arguments, --env or --cwd.", "URL 不接受参数、--env 或 --cwd。"))
+            raise InvalidInput(tr("A URL takes no arguments, --env or --cwd."))
         fields |= {"url": first, "headers": _pairs(arguments.header, ":")}
     else:
         if arguments.header:
-            raise InvalidInput(tr("--header is for a URL.", "--header 仅用于 URL。"))
+            raise InvalidInput(tr("--header is for a URL."))
         # The server will not run in this folder, so `./server.py` must become a full path.
         command, *args = (os.path.abspath(word) if _is_file_here(word) else word for word in arguments.target)
         command = command if os.path.dirname(first) else first
         fields |= {"command": command, "args": args, "env": _pairs(arguments.env, "="), "cwd": arguments.cwd}
     await mcp.save_mcp_server(session, parse(SaveMcpServerParams, fields))
     name = arguments.name
-    _say(
-        tr(
-            f"Saved {name}. Try it with `pillion mcp test {name}`.",
-            f"已保存 {name}，可用 `pillion mcp test {name}` 测试。",
-        )
-    )
+    _say(tr("Saved {name}. Try it with `pillion mcp test {name}`.", name=name))
 
 
 def _is_file_here(word: str) -> bool:
@@ -161,13 +151,13 @@ def _say(text: str) -> None:
 
 async def _remove(session: Session, arguments: argparse.Namespace) -> None:
     await mcp.remove_mcp_server(session, parse(McpServerName, vars(arguments)))
-    _say(tr(f"Removed {arguments.name}.", f"已删除 {arguments.name}。"))
+    _say(tr("Removed {name}.", name=arguments.name))
 
 
 async def _switch(session: Session, arguments: argparse.Namespace) -> None:
     name, enabled = arguments.name, arguments.action_name == "enable"
     await mcp.save_mcp_server(session, parse(SaveMcpServerParams, {"name": name, "enabled": enabled}))
-    _say(tr(f"{name} is on.", f"已启用 {name}。") if enabled else tr(f"{name} is off.", f"已停用 {name}。"))
+    _say(tr("{name} is on.", name=name) if enabled else tr("{name} is off.", name=name))
 
 
 async def _ready(session: Session, name: str) -> McpServer:
@@ -180,7 +170,7 @@ async def _ready(session: Session, name: str) -> McpServer:
 async def _test(session: Session, arguments: argparse.Namespace) -> None:
     server = await _ready(session, arguments.name)
     count = len(server.tools)
-    _say(tr(f"{server.name} is ready, with {count} tools.", f"{server.name} 已就绪，共 {count} 个工具。"))
+    _say(tr("{name} is ready, with {count} tools.", name=server.name, count=count))
     for name in server.tools:
         _say(f"  {name}")
 
@@ -195,14 +185,14 @@ async def _restart(session: Session, arguments: argparse.Namespace) -> None:
 async def _logout(session: Session, arguments: argparse.Namespace) -> None:
     session.mcp_servers.read()
     await session.mcp_servers.active.sign_out(arguments.name)
-    _say(tr(f"Signed out of {arguments.name}.", f"已退出 {arguments.name}。"))
+    _say(tr("Signed out of {name}.", name=arguments.name))
 
 
 async def _import(session: Session, arguments: argparse.Namespace) -> None:
     result = await mcp.import_mcp_servers(session, parse(ImportMcpServersParams, vars(arguments)))
     for server in result.servers:
         if server.name in result.imported:
-            _say(tr(f"Imported {server.name}.", f"已导入 {server.name}。"))
+            _say(tr("Imported {name}.", name=server.name))
             if server.error:
                 warn(f"{server.name}: {server.error}")
     for sentence in result.skipped:
@@ -220,7 +210,7 @@ async def _tools(session: Session, arguments: argparse.Namespace) -> None:
         print_json(listing)
         return
     rows = ((tool.name, tool.source, one_line(tool.description, 70)) for tool in listing.tools)
-    print_table((tr("Name", "名称"), tr("From", "来源"), tr("Description", "说明")), rows)
+    print_table((tr("Name"), tr("From"), tr("Description")), rows)
     sys.stdout.flush()
     for problem in listing.problems:
         warn(problem)
@@ -230,14 +220,9 @@ async def _trust(session: Session, arguments: argparse.Namespace) -> None:
     trusted = arguments.action_name == "trust"
     [folder] = (await tools.trust_workspace(session, TrustWorkspaceParams(trusted=trusted))).folders
     if not trusted:
-        _say(tr(f"{folder.path} is no longer trusted.", f"已不再信任 {folder.path}。"))
+        _say(tr("{path} is no longer trusted.", path=folder.path))
         return
-    _say(
-        tr(
-            f"{folder.path} is trusted, until its servers or tools change.",
-            f"已信任 {folder.path}，配置更改后需重新确认。",
-        )
-    )
+    _say(tr("{path} is trusted, until its servers or tools change.", path=folder.path))
     for server in (await mcp.list_mcp_servers(session, Empty())).servers:
         if server.origin == "workspace":
             _say(f"  {server.name}: {_target(server)}")
@@ -249,9 +234,9 @@ async def _approvals(session: Session, arguments: argparse.Namespace) -> None:
         print_json(listing)
     else:
         rows = ((approval.name, approval.workspace) for approval in listing.approvals)
-        print_table((tr("Tool", "工具"), tr("Workspace", "工作区")), rows)
+        print_table((tr("Tool"), tr("Workspace")), rows)
 
 
 async def _revoke(session: Session, arguments: argparse.Namespace) -> None:
     await tools.revoke_approval(session, parse(RevokeApprovalParams, vars(arguments)))
-    _say(tr(f"{arguments.name} will ask again.", f"{arguments.name} 将重新询问。"))
+    _say(tr("{name} will ask again.", name=arguments.name))

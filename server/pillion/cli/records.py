@@ -83,7 +83,7 @@ def _call(home: Home, tool: str, arguments: argparse.Namespace) -> Json | None:
     given = {name: value for name, value in vars(arguments).items() if name in declared.parameters}
     with open_store(home) as store:
         if not declared.is_on(home.settings().values):
-            raise NotConfigured(tr(f"records.{declared.switch} is off.", f"records.{declared.switch} 已关闭。"))
+            raise NotConfigured(tr("records.{switch} is off.", switch=declared.switch))
         data = perform(store, declared, given).data
     if arguments.json:
         print_json(data)
@@ -101,9 +101,9 @@ def _print_rows(home: Home, typed: Iterable[tuple[str, Json]]) -> None:
         title, more = (one_line(text, _TITLE_WIDTH) for text in (row[kind.title.name], " ".join(details)))
         lines.append((day, type_name, row["id"], title, more))
     if lines:
-        print_table((tr("Day", "日期"), tr("Type", "类型"), "ID", tr("Title", "标题"), tr("Details", "详情")), lines)
+        print_table((tr("Day"), tr("Type"), "ID", tr("Title"), tr("Details")), lines)
     else:
-        warn(tr("No records found.", "没有找到记录。"))
+        warn(tr("No records found."))
 
 
 def _search(home: Home, arguments: argparse.Namespace) -> None:
@@ -117,7 +117,7 @@ def _list(home: Home, arguments: argparse.Namespace) -> None:
         _print_rows(home, zip(page["types"], page["records"], strict=True))
         if offset := page["nextOffset"]:
             total = page["total"]
-            warn(tr(f"{total:,} in all. For more: --offset {offset}", f"共 {total:,} 条。下一页：--offset {offset}"))
+            warn(tr("{total:,} in all. For more: --offset {offset}", total=total, offset=offset))
 
 
 def _review(home: Home, arguments: argparse.Namespace) -> None:
@@ -125,14 +125,14 @@ def _review(home: Home, arguments: argparse.Namespace) -> None:
     if not (facts := _call(home, tool, arguments)):
         return
     headings = {
-        "tasksDone": tr("Tasks done", "已完成的任务"),
-        "tasksOpen": tr("Open tasks", "未完成的任务"),
-        "experiences": tr("Experiences", "经历"),
-        "projectLogs": tr("Project logs", "项目日志"),
-        "dailyLogs": tr("Diary", "每日记录"),
-        "blogPosts": tr("New posts", "新博客"),
-        "ideas": tr("New ideas", "新想法"),
-        "websites": tr("Websites with open tasks", "有待办的网站"),
+        "tasksDone": tr("Tasks done"),
+        "tasksOpen": tr("Open tasks"),
+        "experiences": tr("Experiences"),
+        "projectLogs": tr("Project logs"),
+        "dailyLogs": tr("Diary"),
+        "blogPosts": tr("New posts"),
+        "ideas": tr("New ideas"),
+        "websites": tr("Websites with open tasks"),
     }
     print(facts.get("date") or f"{facts['from']} – {facts['to']}")
     sections = {name: [(kind.name, row) for row in facts[name]] for name, kind in SECTIONS.items()}
@@ -142,7 +142,7 @@ def _review(home: Home, arguments: argparse.Namespace) -> None:
             print(f"\n{headings[name]} ({facts['counts'][name]:,})")
             _print_rows(home, rows)
     if not any(sections.values()):
-        print(tr("Nothing was recorded.", "没有记录。"))
+        print(tr("Nothing was recorded."))
 
 
 def _show(home: Home, arguments: argparse.Namespace) -> None:
@@ -157,19 +157,17 @@ def _show(home: Home, arguments: argparse.Namespace) -> None:
 
 def _undo(home: Home, arguments: argparse.Namespace) -> None:
     if record := _call(home, "undo_personal_change", arguments):
-        print(tr("Restored:", "已恢复："))
+        print(tr("Restored:"))
         _print_rows(home, [(record["type"], record["row"])])
 
 
 def _sharing(home: Home, arguments: argparse.Namespace) -> None:
     if address := arguments.revoke:
         if not home.preferences.get(CONSENT_TOPIC, address):
-            raise NotFound(tr(f"Records are not shared with {address}.", f"记录并未共享给 {address}。"))
+            raise NotFound(tr("Records are not shared with {address}.", address=address))
         home.preferences.remove(CONSENT_TOPIC, address)
     addresses = sorted(home.preferences.all(CONSENT_TOPIC))
     if arguments.json:
         print_json({"addresses": addresses})
     else:
-        print(
-            printable("\n".join(addresses)) or tr("No remote provider may see records.", "未向任何远程提供方共享记录。")
-        )
+        print(printable("\n".join(addresses)) or tr("No remote provider may see records."))

@@ -41,11 +41,11 @@ def _progress(title: str) -> Iterator[Progress]:
             report(1)
 
 
-def _report(arguments: argparse.Namespace, data: Json, english: str, chinese: str) -> None:
+def _report(arguments: argparse.Namespace, data: Json, sentence: str) -> None:
     if arguments.json:
         print_json(data)
     else:
-        print(printable(tr(english, chinese)))
+        print(printable(sentence))
 
 
 def _tally(counts: dict[str, int]) -> tuple[int, str]:
@@ -57,14 +57,14 @@ def _tally(counts: dict[str, int]) -> tuple[int, str]:
 def import_(home: Home, arguments: argparse.Namespace) -> None:
     from pillion.records.importing import import_file
 
-    with open_store(home) as store, _progress(tr("Importing", "正在导入")) as progress:
+    with open_store(home) as store, _progress(tr("Importing")) as progress:
         added, skipped = import_file(store, Path(arguments.file).expanduser(), progress)
     total, parts = _tally(added)
     _report(
         arguments,
         {"imported": total, "skipped": skipped, "types": added},
-        f"Imported {total:,} records{parts}." + (f" {skipped:,} were here already." if skipped else ""),
-        f"已导入 {total:,} 条记录{parts}。" + (f"另有 {skipped:,} 条已存在。" if skipped else ""),
+        tr("Imported {total:,} records{parts}.", total=total, parts=parts)
+        + (tr(" {skipped:,} were here already.", skipped=skipped) if skipped else ""),
     )
 
 
@@ -81,12 +81,12 @@ def export(home: Home, arguments: argparse.Namespace) -> None:
             counts[type_name] += 1
             yield type_name, row
 
-    with open_store(home) as store, store.reading(), _progress(tr("Exporting", "正在导出")) as progress:
+    with open_store(home) as store, store.reading(), _progress(tr("Exporting")) as progress:
         if any(is_part_of(database, target) for database in (store.options.path, home.path / "state.db")):
-            raise InvalidInput(tr(f"{target} is one of Pillion's databases.", f"{target} 是 Pillion 的数据库。"))
+            raise InvalidInput(tr("{target} is one of Pillion's databases.", target=target))
         to_output = arguments.file in ("-", "/dev/stdout")
         if not to_output and target.exists() and not target.is_file():
-            raise InvalidInput(tr(f"{target} is not a file. Give a file's name, or -.", f"{target} 不是文件。"))
+            raise InvalidInput(tr("{target} is not a file. Give a file's name, or -.", target=target))
         rows = counted(all_rows(store, kinds, (lambda share: None) if to_output else progress))
         texts = FORMATS[FORMAT_NAMES.get(format_name, "jsonl")](rows, kinds)
         if to_output:
@@ -97,36 +97,37 @@ def export(home: Home, arguments: argparse.Namespace) -> None:
     _report(
         arguments,
         {"exported": total, "types": counts, "path": str(target.absolute())},
-        f"Exported {total:,} records{parts} to {target}.",
-        f"已将 {total:,} 条记录{parts}导出到 {target}。",
+        tr("Exported {total:,} records{parts} to {target}.", total=total, parts=parts, target=target),
     )
 
 
 def back_up(home: Home, arguments: argparse.Namespace) -> None:
-    with open_store(home) as store, _progress(tr("Backing up", "正在备份")) as progress:
+    with open_store(home) as store, _progress(tr("Backing up")) as progress:
         path = upkeep.back_up(store, arguments.file and Path(arguments.file).expanduser().absolute(), progress)
-    _report(arguments, {"path": str(path)}, str(path), str(path))
+    _report(arguments, {"path": str(path)}, str(path))
 
 
 def purge(home: Home, arguments: argparse.Namespace) -> None:
     if arguments.type and not arguments.id:
-        raise InvalidInput(tr("Give both a type and an id, or neither.", "类型与 id 须同时给出或同时省略。"))
+        raise InvalidInput(tr("Give both a type and an id, or neither."))
     target = (KINDS[arguments.type], values.text("id", arguments.id)) if arguments.type else None
     if sys.stdin.isatty() and not arguments.yes:
-        what = arguments.id or tr("every deleted record and earlier version", "所有已删除的记录和旧版本")
+        what = arguments.id or tr("every deleted record and earlier version")
         print(
-            printable(tr(f"Erase {what} for good? [y/N] ", f"永久清除 {what}？[y/N] ")),
+            printable(tr("Erase {what} for good? [y/N] ", what=what)),
             end="",
             file=sys.stderr,
             flush=True,
         )
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise InvalidInput(tr("Nothing was erased.", "未清除任何内容。"))
-    with open_store(home) as store, _progress(tr("Erasing", "正在清除")) as progress:
+            raise InvalidInput(tr("Nothing was erased."))
+    with open_store(home) as store, _progress(tr("Erasing")) as progress:
         erased = upkeep.purge(store, target, progress)
     _report(
         arguments,
         {"erased": erased},
-        f"Erased {erased:,} versions of records. Backups, exports and conversations keep their copies.",
-        f"已清除 {erased:,} 个记录版本。备份、导出文件和对话中的副本不受影响。",
+        tr(
+            "Erased {erased:,} versions of records. Backups, exports and conversations keep their copies.",
+            erased=erased,
+        ),
     )

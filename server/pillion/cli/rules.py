@@ -82,11 +82,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _report(session: Session, rules: Rules) -> int:
     """On standard error, so that standard output holds the rules alone."""
-    state = tr("on", "已启用") if rules.enabled else tr("off", "已停用")
+    state = tr("on") if rules.enabled else tr("off")
     if rules.enabled and rules.scope != "project" and "global" in session.app.personal_rules.switched_off():
-        state = tr("on, but the personal rules are off", "已启用，但个人规则已停用")
+        state = tr("on, but the personal rules are off")
     size = f"{rules.length}/{rules.max_length}"
-    warn(rules.problem or tr(f"{rules.path}: {state}, {size} characters", f"{rules.path}：{state}，{size} 个字符"))
+    warn(rules.problem or tr("{path}: {state}, {size} characters", path=rules.path, state=state, size=size))
     return 1 if rules.problem else 0
 
 
@@ -111,11 +111,9 @@ def _new_text(arguments: argparse.Namespace) -> str:
     data = b"" if arguments.text is None and sys.stdin.isatty() else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
     if not data:
         # A script whose input went missing must not wipe the rules.
-        raise InvalidInput(
-            tr('Give the text, or --file. To empty the rules, give "".', '请给出文本或 --file；如需清空请给出 ""。')
-        )
+        raise InvalidInput(tr('Give the text, or --file. To empty the rules, give "".'))
     if len(data) > MAX_TEXT_BYTES:
-        raise unreadable("stdin", tr("it is far too long", "内容过长"))
+        raise unreadable("stdin", tr("it is far too long"))
     return decode_text(data, Path("stdin"))
 
 
@@ -141,9 +139,7 @@ async def _switch(session: Session, arguments: argparse.Namespace) -> None:
     params = parse(ToggleRulesParams, {"scope": arguments.scope, "path": path})
     if params.scope and params.scope not in (known := session.app.personal_rules.scopes().names()):
         names = ", ".join(known)
-        raise NotFound(
-            tr(f"There is no scope {params.scope}. There are {names}.", f"没有场景 {params.scope}。已有：{names}。")
-        )
+        raise NotFound(tr("There is no scope {scope}. There are {names}.", scope=params.scope, names=names))
     params.enabled = arguments.action_name == "on"
     _report(session, await commands.toggle_rules(session, params))
 
@@ -153,7 +149,7 @@ async def _history(session: Session, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print_json(history)
     else:
-        headings = (tr("Revision", "版本"), tr("Saved (UTC)", "保存时间（UTC）"), tr("Length", "长度"))
+        headings = (tr("Revision"), tr("Saved (UTC)"), tr("Length"))
         print_table(headings, ((version.revision, version.saved_at, version.length) for version in history.versions))
 
 
@@ -161,7 +157,7 @@ async def _diff(session: Session, arguments: argparse.Namespace) -> None:
     if arguments.revision is None:
         versions = (await commands.list_rule_history(session, parse(ScopeParams, vars(arguments)))).versions
         if len(versions) < 2:
-            raise InvalidInput(tr("There is no earlier version.", "没有更早的版本。"))
+            raise InvalidInput(tr("There is no earlier version."))
         arguments.revision = versions[1].revision
     print(printable((await commands.diff_rules(session, parse(DiffRulesParams, vars(arguments)))).diff), end="")
 

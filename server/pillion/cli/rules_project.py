@@ -7,20 +7,23 @@ from pathlib import Path
 from pillion.app.session import Session
 from pillion.cli.editor import edit_file
 from pillion.cli.terminal import print_json, print_table, printable, warn
-from pillion.commands import parse
+from pillion.commands import parse, project_rules
+from pillion.commands.chat import preview_request
+from pillion.commands.project_rules import check_rules
 from pillion.core.files import read_text
 from pillion.core.language import tr
+from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
+from pillion_protocol.chat import PreviewParams
 
 
 async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
-    from pillion.commands import project_rules
 
     listing = await project_rules.list_rules(session, Empty())
     if arguments.json:
         return print_json(listing)
     print_table(
-        (tr("Rule", "规则"), tr("Kind", "类别"), tr("Switch", "开关"), tr("Mode", "模式"), tr("Globs", "匹配")),
+        (tr("Rule"), tr("Kind"), tr("Switch"), tr("Mode"), tr("Globs")),
         ((r.name, r.kind, "on" if r.enabled else "off", r.mode, ", ".join(r.globs)) for r in listing.rules),
     )
     for rule in listing.rules:
@@ -30,8 +33,6 @@ async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def explain(session: Session, arguments: argparse.Namespace) -> None:
-    from pillion.commands.chat import preview_request
-    from pillion_protocol.chat import PreviewParams
 
     params = {
         "files": [{"uri": Path(os.path.abspath(file)).as_uri()} for file in arguments.files],
@@ -44,9 +45,9 @@ async def explain(session: Session, arguments: argparse.Namespace) -> None:
         return print_json(preview)
     print(printable(preview.system), end="\n\n")
     print_table(
-        (tr("Sent", "已发送"), tr("Kind", "类别"), tr("Source", "来源"), tr("Why", "原因"), tr("Length", "长度")),
+        (tr("Sent"), tr("Kind"), tr("Source"), tr("Why"), tr("Length")),
         (
-            (tr("yes", "是") if entry.applied else tr("no", "否"), entry.kind, entry.name, entry.reason, entry.length)
+            (tr("yes") if entry.applied else tr("no"), entry.kind, entry.name, entry.reason, entry.length)
             for entry in preview.receipt
         ),
     )
@@ -56,13 +57,12 @@ async def explain(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def check(session: Session, arguments: argparse.Namespace) -> int:
-    from pillion.commands.project_rules import check_rules
 
     found = await check_rules(session, Empty())
     if arguments.json:
         print_json(found)
     elif not found.problems:
-        print(tr("No problems.", "没有发现问题。"))
+        print(tr("No problems."))
     else:
         here = f"{session.workspace.roots[0]}{os.sep}"
         for problem in found.problems:
@@ -82,12 +82,11 @@ async def private(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def templates(session: Session, arguments: argparse.Namespace) -> None:
-    from pillion.rules.templates import all_templates, find_template
 
     if arguments.id is None:
-        print_table(("ID", tr("Title", "标题")), ((template.id, template.title) for template in all_templates()))
+        print_table(("ID", tr("Title")), ((template.id, template.title) for template in all_templates()))
     elif arguments.add:
         rules = session.app.personal_rules.append(find_template(arguments.id).content, arguments.scope)
-        warn(tr(f"Added to {rules.path}.", f"已添加到 {rules.path}。"))
+        warn(tr("Added to {path}.", path=rules.path))
     else:
         print(find_template(arguments.id).content, end="")

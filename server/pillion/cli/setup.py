@@ -11,8 +11,9 @@ from pillion.commands import parse
 from pillion.commands.settings import get_settings, list_models, remove_provider, save_provider
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
-from pillion.dialog.presets import PRESETS
-from pillion.dialog.providers import ENVIRONMENT, LOCAL
+from pillion.providers.config import ENVIRONMENT, LOCAL
+from pillion.providers.local import embedded
+from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Empty
 from pillion_protocol.dialog import ProviderKind
 from pillion_protocol.settings import ListModelsParams, ProviderName, SaveProviderParams, SettingsInfo
@@ -35,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if not (arguments.name or arguments.list or sys.stdin.isatty()):
-        raise InvalidInput(
-            tr("Name a provider: pillion setup deepseek --model …", "请指定服务商：pillion setup deepseek --model …")
-        )
+        raise InvalidInput(tr("Name a provider: pillion setup deepseek --model …"))
     try:
         _show(_carry_out(arguments))
     except EOFError:
@@ -67,8 +66,6 @@ def _carry_out(arguments: argparse.Namespace) -> SettingsInfo:
 
 async def _save(session: Session, params: SaveProviderParams) -> SettingsInfo:
     if params.name == LOCAL or params.kind == LOCAL:
-        from pillion.dialog.local import embedded
-
         library, model = session.app.models.embedded.library, params.model or None
         path = await (library.obtain(model, session.client) if model else library.download(None, session.client))
         if embedded.is_stand_in(path):
@@ -86,20 +83,16 @@ def _choose(question: str, choices: list[str]) -> str:
 
 
 def _ask_provider() -> dict[str, str | None]:
-    name = _choose(tr("Provider", "服务商"), [*PRESETS, LOCAL, "backend", "other"]).lower()
+    name = _choose(tr("Provider"), [*PRESETS, LOCAL, "backend", "other"]).lower()
     fields: dict[str, str | None] = {"name": name}
     if name == LOCAL:
         return fields
     preset = PRESETS.get(name)
     if preset is None:
-        fields["kind"] = "backend" if name == "backend" else _choose(tr("API", "接口类型"), ["openai", "anthropic"])
-        fields["base_url"] = input(
-            tr("Base URL, such as http://127.0.0.1:8080/v1: ", "地址，例如 http://127.0.0.1:8080/v1：")
-        )
+        fields["kind"] = "backend" if name == "backend" else _choose(tr("API"), ["openai", "anthropic"])
+        fields["base_url"] = input(tr("Base URL, such as http://127.0.0.1:8080/v1: "))
     if preset is None or preset.key_variable:
-        question = tr(
-            "Key (hidden; empty for none, or $NAME for a variable): ", "密钥（不显示；可留空，或输入 $变量名）："
-        )
+        question = tr("Key (hidden; empty for none, or $NAME for a variable): ")
         key = getpass.getpass(question).strip()
         fields |= {"api_key_env": key[1:]} if key.startswith("$") else {"api_key": key or None}
     return fields
@@ -113,22 +106,17 @@ def _ask_model(params: SaveProviderParams) -> str:
             warn(problem)
         return [model.model for model in found.models if "/" in model.id]
 
-    return _choose(tr("Model (a number, or its name)", "模型（序号或名称）"), in_session(names)[:_MODELS_SHOWN])
+    return _choose(tr("Model (a number, or its name)"), in_session(names)[:_MODELS_SHOWN])
 
 
 def _show(settings: SettingsInfo) -> None:
     default = settings.model.partition("/")[0]
     print_table(
-        ["", tr("Provider", "服务商"), tr("Kind", "类型"), "URL", tr("Model", "模型"), tr("Key", "密钥")],
+        ["", tr("Provider"), tr("Kind"), "URL", tr("Model"), tr("Key")],
         [
-            ("*" * (p.name == default), p.name, p.kind, p.base_url, p.model, tr("yes", "有") * p.has_key)
+            ("*" * (p.name == default), p.name, p.kind, p.base_url, p.model, tr("yes") * p.has_key)
             for p in settings.providers
         ],
     )
     if default == ENVIRONMENT:
-        warn(
-            tr(
-                "PILLION_PROVIDER or PILLION_BASE_URL is set, and wins over the file.",
-                "环境变量已指定服务商，其优先于配置文件。",
-            )
-        )
+        warn(tr("PILLION_PROVIDER or PILLION_BASE_URL is set, and wins over the file."))

@@ -42,8 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _state(skill: Skill) -> str:
     if skill.enabled and (missing := ", ".join(skill.missing_tools)):
-        return tr(f"needs {missing}", f"需要 {missing}")
-    return tr("on", "已启用") if skill.enabled else tr("off", "已停用")
+        return tr("needs {missing}", missing=missing)
+    return tr("on") if skill.enabled else tr("off")
 
 
 async def _list(session: Session, arguments: argparse.Namespace) -> None:
@@ -52,7 +52,7 @@ async def _list(session: Session, arguments: argparse.Namespace) -> None:
         print_json(listing)
         return
     print_table(
-        ("ID", tr("From", "来源"), tr("State", "状态"), tr("Description", "说明")),
+        ("ID", tr("From"), tr("State"), tr("Description")),
         ((skill.id, skill.origin, _state(skill), one_line(skill.description, 70)) for skill in listing.skills),
     )
     for skill in listing.skills:
@@ -88,4 +88,4 @@ async def _update(session: Session, arguments: argparse.Namespace) -> None:
 async def _remove(session: Session, arguments: argparse.Namespace) -> None:
     await commands.remove_skill(session, parse(SkillId, vars(arguments)))
     backups = session.home.path / "backups" / "skills"
-    print(printable(tr(f"Moved {arguments.id} to {backups}.", f"已将 {arguments.id} 移至 {backups}。")))
+    print(printable(tr("Moved {id} to {backups}.", id=arguments.id, backups=backups)))

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(state)
     elif action == "erase":
-        print(tr("Your copy on the backend is erased. The rules here stay.", "后端的副本已清除，本机的规则保留。"))
+        print(tr("Your copy on the backend is erased. The rules here stay."))
     else:
         _show(state)
     return int(action not in ("status", "off") and bool(state.conflicts or state.error))
@@ -55,19 +55,19 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show(state: SyncState) -> None:
     outcomes = {
-        "unchanged": tr("unchanged", "没有变化"),
-        "pushed": tr("pushed", "已上传"),
-        "pulled": tr("pulled", "已下载"),
-        "merged": tr("merged", "已合并"),
-        "conflict": tr("conflict", "有冲突"),
+        "unchanged": tr("unchanged"),
+        "pushed": tr("pushed"),
+        "pulled": tr("pulled"),
+        "merged": tr("merged"),
+        "conflict": tr("conflict"),
     }
-    last = ", ".join(filter(None, (outcomes.get(state.status or ""), state.last_synced_at))) or tr("never", "从未同步")
-    print(tr(f"Last sync: {last}", f"上次同步：{last}"))
-    print(tr("Automatic: on", "自动同步：开") if state.automatic else tr("Automatic: off", "自动同步：关"))
+    last = ", ".join(filter(None, (outcomes.get(state.status or ""), state.last_synced_at))) or tr("never")
+    print(tr("Last sync: {last}", last=last))
+    print(tr("Automatic: on") if state.automatic else tr("Automatic: off"))
     if not state.available:
-        print(tr("No backend is configured. Run `pillion setup`.", "尚未配置后端。请运行 `pillion setup`。"))
+        print(tr("No backend is configured. Run `pillion setup`."))
     elif state.pending:
-        print(tr("This machine has changes that the backend has not seen.", "本机有尚未上传的修改。"))
+        print(tr("This machine has changes that the backend has not seen."))
     for conflict in state.conflicts:
         _show_conflict(conflict)
     if state.error:
@@ -76,8 +76,8 @@ def _show(state: SyncState) -> None:
 
 def _show_conflict(conflict: SyncConflict) -> None:
     scope = conflict.scope
-    for side, text in ((tr("this machine", "本机"), conflict.local), (tr("the backend", "后端"), conflict.remote)):
+    for side, text in ((tr("this machine"), conflict.local), (tr("the backend"), conflict.remote)):
         print(f"\n--- {scope}, {side} ---")
         print(printable(text).removesuffix("\n"))
     command = f"pillion rules sync keep-local|keep-remote --scope {scope}"
-    print(tr(f"\nNeither side was changed. Choose one: {command}", f"\n两边都未改动。请选择其一：{command}"))
+    print(tr("\nNeither side was changed. Choose one: {command}", command=command))

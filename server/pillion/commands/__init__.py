@@ -64,4 +64,4 @@ def parse(model: type[ModelT], params: object) -> ModelT:
         return model.model_validate({} if params is None or params == [] else params)
     except ValidationError as error:
         faults = describe_invalid(error)
-        raise InvalidInput(tr(f"Invalid params. {faults}.", f"参数无效。{faults}。")) from None
+        raise InvalidInput(tr("Invalid params. {faults}.", faults=faults)) from None

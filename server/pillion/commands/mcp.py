@@ -57,10 +57,8 @@ async def remove_mcp_server(session: Session, params: McpServerName) -> McpServe
 
 
 def _not_ours(server: Configured) -> InvalidInput:
-    where = server.path or tr("the editor's settings", "编辑器设置")
-    return InvalidInput(
-        tr(f"{server.name} comes from {where}. Change it there.", f"{server.name} 来自 {where}，请在那里修改。")
-    )
+    where = server.path or tr("the editor's settings")
+    return InvalidInput(tr("{name} comes from {where}. Change it there.", name=server.name, where=where))
 
 
 async def restart_mcp_server(session: Session, params: RestartMcpServerParams) -> McpServerList:

@@ -1,7 +1,7 @@
 """Project rules and templates."""
 
 from pillion.app.session import Session
-from pillion.rules.review import Review
+from pillion.rules.inspection import RuleInspector
 from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
 from pillion_protocol.project_rules import (
@@ -15,18 +15,18 @@ from pillion_protocol.project_rules import (
 from pillion_protocol.rules import Rules, RulesFile
 
 
-def _review(session: Session) -> Review:
-    return Review(session.app.personal_rules, session.project_rules, session.workspace)
+def _inspector(session: Session) -> RuleInspector:
+    return RuleInspector(session.app.personal_rules, session.project_rules, session.workspace)
 
 
 async def list_rules(session: Session, params: Empty) -> RuleList:
     """The personal rules, the scoped prompts that have a file, and every rule file of the workspace."""
-    return RuleList(rules=[info for info, _ in await _review(session).all(try_globs=False)])
+    return RuleList(rules=[info for info, _ in await _inspector(session).all(try_globs=False)])
 
 
 async def check_rules(session: Session, params: Empty) -> RuleProblems:
     """The problems of all rule files, as the editor's diagnostics show them: also globs that match no file."""
-    reviewed = await _review(session).all(try_globs=True)
+    reviewed = await _inspector(session).all(try_globs=True)
     return RuleProblems(
         problems=[RuleProblem(path=info.path, **each._asdict()) for info, problems in reviewed for each in problems]
     )

@@ -39,7 +39,7 @@ async def toggle_rules(session: Session, params: ToggleRulesParams) -> Rules:
     scope = params.scope
     if params.path is not None:
         if scope:
-            raise InvalidInput(tr("Give a scope or a path, not both.", "scope 和 path 只能给出一个。"))
+            raise InvalidInput(tr("Give a scope or a path, not both."))
         # `listRules` gives the personal files by path too.
         path = path_of(params.path)
         scope = session.app.personal_rules.scope_at(path) if path else None

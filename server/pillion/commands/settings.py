@@ -8,8 +8,9 @@ from pillion.app.config_check import check_settings
 from pillion.app.session import Session
 from pillion.core.errors import InvalidInput, NotConfigured, NotFound, PillionError
 from pillion.core.language import tr
-from pillion.dialog.provider_setup import ProviderSetup
-from pillion.dialog.providers import Provider
+from pillion.providers.config import Provider
+from pillion.providers.model_list import fetch_models
+from pillion.providers.setup import ProviderSetup
 from pillion_protocol.base import Empty
 from pillion_protocol.settings import (
     Checkup,
@@ -47,18 +48,13 @@ async def save_setting(session: Session, params: SaveSettingParams) -> SettingsI
     """Change one value in config.toml, keeping its comments."""
     *tables, key = steps = params.key.split(".")
     if not all(steps) or steps[0] == "providers":
-        raise InvalidInput(
-            tr(
-                "Name a setting such as rules.max_length. Providers have saveProvider.",
-                "请指定设置项，例如 rules.max_length。",
-            )
-        )
+        raise InvalidInput(tr("Name a setting such as rules.max_length. Providers have saveProvider."))
 
     def edit(document: "TOMLDocument") -> None:
         table: Any = document
         for name in tables:
             if not isinstance(table := table.setdefault(name, {}), dict):
-                raise InvalidInput(tr(f"{name} is a value, not a table.", f"{name} 是值，不是表。"))
+                raise InvalidInput(tr("{name} is a value, not a table.", name=name))
         if params.value is None:
             table.pop(key, None)
         else:
@@ -67,19 +63,18 @@ async def save_setting(session: Session, params: SaveSettingParams) -> SettingsI
     try:
         session.home.edit_settings(edit, lambda settings: check_settings(settings, steps[0]))
     except NotConfigured as error:
-        raise InvalidInput(tr(f"Nothing was saved. {error}", f"未保存。{error}")) from None
+        raise InvalidInput(tr("Nothing was saved. {error}", error=error)) from None
     session.app.announce_changes()
     return await get_settings(session, Empty())
 
 
 async def list_models(session: Session, params: ListModelsParams) -> ModelList:
     """Ask the configured providers for their models."""
-    from pillion.dialog.model_list import fetch_models
 
     models, problems = session.app.models, []
     providers = models.providers()
     if params.provider is not None and params.provider not in providers.named:
-        raise NotFound(tr(f"There is no provider {params.provider}.", f"没有服务商 {params.provider}。"))
+        raise NotFound(tr("There is no provider {provider}.", provider=params.provider))
 
     async def models_of(provider: Provider) -> list[ModelInfo]:
         names = [provider.model] if provider.model else []

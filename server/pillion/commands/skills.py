@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pillion.app.session import Session
 from pillion.core.errors import InvalidInput, NotFound
-from pillion.core.language import tr
+from pillion.core.language import language, tr
 from pillion.core.text import one_line
 from pillion.skills import skill as stored
 from pillion.skills.catalogue import SWITCHES, State
@@ -26,12 +26,12 @@ from pillion_protocol.skills import (
 
 
 def _title(shortcut: Shortcut) -> str:
-    return tr(shortcut.title, shortcut.title_zh or shortcut.title)
+    return (language() == "zh" and shortcut.title_zh) or shortcut.title
 
 
 def _describe(skill: stored.Skill, state: State) -> Skill:
-    origin = origin_of(Path(skill.place.path).parent) if skill.place.origin == "home" else None
-    hidden = [other.place.path for other in state.shadowed if other.id == skill.id and other.prompt != skill.prompt]
+    origin = origin_of(Path(skill.location.path).parent) if skill.location.origin == "home" else None
+    hidden = [other.location.path for other in state.shadowed if other.id == skill.id and other.prompt != skill.prompt]
     return Skill(
         id=skill.id,
         name=skill.name,
@@ -42,11 +42,11 @@ def _describe(skill: stored.Skill, state: State) -> Skill:
         missing_tools=state.missing_tools(skill),
         shortcuts=[shortcut.model_copy(update={"title": _title(shortcut)}) for shortcut in skill.shortcuts],
         always=skill.always,
-        origin=skill.place.origin,
-        path=skill.place.path,
+        origin=skill.location.origin,
+        path=skill.location.path,
         source=without_credentials(origin.source) if origin else None,
         commit=origin.commit if origin else None,
-        problems=[*skill.problems, *(tr(f"it is used instead of {path}", f"它取代了 {path}") for path in hidden)],
+        problems=[*skill.problems, *(tr("it is used instead of {path}", path=path) for path in hidden)],
     )
 
 
@@ -58,19 +58,14 @@ def _listing(session: Session, notes: list[str] | None = None) -> SkillList:
 def _find(state: State, skill_id: str) -> stored.Skill:
     if skill_id not in state.skills:
         shown = one_line(skill_id, 80)
-        raise NotFound(tr(f"There is no skill {shown}.", f"找不到技能 {shown}。"))
+        raise NotFound(tr("There is no skill {shown}.", shown=shown))
     return state.skills[skill_id]
 
 
 def _own(session: Session, skill_id: str) -> str:
     skill = _find(session.skills.state(), skill_id)
-    if skill.place.origin != "home" or not skill.place.path.endswith(stored.FILE_NAME):
-        raise InvalidInput(
-            tr(
-                f"The skill {skill.id} is not in your home. You can switch it off.",
-                f"技能 {skill.id} 不在主目录中，只能停用。",
-            )
-        )
+    if skill.location.origin != "home" or not skill.location.path.endswith(stored.FILE_NAME):
+        raise InvalidInput(tr("The skill {id} is not in your home. You can switch it off.", id=skill.id))
     return skill.id
 
 
@@ -89,7 +84,7 @@ async def get_skill(session: Session, params: SkillId) -> SkillDetail:
 async def save_skill(session: Session, params: SaveSkillParams) -> SkillList:
     """Create or change a skill in home."""
     existing = session.skills.state().skills.get(params.id)
-    Library(session.home).save(params, existing if existing and existing.place.origin == "builtin" else None)
+    Library(session.home).save(params, existing if existing and existing.location.origin == "builtin" else None)
     if params.enabled is not None:
         session.home.preferences.remove(SWITCHES, params.id)
     return _listing(session)
@@ -104,7 +99,7 @@ async def toggle_skill(session: Session, params: ToggleSkillParams) -> SkillList
 
 async def import_skills(session: Session, params: ImportSkillsParams) -> SkillList:
     """Copy skills into home. A git URL is pinned to its commit."""
-    taken = {skill.id for skill in session.skills.state().skills.values() if skill.place.origin != "workspace"}
+    taken = {skill.id for skill in session.skills.state().skills.values() if skill.location.origin != "workspace"}
     start = next(iter(session.workspace.roots), None)
     notes = await Library(session.home).import_from(params.source, start, taken=None if params.replace else taken)
     return _listing(session, notes)

@@ -72,9 +72,7 @@ async def trust_workspace(session: Session, params: TrustWorkspaceParams) -> Wor
         path = path_of(params.uri)
         roots = tuple(root for root in roots if path and root == path.resolve())
         if not roots:
-            raise NotFound(
-                tr(f"{params.uri} is not a folder of this workspace.", f"{params.uri} 不是此工作区的文件夹。")
-            )
+            raise NotFound(tr("{uri} is not a folder of this workspace.", uri=params.uri))
     for root in roots:
         Runnables.read(root).set_trust(session.home, params.trusted)
     session.mcp_servers.read()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pillion.core.language import tr
+from pillion.core.ranking import rank
 from pillion.core.text import one_line, size_of
 from pillion.core.turn import Turn
 from pillion_protocol.tools import ToolResult
@@ -51,7 +52,6 @@ def fit(items: tuple[Item, ...], room: int, tool: str) -> tuple[str, int]:
 
 def look_up(offered: Sequence[tuple[Item, Path | None]], name: str, query: str | None, turn: Turn | None) -> ToolResult:
     """The answer to a query, or to a name that cannot be loaded. Each item comes with the root whose text it is."""
-    from pillion.core.ranking import rank
 
     roots = dict(offered)
     found = rank(query or name, list(roots))[:_MAX_RESULTS]
@@ -69,9 +69,9 @@ def warn_of_each(turn: Turn, kind: str, messages: Sequence[str]) -> None:
     for message in messages[:_MAX_WARNINGS]:
         turn.warn(kind, message)
     if (more := len(messages) - _MAX_WARNINGS) > 0:
-        turn.warn(kind, tr(f"{more} more files have problems.", f"另有 {more} 个文件存在问题。"))
+        turn.warn(kind, tr("{more} more files have problems.", more=more))
 
 
 def name_some(names: Sequence[str]) -> str:
     more = len(names) - _MAX_NAMED
-    return ", ".join(names[:_MAX_NAMED]) + (tr(f" and {more} more", f" 及另外 {more} 个") if more > 0 else "")
+    return ", ".join(names[:_MAX_NAMED]) + (tr(" and {more} more", more=more) if more > 0 else "")

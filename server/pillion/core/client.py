@@ -33,7 +33,7 @@ class Client:
         return False
 
     async def confirm_download(self, question: str) -> bool:
-        return await self.confirm(question, tr("Download", "下载"))
+        return await self.confirm(question, tr("Download"))
 
     def show_warning(self, message: str) -> None:
         """For trouble outside a turn."""

@@ -19,9 +19,9 @@ def follow(path: str, workspace: Workspace, home: Home) -> str | Unreadable:
         return leaves_workspace(path)
     in_home = real.is_relative_to(private) and not root.is_relative_to(private)
     if in_home or may_hold_secrets(real.relative_to(root).parts):
-        return unreadable(path, tr("it leads to a file that may hold secrets", "它指向可能含有密钥的文件"))
+        return unreadable(path, tr("it leads to a file that may hold secrets"))
     return str(real)
 
 
 def leaves_workspace(path: str) -> Unreadable:
-    return unreadable(path, tr("it leads outside the workspace", "它指向工作区之外"))
+    return unreadable(path, tr("it leads outside the workspace"))

@@ -54,12 +54,12 @@ def _primary_code(error: sqlite3.Error) -> int:
 def _translate(path: Path, error: sqlite3.Error) -> PillionError | None:
     match _primary_code(error):
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-            return Busy(tr(f"Another process keeps {path} locked. Try again.", f"{path} 正被其他进程占用，请重试。"))
+            return Busy(tr("Another process keeps {path} locked. Try again.", path=path))
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-            advice = tr("restore a backup, or move it away to start afresh", "请恢复备份，或将其移走后重新开始")
+            advice = tr("restore a backup, or move it away to start afresh")
             return unreadable(path, f"{error}; {advice}")
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
-            return WriteFailed(tr(f"Cannot write {path}: {error}.", f"无法写入 {path}：{error}。"))
+            return WriteFailed(tr("Cannot write {path}: {error}.", path=path, error=error))
     return None
 
 
@@ -124,10 +124,7 @@ class Database:
             version = self._version(subject)
             if version > len(migrations):
                 raise Unreadable(
-                    tr(
-                        f"{self.path} was written by a newer Pillion. Upgrade Pillion to open it.",
-                        f"{self.path} 由更新版本的 Pillion 写入，请升级 Pillion 后再打开。",
-                    )
+                    tr("{path} was written by a newer Pillion. Upgrade Pillion to open it.", path=self.path)
                 )
             for migration in migrations[version:]:
                 for statement in migration:

@@ -2,11 +2,15 @@
 
 PillionError
 ├── InvalidInput
-├── NotFound, Conflict, Busy, TooLarge, NotConfigured
+├── NotFound, Conflict, Busy, TooLarge, Referenced
+├── NotConfigured
+│   └── SignInNeeded
+├── Denied, ModelNotAllowed, HttpRefusal
+├── SessionLost, StoreUnavailable
 ├── RulesTooLong, RulesNotText
 ├── Unreadable, WriteFailed
 └── ProviderError
-    ├── ContextOverflow
+    ├── ContextOverflow, MalformedEvent, RetryableError
     └── StreamInterrupted
 """
 
@@ -76,6 +80,54 @@ class ContextOverflow(ProviderError):
 
 class StreamInterrupted(ProviderError):
     kind = "streamInterrupted"
+
+
+class Referenced(PillionError):
+    kind = "referenced"
+
+
+class StoreUnavailable(PillionError):
+    """The message is for the operator. It may name the database's host."""
+
+    kind = "unavailable"
+
+
+class ModelNotAllowed(PillionError):
+    kind = "modelNotAllowed"
+
+
+class Denied(PillionError):
+    kind = "denied"
+
+
+class SignInNeeded(NotConfigured):
+    pass
+
+
+class SessionLost(PillionError):
+    """The server has forgotten the connection, and did not run the request."""
+
+
+class MalformedEvent(ProviderError):
+    pass
+
+
+class RetryableError(ProviderError):
+    """Worth another try while nothing has been streamed."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class HttpRefusal(PillionError):
+    """The backend's answer to a request that it will not serve. `reason` is the `kind` in its body."""
+
+    def __init__(self, status: int, reason: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.reason = reason
+        self.headers = headers
 
 
 def describe_invalid(error: "ValidationError", *prefix: str) -> str:

@@ -22,7 +22,7 @@ _WINDOWS_REPLACE_TRIES = 20
 
 
 def unreadable(path: Path | str, cause: str) -> Unreadable:
-    return Unreadable(tr(f"Cannot read {path}: {cause}.", f"无法读取 {path}：{cause}。"), cause=cause)
+    return Unreadable(tr("Cannot read {path}: {cause}.", path=path, cause=cause), cause=cause)
 
 
 def read_failed(path: Path | str, error: OSError) -> Unreadable:
@@ -30,28 +30,28 @@ def read_failed(path: Path | str, error: OSError) -> Unreadable:
 
 
 def no_such_file(path: Path | str) -> Unreadable:
-    return unreadable(path, tr("there is no such file", "文件不存在"))
+    return unreadable(path, tr("there is no such file"))
 
 
 def dangling_link(path: Path | str) -> Unreadable:
-    return unreadable(path, tr("it links to a missing file", "链接指向的文件不存在"))
+    return unreadable(path, tr("it links to a missing file"))
 
 
 def link_out_of_workspace(path: Path | str) -> Unreadable:
-    return unreadable(path, tr("it is a link that leaves the workspace", "这是指向工作区之外的链接"))
+    return unreadable(path, tr("it is a link that leaves the workspace"))
 
 
 def not_regular(path: Path | str) -> Unreadable:
-    return unreadable(path, tr("it is not a regular file", "这不是普通文件"))
+    return unreadable(path, tr("it is not a regular file"))
 
 
 def not_utf8(path: Path | str) -> Unreadable:
-    return unreadable(path, tr("it is not UTF-8; save it as UTF-8", "编码不是 UTF-8，请另存为 UTF-8"))
+    return unreadable(path, tr("it is not UTF-8; save it as UTF-8"))
 
 
 def write_failed(path: Path, error: OSError) -> WriteFailed:
     cause = error.strerror or type(error).__name__
-    return WriteFailed(tr(f"Cannot write {path}: {cause}.", f"无法写入 {path}：{cause}。"))
+    return WriteFailed(tr("Cannot write {path}: {cause}.", path=path, cause=cause))
 
 
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
@@ -61,11 +61,11 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
         try:
             status = os.fstat(descriptor)
             if stat.S_ISDIR(status.st_mode):
-                raise unreadable(path, tr("it is a folder", "这是一个文件夹"))
+                raise unreadable(path, tr("it is a folder"))
             if not stat.S_ISREG(status.st_mode):
                 raise not_regular(path)
             if status.st_size > limit:
-                raise unreadable(path, tr(f"it is larger than {limit:,} bytes", f"文件超过 {limit:,} 字节"))
+                raise unreadable(path, tr("it is larger than {limit:,} bytes", limit=limit))
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.readall()
         finally:
@@ -83,7 +83,7 @@ def decode_text(data: bytes, path: Path) -> str:
     except UnicodeDecodeError:
         raise not_utf8(path) from None
     if not is_text(text):
-        raise unreadable(path, tr("it is binary, not UTF-8 text", "这是二进制文件，不是 UTF-8 文本"))
+        raise unreadable(path, tr("it is binary, not UTF-8 text"))
     return text
 
 

@@ -92,10 +92,7 @@ def parse(text: str) -> FrontMatter:
         # Markdown's own rule across the page.
         return FrontMatter(text)
     if closing is None or closing.start() - start > MAX_HEADER_LENGTH:
-        cause = tr(
-            f"no closing --- comes within {MAX_HEADER_LENGTH:,} characters",
-            f"在 {MAX_HEADER_LENGTH:,} 个字符内没有结束行 ---",
-        )
+        cause = tr("no closing --- comes within {max_header_length:,} characters", max_header_length=MAX_HEADER_LENGTH)
         return FrontMatter(text, faults=[(first_line - 1, cause)], present=True)
     header = FrontMatter(text[closing.end() :].lstrip("\n"), present=True)
     lines = _dedent(text[start : closing.start()].split("\n")[:-1])
@@ -130,12 +127,12 @@ def _entries(lines: list[str], start: int, faults: list[tuple[int, str]], depth:
     for place, group in _groups(lines, _KEY):
         line = start + place
         if not (found := _KEY.match(group[0])):
-            faults.append((line, tr(f"line {line + 1} is not `key: value`", f"第 {line + 1} 行不是“键: 值”的形式")))
+            faults.append((line, tr("line {line} is not `key: value`", line=line + 1)))
             continue
         key, value = found[2], _value(group[0][found.end() :].strip(), group[1:], line, faults, depth)
         if entries.setdefault(plain_key(key), Entry(key, value, line, "\n".join(group))).value != value:
             contradicted.add(plain_key(key))
-            faults.append((line, tr(f"{key} is given twice", f"{key} 出现了两次")))
+            faults.append((line, tr("{key} is given twice", key=key)))
     return {key: entry for key, entry in entries.items() if key not in contradicted}
 
 
@@ -208,7 +205,7 @@ def as_switch(value: Any) -> bool | None:
     if value in (None, ""):
         return None
     if (switch := _SWITCH_WORDS.get(str(value).strip().lower())) is None:
-        raise ValueError(tr("it must be true or false", "只能是 true 或 false"))
+        raise ValueError(tr("it must be true or false"))
     return switch
 
 
@@ -219,7 +216,7 @@ def as_list(value: Any) -> list[str]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return [part for item in value for part in _split(item)]
     if not isinstance(value, str):
-        raise ValueError(tr("it must be text or a list of text", "只能是文本或文本列表"))
+        raise ValueError(tr("it must be text or a list of text"))
     return _split(value)
 
 
@@ -245,6 +242,6 @@ def _split(text: str) -> list[str]:
                 awaited.append(_BRACKETS[mark])
             item += mark
     if awaited:
-        raise ValueError(tr(f"a closing {awaited[-1]} is missing", f"缺少结束符号 {awaited[-1]}"))
+        raise ValueError(tr("a closing {awaited} is missing", awaited=awaited[-1]))
     # Items may still have their bullets, as in `globs: - *.py`.
     return [text for item in (*items, item) if (text := re.sub(r"^[-*]\s+", "", item.strip()))]

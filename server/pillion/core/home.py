@@ -73,7 +73,7 @@ class Home:
             make_private_folder(path.parent)
             lock.acquire(poll_interval=0.005)
         except filelock.Timeout:
-            raise Busy(tr("Another window is changing this. Try again.", "另一个窗口正在修改，请重试。")) from None
+            raise Busy(tr("Another window is changing this. Try again.")) from None
         except OSError as error:
             raise write_failed(path, error) from None
         try:

@@ -57,15 +57,15 @@ class Settings:
         for key, value in values.items():
             if key not in TOP_LEVEL_KEYS:
                 known = ", ".join(TOP_LEVEL_KEYS)
-                raise self.mistake(tr(f"unknown key {key}; known are {known}", f"未知的键 {key}；可用的有 {known}"))
+                raise self.mistake(tr("unknown key {key}; known are {known}", key=key, known=known))
             if key == "model" and not isinstance(value, str):
-                raise self.mistake(tr('model must be text: "provider/model"', 'model 必须是文本："provider/model"'))
+                raise self.mistake(tr('model must be text: "provider/model"'))
             if key != "model" and not isinstance(value, dict):
-                raise self.mistake(tr(f"{key} must be a table: [{key}]", f"{key} 必须是表：[{key}]"))
+                raise self.mistake(tr("{key} must be a table: [{key}]", key=key))
         return values
 
     def mistake(self, cause: str) -> NotConfigured:
-        return NotConfigured(tr(f"Mend {self.path}: {cause}.", f"请修改 {self.path}：{cause}。"))
+        return NotConfigured(tr("Mend {path}: {cause}.", path=self.path, cause=cause))
 
     def table(self, model: type[T], *keys: str) -> T:
         """The table at `keys`, such as ("providers", "openai"). A missing one gives the model's defaults."""
@@ -88,10 +88,10 @@ class Settings:
         expanded = os.path.expanduser(os.path.expandvars(written))
         # Taken literally, either would name a new, empty file, and the user's own would go unread.
         if any(mark < " " for mark in written):
-            cause = tr("holds an escape; put a Windows path in 'single quotes'", "含有转义字符；Windows 路径请用单引号")
+            cause = tr("holds an escape; put a Windows path in 'single quotes'")
             raise self.mistake(f"{written!r} {cause}")
         if expanded.startswith(("$", "%", "~", "～")):
-            cause = tr("must start with ~/ or with a variable that is set", "的开头须为半角 ~/ 或已设置的环境变量")
+            cause = tr("must start with ~/ or with a variable that is set")
             raise self.mistake(f"{written!r} {cause}")
         return self.path.parent / expanded
 
@@ -109,8 +109,9 @@ class Settings:
             where = "PILLION_TIMEZONE" if from_environment else f"{self.path}, records.timezone"
             raise NotConfigured(
                 tr(
-                    f"{where}: {name!r} is not a time zone. Use an IANA name such as Asia/Shanghai.",
-                    f"{where}：{name!r} 不是时区。请使用 IANA 名称，例如 Asia/Shanghai。",
+                    "{where}: {name!r} is not a time zone. Use an IANA name such as Asia/Shanghai.",
+                    where=where,
+                    name=name,
                 )
             ) from None
 

@@ -25,8 +25,10 @@ def listen(host: str, port: int) -> socket.socket:
         cause = os.strerror(number) if number and number > 0 else str(error)
         raise NotConfigured(
             tr(
-                f"Cannot listen on {host}:{port}: {cause}. Choose another with --port.",
-                f"无法监听 {host}:{port}：{cause}。请用 --port 另选端口。",
+                "Cannot listen on {host}:{port}: {cause}. Choose another with --port.",
+                host=host,
+                port=port,
+                cause=cause,
             )
         ) from None
     # Connections inherit it. Without it a small write waits 40 ms for the one before to be acknowledged.

@@ -55,8 +55,8 @@ class _Records:
         if tool := self._offered().get(name):
             return tool
         if name in BY_NAME and BY_NAME[name].access == "change":
-            raise NotFound(tr(f"{name} needs `pillion mcp-server --allow-changes`.", f"{name} 需要 --allow-changes。"))
-        raise NotFound(tr(f"There is no tool named {name[:200]}.", f"没有名为 {name[:200]} 的工具。"))
+            raise NotFound(tr("{name} needs `pillion mcp-server --allow-changes`.", name=name))
+        raise NotFound(tr("There is no tool named {name}.", name=name[:200]))
 
 
 def _described(tool: Tool) -> types.Tool:
@@ -87,13 +87,13 @@ class _Rules:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if params.uri != RULES_URI:
-            raise MCPError(types.INVALID_PARAMS, tr("There is no such resource.", "没有此资源。"))
+            raise MCPError(types.INVALID_PARAMS, tr("There is no such resource."))
         try:
             rules = self._app.personal_rules.get()
         except PillionError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         if not rules.enabled:
-            raise MCPError(types.INVALID_PARAMS, tr("The personal rules are switched off.", "个人规则已停用。"))
+            raise MCPError(types.INVALID_PARAMS, tr("The personal rules are switched off."))
         if rules.problem:
             raise MCPError(types.INTERNAL_ERROR, rules.problem)
         contents = types.TextResourceContents(uri=RULES_URI, mime_type=_MARKDOWN, text=rules.content)

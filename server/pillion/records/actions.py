@@ -46,7 +46,7 @@ def perform(store: Store, declaration: Declaration, given: Json) -> Outcome:
     return outcome
 
 
-def rehearse(store: Store, declaration: Declaration, given: Json) -> str | None:
+def dry_run(store: Store, declaration: Declaration, given: Json) -> str | None:
     """The diff that a change would make. Raises whatever the change would raise."""
     with store.writing(keep=False):
         change = _ACTIONS[declaration.action](store, Arguments(declaration, given, store)).change
@@ -100,10 +100,10 @@ def _current(store: Store, arguments: Arguments) -> Record:
 def _patch(store: Store, arguments: Arguments) -> Json:
     kind, patch = arguments.kind, arguments.given["patch"]
     if not isinstance(patch, dict):
-        raise values.invalid("patch", "must be an object of row fields", "必须是由行字段组成的对象")
+        raise values.invalid("patch", tr("must be an object of row fields"))
     for name in patch:
         if name in kind.fields and name not in kind.editable:
-            raise values.invalid(name, "cannot be changed", "不可修改")
+            raise values.invalid(name, tr("cannot be changed"))
     values.check_names(patch, [*kind.editable, *(["dueIn"] if kind is TASK else [])])
     if "dueIn" in patch:
         patch = {"dueAt": due_day(values.choice("dueIn", patch["dueIn"], DUE_IN), store.today).isoformat(), **patch}
@@ -135,7 +135,7 @@ def _delete(store: Store, arguments: Arguments) -> Outcome:
 
 def _undo(store: Store, arguments: Arguments) -> Outcome:
     if ("type" in arguments) != ("id" in arguments):
-        raise InvalidInput(tr("Give both type and id, or neither.", "type 与 id 须同时给出或同时省略。"))
+        raise InvalidInput(tr("Give both type and id, or neither."))
     replaced, restored = changes.undo(store, (arguments.kind, arguments.record_id) if "id" in arguments else None)
     return _one("Restored", restored, replaced, undone="update" if replaced else "delete")
 
@@ -146,7 +146,7 @@ def _named_link(store: Store, arguments: Arguments) -> tuple[Json, Record]:
     link = values.cleaned(by_column, arguments.given, store.options.zone)
     start, end = (store.get(KINDS[kind_name], record_id) for kind_name, record_id in links.ends(link))
     if start.key == end.key:
-        raise InvalidInput(tr("A record cannot be linked to itself.", "记录不能关联到自身。"))
+        raise InvalidInput(tr("A record cannot be linked to itself."))
     return link, start
 
 
@@ -163,7 +163,7 @@ def _unlink(store: Store, arguments: Arguments) -> Outcome:
         if set(links.ends(link)) == set(links.ends(named)) and named.get("relationType") in (None, link["relationType"])
     ]
     if not found:
-        raise NotFound(tr("These records have no such link.", "这两条记录之间没有这样的关联。"))
+        raise NotFound(tr("These records have no such link."))
     links.remove(store, found)
     return Outcome("\n".join(f"Unlinked {wording.brief(link)}" for link in found), {"links": found})
 
@@ -196,7 +196,7 @@ def _list(store: Store, arguments: Arguments) -> Outcome:
 
 def _search(store: Store, arguments: Arguments) -> Outcome:
     if not (text := arguments.text("text")):
-        raise values.invalid("text", "cannot be empty", "不能为空")
+        raise values.invalid("text", tr("cannot be empty"))
     where = Where().during(arguments.window).among("e.type", arguments.choices("types", tuple(KINDS)))
     terms, hits = search(store, text, match=arguments.choice("match", MATCHES), where=where, limit=arguments.limit)
     found = [{"type": record.kind.name, "score": score, "row": record.row} for record, score in hits]
@@ -207,7 +207,7 @@ def _search(store: Store, arguments: Arguments) -> Outcome:
 
 def _review_day(store: Store, arguments: Arguments) -> Outcome:
     if (days_ago := arguments.count("days_ago")) > _MAX_DAYS_AGO:
-        raise values.invalid("days_ago", f"must be at most {_MAX_DAYS_AGO}", f"不能超过 {_MAX_DAYS_AGO}")
+        raise values.invalid("days_ago", tr("must be at most {max_days_ago}", max_days_ago=_MAX_DAYS_AGO))
     day = arguments.day("date", store.today - timedelta(days_ago))
     facts = reviews.review(store, (day, day))
     return Outcome(wording.review(facts), {"date": day.isoformat(), **facts})

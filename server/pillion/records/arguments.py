@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from pillion.core.language import tr
 from pillion.records import values
 from pillion.records.catalogue import Declaration
 from pillion.records.days import Span, period_span
@@ -20,7 +21,7 @@ class Arguments:
         values.check_names(given, declaration.parameters)
         for name in declaration.required:
             if given.get(name) is None:
-                raise values.invalid(name, "is required", "是必填项")
+                raise values.invalid(name, tr("is required"))
         kept = (*declaration.required, *(_CLEARABLE if declaration.access == "change" else ()))
         self.given = {name: value for name, value in given.items() if name in kept or value not in (None, "")}
         self._declaration = declaration
@@ -50,7 +51,7 @@ class Arguments:
 
     def flag(self, name: str) -> bool:
         if not isinstance(value := self.given.get(name, False), bool):
-            raise values.invalid(name, "must be true or false", "必须是 true 或 false")
+            raise values.invalid(name, tr("must be true or false"))
         return value
 
     def count(self, name: str) -> int:
@@ -70,5 +71,5 @@ class Arguments:
             return period
         first, last = self.day("from", date.min), self.day("to", date.max)
         if first > last:
-            raise values.invalid("from", f"({first}) is later than to ({last})", f"（{first}）晚于 to（{last}）")
+            raise values.invalid("from", tr("({first}) is later than to ({last})", first=first, last=last))
         return first, last

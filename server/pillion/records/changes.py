@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from pillion.core.clock import timestamp
-from pillion.core.errors import Conflict, InvalidInput, NotFound, PillionError
+from pillion.core.errors import Conflict, InvalidInput, NotFound, Referenced
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.records import links, values
@@ -16,10 +16,6 @@ from pillion_protocol.base import Json
 UNDO_DAYS = 7
 MAX_REFERENCES_LISTED = 200
 _REFERENCES_IN_MESSAGE = 20
-
-
-class Referenced(PillionError):
-    kind = "referenced"
 
 
 class Change(NamedTuple):
@@ -44,9 +40,9 @@ def current(store: Store, kind: Kind, record_id: str, expected_revision: str) ->
     if record.revision != expected_revision:
         raise Conflict(
             tr(
-                f"The {kind.name} has changed since that revision, so nothing was done. "
-                "Read it again, and check that the change is still wanted.",
-                f"该 {kind.name} 在此 revision 之后已被修改，本次未执行。请重新读取并核对意图。",
+                "The {name} has changed since that revision, so nothing was done. Read it again, and check "
+                "that the change is still wanted.",
+                name=kind.name,
             )
         )
     return record
@@ -55,18 +51,13 @@ def current(store: Store, kind: Kind, record_id: str, expected_revision: str) ->
 def update(store: Store, before: Record, patch: Json) -> Record:
     """`patch` has been cleaned. One that changes nothing leaves no trace."""
     if not patch:
-        raise InvalidInput(tr("Give at least one field to change.", "请至少给出一个要修改的字段。"))
+        raise InvalidInput(tr("Give at least one field to change."))
     kind, today, row = before.kind, store.today.isoformat(), {**before.row, **patch}
     values.check_not_in_future({name: row[name] for name in patch if row[name] != before.row[name]}, today)
     if kind is TASK:
         row["doneAt"] = (row["doneAt"] or today) if row["status"] == "DONE" else None
         if patch.keys() & {"sourceType", "sourceId"} and (row["sourceType"] is None) != (row["sourceId"] is None):
-            raise InvalidInput(
-                tr(
-                    "sourceType and sourceId must both have a value, or both be null.",
-                    "sourceType 与 sourceId 必须同时有值或同时为 null。",
-                )
-            )
+            raise InvalidInput(tr("sourceType and sourceId must both have a value, or both be null."))
     if row == before.row:
         return before
     if "updatedAt" in row:
@@ -96,8 +87,8 @@ def undo(store: Store, target: tuple[Kind, str] | None) -> tuple[Record | None, 
     if not (found := store.run(latest, *named).fetchone()):
         raise NotFound(
             tr(
-                f"There is no update or delete to undo. They can be undone for {UNDO_DAYS} days, unless permanent.",
-                f"没有可撤销的修改或删除。非永久的操作可在 {UNDO_DAYS} 天内撤销。",
+                "There is no update or delete to undo. They can be undone for {undo_days} days, unless permanent.",
+                undo_days=UNDO_DAYS,
             )
         )
     number, kind_name, key, day, row, old_links = found
@@ -106,7 +97,7 @@ def undo(store: Store, target: tuple[Kind, str] | None) -> tuple[Record | None, 
     try:
         _check_fits(store, restored, replaced)
     except (Conflict, NotFound) as error:
-        raise Conflict(tr(f"The change cannot be undone now. {error}", f"目前无法撤销。{error}")) from None
+        raise Conflict(tr("The change cannot be undone now. {error}", error=error)) from None
     store.put(restored, replaced)
     store.run("DELETE FROM changes WHERE number = ?", number)
     for link in json.loads(old_links):
@@ -158,8 +149,11 @@ def _check_fits(store: Store, record: Record, before: Record | None = None) -> N
             shown = values.quoted(row[field.name])
             raise Conflict(
                 tr(
-                    f"A {kind.name} with the {field.name} {shown} already exists: {other}.",
-                    f"{field.name} 为 {shown} 的 {kind.name} 已存在：{other}。",
+                    "A {name} with the {field} {shown} already exists: {other}.",
+                    name=kind.name,
+                    field=field.name,
+                    shown=shown,
+                    other=other,
                 ),
                 id=other,
             )
@@ -192,9 +186,11 @@ def _check_unreferenced(store: Store, record: Record) -> None:
     )
     raise Referenced(
         tr(
-            f"Not deleted: other records refer to this {record.kind.name} ({total}). "
-            f"Clear or change their references first.{listed}",
-            f"未删除：有 {total} 条记录引用了该 {record.kind.name}，请先解除或重新关联。{listed}",
+            "Not deleted: other records refer to this {name} ({total}). Clear or change their references "
+            "first.{listed}",
+            name=record.kind.name,
+            total=total,
+            listed=listed,
         ),
         references=references,
         total=total,

@@ -55,24 +55,35 @@ def looking_at(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _damaged(path: Path, fault: str) -> Unreadable:
-    english = f"it is corrupt or cannot be opened ({fault}), and was left as it is. Restore a backup, or move it away"
-    return unreadable(path, tr(english, f"文件已损坏或无法打开（{fault}），未作改动。请恢复备份，或将其移走"))
+    return unreadable(
+        path,
+        tr(
+            "it is corrupt or cannot be opened ({fault}), and was left as it is. Restore a backup, or move it away",
+            fault=fault,
+        ),
+    )
 
 
 def check_stamp(path: Path, stamp: Stamp) -> None:
     if stamp.application_id == DSH_APPLICATION_ID:
-        english = (
-            "it is a dsh-personal database. Move it away, or set records.database_path to a new file; "
-            "then bring its records over with `pillion records import FILE`"
+        raise unreadable(
+            path,
+            tr(
+                "it is a dsh-personal database. Move it away, or set records.database_path to a new file; then "
+                "bring its records over with `pillion records import FILE`"
+            ),
         )
-        chinese = "这是 dsh-personal 的数据库。请移走它或修改 database_path，再用 `pillion records import 文件` 导入"
-        raise unreadable(path, tr(english, chinese))
     if stamp.application_id != schema.APPLICATION_ID and any(stamp):
-        english = "it is another program's database, not Pillion's. Move it away, or change records.database_path"
-        raise unreadable(path, tr(english, "这是其他程序的数据库。请移走它，或修改 records.database_path"))
+        raise unreadable(
+            path, tr("it is another program's database, not Pillion's. Move it away, or change records.database_path")
+        )
     if stamp.version > len(schema.MIGRATIONS):
-        english = f"a newer Pillion wrote it (schema version {stamp.version}). Upgrade Pillion to open it"
-        raise unreadable(path, tr(english, f"它由更新版本的 Pillion 写入（schema {stamp.version}），请先升级 Pillion"))
+        raise unreadable(
+            path,
+            tr(
+                "a newer Pillion wrote it (schema version {version}). Upgrade Pillion to open it", version=stamp.version
+            ),
+        )
 
 
 def recognise(path: Path, checked_bytes: float = CHECKED_WHOLE_BYTES) -> None:

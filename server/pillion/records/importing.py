@@ -40,7 +40,7 @@ class Imported(NamedTuple):
 
 def import_file(store: Store, path: Path, progress: Progress = lambda share: None) -> Imported:
     if is_part_of(store.options.path, path):
-        raise InvalidInput(tr(f"{path} is the database itself.", f"{path} 就是当前数据库。"))
+        raise InvalidInput(tr("{path} is the database itself.", path=path))
     # Temporary tables go with their connection.
     with store.options.home.lock(upkeep.IMPORT_LOCK, _WAIT_SECONDS), contextlib.closing(Store(store.options)) as own:
         upkeep.sweep_imports(own)
@@ -99,22 +99,20 @@ class _Import:
         if "id" in given and (existing := store.find(kind, row["id"])):
             if any(existing.row[name] != value for name, value in given.items() if name != "updatedAt"):
                 shown = values.quoted(row["id"])
-                raise InvalidInput(
-                    tr(f"the id {shown} belongs to a {kind.name} that differs.", f"id {shown} 已属于内容不同的记录。")
-                )
+                raise InvalidInput(tr("the id {shown} belongs to a {name} that differs.", shown=shown, name=kind.name))
             self.skipped += 1
             return
         for field in kind.unique:
             if store.value(f"SELECT 1 FROM {kind.table} WHERE {field.column} = ?", row[field.name]):
                 shown = values.quoted(row[field.name])
-                raise values.invalid(field.name, f"{shown} belongs to another {kind.name}", f"{shown} 已被占用")
+                raise values.invalid(field.name, tr("{shown} belongs to another {name}", shown=shown, name=kind.name))
         stored = [self._count, item.place, *to_columns(kind, row)]
         try:
             store.run(f"INSERT INTO staged_{kind.table} VALUES ({placeholders(stored)})", *stored)
         except sqlite3.IntegrityError as error:
             name = str(error).rpartition(".")[2]
             shown = values.quoted(row.get(name))
-            raise values.invalid(name, f"{shown} is in the file twice", f"{shown} 在文件中重复") from None
+            raise values.invalid(name, tr("{shown} is in the file twice", shown=shown)) from None
         entry = (self._count, store.day_of(kind, row), kind.name, row["id"], *index.searched_text(kind, row))
         store.run("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", *entry)
         self._count += 1
@@ -129,7 +127,7 @@ class _Import:
         if "doneAt" in row and row["status"] == "DONE":
             row["doneAt"] = row["doneAt"] or local_day(row["updatedAt"], zone)
         elif row.get("doneAt"):
-            raise values.invalid("doneAt", "is only for a task that is DONE", "仅适用于状态为 DONE 的任务")
+            raise values.invalid("doneAt", tr("is only for a task that is DONE"))
         return row
 
     def check_references(self) -> None:
@@ -150,7 +148,9 @@ class _Import:
             dangling = f"SELECT place, {column} FROM staged_{table} s WHERE {condition} AND {column} NOT NULL"
             for place, written in self._store.run(f"{dangling} AND {missing} LIMIT 1").fetchall():
                 shown = values.quoted(written)
-                raise at(place, values.invalid(name, f"{shown} is the id of no {target.name}", f"{shown} 不存在"))
+                raise at(
+                    place, values.invalid(name, tr("{shown} is the id of no {name}", shown=shown, name=target.name))
+                )
 
     def write(self, progress: Progress) -> None:
         store = self._store
@@ -216,9 +216,4 @@ class _Import:
 
 
 def _overtaken() -> Conflict:
-    return Conflict(
-        tr(
-            "Nothing was imported: another process changed the records meanwhile. Try again.",
-            "未导入任何记录：导入期间其他进程修改了记录，请重试。",
-        )
-    )
+    return Conflict(tr("Nothing was imported: another process changed the records meanwhile. Try again."))

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pillion.core.tokens import index_tokens
+from pillion.core.search_terms import index_tokens
 from pillion.records.kinds import Kind
 from pillion_protocol.base import Json
 

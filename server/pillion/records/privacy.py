@@ -21,21 +21,21 @@ def remember_consent(home: Home, turn: Turn) -> None:
 def consent_question(turn: Turn) -> str:
     provider, address = turn.model.provider, turn.model.address
     return tr(
-        f"This sends stored personal records to {provider} ({address}), which is not on this machine. "
-        "If you allow it, you are not asked this again for that provider.",
-        f"此操作会把已保存的个人记录发送给不在本机的 {provider}（{address}）。允许后，不会再为该提供方询问此事。",
+        "This sends stored personal records to {provider} ({address}), which is not on this machine. If you "
+        "allow it, you are not asked this again for that provider.",
+        provider=provider,
+        address=address,
     )
 
 
-def doubt(turn: Turn) -> str | None:
+def reason_to_ask(turn: Turn) -> str | None:
     """Why a call may not be what the user wanted."""
     if turn.has_untrusted_text():
         return tr(
-            "This conversation holds text from a workspace that you have not trusted, which could steer the model.",
-            "此对话含有未受信任的工作区中的文本，模型可能受其引导。",
+            "This conversation holds text from a workspace that you have not trusted, which could steer the model."
         )
     if turn.model.weak:
-        return tr("The small built-in model often gets such calls wrong.", "内置的小模型经常用错这类工具。")
+        return tr("The small built-in model often gets such calls wrong.")
     return None
 
 
@@ -54,9 +54,9 @@ async def obtain_consent_for_history(home: Home, turn: Turn) -> None:
     if await turn.client.approve(question) == "deny":
         raise NotConfigured(
             tr(
-                f"Nothing was sent: this conversation holds personal records, which {turn.model.provider} may not see. "
+                "Nothing was sent: this conversation holds personal records, which {provider} may not see. "
                 "Start a new conversation, or go back to the earlier model.",
-                f"未发送：此对话含有个人记录，而 {turn.model.provider} 未获准查看。请新建对话，或换回之前的模型。",
+                provider=turn.model.provider,
             )
         )
     remember_consent(home, turn)

@@ -13,6 +13,7 @@ from pillion.core.tool import Review, Tool
 from pillion.core.turn import Turn
 from pillion.records import privacy
 from pillion.records.catalogue import DECLARATIONS, Declaration
+from pillion.records.settings import read_options
 from pillion_protocol.base import Json
 from pillion_protocol.tools import ToolResult
 
@@ -57,10 +58,10 @@ class RecordTools:
 
     async def _review(self, declared: Declaration, arguments: Json, turn: Turn) -> Review:
         needs_consent = declared.access != "create" and privacy.lacks_consent(self._home, turn)
-        reasons = [privacy.consent_question(turn) if needs_consent else None, privacy.doubt(turn)]
-        diff = await self._rehearse(declared, arguments) if declared.access == "change" else None
+        reasons = [privacy.consent_question(turn) if needs_consent else None, privacy.reason_to_ask(turn)]
+        diff = await self._dry_run(declared, arguments) if declared.access == "change" else None
         if arguments.get("permanent"):
-            reasons.append(tr("A permanent delete cannot be undone.", "永久删除无法撤销。"))
+            reasons.append(tr("A permanent delete cannot be undone."))
         reason = " ".join(filter(None, reasons))
         if needs_consent:
             turn.scratch[_CONSENT_ASKED] = True
@@ -69,13 +70,12 @@ class RecordTools:
             return Review("askUnlessAllowed", diff, reason)
         return Review("ask" if declared.access == "change" else "free", diff)
 
-    async def _rehearse(self, declared: Declaration, arguments: Json) -> str | None:
-        from pillion.records.actions import rehearse
-        from pillion.records.settings import read_options
+    async def _dry_run(self, declared: Declaration, arguments: Json) -> str | None:
+        from pillion.records.actions import dry_run
 
         try:
             options = read_options(self._home)
-            return await self._workers.run(options, lambda store: rehearse(store, declared, arguments), writes=True)
+            return await self._workers.run(options, lambda store: dry_run(store, declared, arguments), writes=True)
         except PillionError:
             # The error may quote records, so the model hears of it only from the approved call.
             return None
@@ -103,7 +103,6 @@ class RecordTools:
 
     async def _perform(self, declared: Declaration, arguments: Json) -> ToolResult:
         from pillion.records.actions import perform
-        from pillion.records.settings import read_options
 
         options, writes = read_options(self._home), declared.access != "read"
         outcome = await self._workers.run(options, lambda store: perform(store, declared, arguments), writes=writes)

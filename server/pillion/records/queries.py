@@ -81,8 +81,9 @@ def find_id(store: Store, kind: Kind, written: str) -> str | None:
             shown = values.quoted(written)
             raise InvalidInput(
                 tr(
-                    f"Several {kind.name}s are named {shown}. Look them up, and give the id of the one that is meant.",
-                    f"有多个 {kind.name} 名为 {shown}，请先查询，再给出其 id。",
+                    "Several {name}s are named {shown}. Look them up, and give the id of the one that is meant.",
+                    name=kind.name,
+                    shown=shown,
                 )
             )
         if found:
@@ -94,4 +95,4 @@ def resolve_id(store: Store, kind: Kind, written: str) -> str:
     if found := find_id(store, kind, written):
         return found
     shown = values.quoted(written)
-    raise NotFound(tr(f"There is no {kind.name} {shown}.", f"找不到 {kind.name} {shown}。"))
+    raise NotFound(tr("There is no {name} {shown}.", name=kind.name, shown=shown))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pillion.core.tokens import query_terms
+from pillion.core.language import tr
+from pillion.core.search_terms import query_terms
 from pillion.records import values
 from pillion.records.kinds import KINDS, Kind
 from pillion.records.queries import Where
@@ -31,7 +32,7 @@ def search(
     """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`."""
     terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH), partial(_is_indexed_word, store))
     if len(terms) > MAX_TERMS:
-        raise values.invalid("text", f"has more than {MAX_TERMS} keywords", f"超过了 {MAX_TERMS} 个关键词")
+        raise values.invalid("text", tr("has more than {max_terms} keywords", max_terms=MAX_TERMS))
     if not terms:
         return [], []
     operator = " AND " if match == "all" else " OR "

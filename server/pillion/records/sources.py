@@ -40,7 +40,7 @@ class Item(NamedTuple):
 
 
 def at(place: str, cause: object) -> InvalidInput:
-    return InvalidInput(tr(f"Nothing was imported. {place}: {cause}", f"未导入任何记录。{place}：{cause}"))
+    return InvalidInput(tr("Nothing was imported. {place}: {cause}", place=place, cause=cause))
 
 
 def read_items(path: Path, progress: Progress) -> Generator[Item]:
@@ -64,7 +64,7 @@ def _from_lines(file: io.BufferedReader, progress: Progress) -> Iterator[Item]:
             if size and not number % 500:
                 progress(file.tell() / size)
             if written := line.removeprefix("\ufeff").strip():
-                place = tr(f"Line {number}", f"第 {number} 行")
+                place = tr("Line {number}", number=number)
                 try:
                     item = Item(place, *_parse(written, is_cut=len(line) == MAX_LINE_CHARACTERS))
                 except InvalidInput as error:
@@ -74,13 +74,13 @@ def _from_lines(file: io.BufferedReader, progress: Progress) -> Iterator[Item]:
 
 def _parse(line: str, *, is_cut: bool) -> tuple[object, Json]:
     if is_cut:
-        raise InvalidInput(tr("it is far too long.", "内容过长。"))
-    shape = tr('Each line must be {"type": …, "row": {…}}.', '每行须为 {"type": …, "row": {…}}。')
+        raise InvalidInput(tr("it is far too long."))
+    shape = tr("Each line must be {shape}.", shape='{"type": …, "row": {…}}')
     try:
         value = _DECODER.decode(line)
     except (ValueError, RecursionError) as error:
         fault = f" ({error.msg}, {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise InvalidInput(tr(f"it is not JSON{fault}. {shape}", f"不是有效的 JSON{fault}。{shape}")) from None
+        raise InvalidInput(tr("it is not JSON{fault}. {shape}", fault=fault, shape=shape)) from None
     if not isinstance(value, dict) or "type" not in value or not isinstance(value.get("row"), dict):
         raise InvalidInput(shape)
     # What get_personal_record gives can be imported as it is.
@@ -90,7 +90,7 @@ def _parse(line: str, *, is_cut: bool) -> tuple[object, Json]:
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
     if len(members := dict(pairs)) < len(pairs):
-        raise InvalidInput(tr("a field is given twice.", "有字段重复出现。"))
+        raise InvalidInput(tr("a field is given twice."))
     return members
 
 
@@ -121,10 +121,16 @@ def _check_importable(path: Path, connection: sqlite3.Connection) -> None:
     if stamp.application_id == schema.APPLICATION_ID:
         check_stamp(path, stamp)
     elif stamp.application_id != DSH_APPLICATION_ID:
-        raise unreadable(path, tr("it is another program's database", "这是其他程序的数据库"))
+        raise unreadable(path, tr("it is another program's database"))
     elif stamp.version != DSH_VERSION:
-        english = f"it has dsh-personal's schema {stamp.version}, and only {DSH_VERSION} can be imported"
-        raise unreadable(path, tr(english, f"dsh-personal 的 schema 为 {stamp.version}，仅支持导入 {DSH_VERSION}"))
+        raise unreadable(
+            path,
+            tr(
+                "it has dsh-personal's schema {version}, and only {dsh_version} can be imported",
+                version=stamp.version,
+                dsh_version=DSH_VERSION,
+            ),
+        )
 
 
 def _as_exported(type_name: str, row: Json) -> Json:

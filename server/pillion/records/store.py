@@ -86,7 +86,7 @@ class Store:
         return self._transaction("BEGIN", "COMMIT")
 
     def writing(self, *, keep: bool = True) -> contextlib.AbstractContextManager[None]:
-        """Without `keep`, a rehearsal that is rolled back."""
+        """Without `keep`, a dry run that is rolled back."""
         return self._transaction("BEGIN IMMEDIATE", "COMMIT" if keep else "ROLLBACK")
 
     def run(self, statement: str, *values: object) -> sqlite3.Cursor:
@@ -112,7 +112,7 @@ class Store:
         if record := self.find(kind, record_id):
             return record
         shown = quoted(record_id)
-        raise NotFound(tr(f"No {kind.name} has the id {shown}.", f"没有 id 为 {shown} 的 {kind.name}。"))
+        raise NotFound(tr("No {name} has the id {shown}.", name=kind.name, shown=shown))
 
     def day_of(self, kind: Kind, row: Json) -> str:
         return str(row[kind.dated]) if kind.dated else local_day(row["createdAt"], self.options.zone)

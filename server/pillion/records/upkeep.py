@@ -27,7 +27,7 @@ def back_up(store: Store, target: Path | None, progress: Progress) -> Path:
     if target.is_dir():
         target /= backup_path(store.options.path, "backup").name
     if os.path.lexists(target):
-        raise Conflict(tr(f"{target} exists already. Choose a new name.", f"{target} 已存在，请换一个名称。"))
+        raise Conflict(tr("{target} exists already. Choose a new name.", target=target))
     # In one read transaction, or each write by another process would start the copy again.
     with store.reading():
         copy_database(store.connection, target, progress)
@@ -62,12 +62,7 @@ def erase_remains(store: Store, progress: Progress = lambda share: None) -> None
                 break
         progress(done / (len(index.TABLES) + 1))
     if not _empty_wal(store):
-        raise Busy(
-            tr(
-                "Another process is reading the records, so old pages are still in the write-ahead log.",
-                "另一个进程正在读取记录，旧数据仍留在预写日志中。",
-            )
-        )
+        raise Busy(tr("Another process is reading the records, so old pages are still in the write-ahead log."))
 
 
 def _empty_wal(store: Store) -> bool:

@@ -22,8 +22,8 @@ _NUMBER = re.compile(r"\d{1,9}(\.\d{1,20})?")
 _URL_SCHEME = re.compile("^https?://")
 
 
-def invalid(name: str, english: str, chinese: str) -> InvalidInput:
-    return InvalidInput(tr(f"{name} {english}.", f"{name} {chinese}。"), field=name)
+def invalid(name: str, fault: str) -> InvalidInput:
+    return InvalidInput(tr("{name} {fault}.", name=name, fault=fault), field=name)
 
 
 def quoted(value: object) -> str:
@@ -34,18 +34,16 @@ def check_names(given: Collection[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             shown, names = quoted(name), ", ".join(known)
-            raise InvalidInput(
-                tr(f"Unknown field {shown}. The fields are {names}.", f"未知字段 {shown}。可用的字段有 {names}。")
-            )
+            raise InvalidInput(tr("Unknown field {shown}. The fields are {names}.", shown=shown, names=names))
 
 
 def text(name: str, value: object, limit: int = MAX_LINE_LENGTH) -> str:
     if not isinstance(value, str):
-        raise invalid(name, f"must be text, not {quoted(value)}", f"必须是文本，而不是 {quoted(value)}")
+        raise invalid(name, tr("must be text, not {value}", value=quoted(value)))
     if len(value) > limit:
-        raise invalid(name, f"is longer than {limit:,} characters", f"超过了 {limit:,} 个字符")
+        raise invalid(name, tr("is longer than {limit:,} characters", limit=limit))
     if _UNSTORABLE.search(value):
-        raise invalid(name, "holds binary data, not text", "含有二进制内容，不是文本")
+        raise invalid(name, tr("holds binary data, not text"))
     return value
 
 
@@ -56,7 +54,7 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
         if isinstance(value, str) and value.strip().lower() == known.lower():
             return known
     shown, names = quoted(value), ", ".join(choices)
-    raise invalid(name, f"must be one of {names}, not {shown}", f"必须是 {names} 之一，而不是 {shown}")
+    raise invalid(name, tr("must be one of {names}, not {shown}", names=names, shown=shown))
 
 
 def kind_named(value: object, name: str = "type") -> Kind:
@@ -65,14 +63,14 @@ def kind_named(value: object, name: str = "type") -> Kind:
 
 def items(name: str, value: object) -> list[Any]:
     if not isinstance(value, list):
-        raise invalid(name, f"must be a list, not {quoted(value)}", f"必须是列表，而不是 {quoted(value)}")
+        raise invalid(name, tr("must be a list, not {value}", value=quoted(value)))
     return value
 
 
 def whole_number(name: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value < 2**53 or value % 1:
         shown = quoted(value)
-        raise invalid(name, f"must be a whole number from {least}, not {shown}", f"必须是不小于 {least} 的整数")
+        raise invalid(name, tr("must be a whole number from {least}, not {shown}", least=least, shown=shown))
     return int(value)
 
 
@@ -85,9 +83,7 @@ def _moment(name: str, value: object, zone: tzinfo) -> datetime:
     except (ValueError, OverflowError):
         pass
     shown = quoted(value)
-    raise invalid(
-        name, f"{shown} is not a real date in the form YYYY-MM-DD", f"{shown} 不是有效日期，请写成 YYYY-MM-DD"
-    )
+    raise invalid(name, tr("{shown} is not a real date in the form YYYY-MM-DD", shown=shown))
 
 
 def day(name: str, value: object, zone: tzinfo) -> date:
@@ -98,13 +94,13 @@ def _rating(name: str, value: object) -> float:
     number = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value.strip()) else value
     if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= 10:
         shown = quoted(value)
-        raise invalid(name, f"must be a number from 0 to 10, not {shown}", f"必须是 0 到 10 之间的数字，而不是 {shown}")
+        raise invalid(name, tr("must be a number from 0 to 10, not {shown}", shown=shown))
     return number if number % 1 else int(number)
 
 
 def _tags(name: str, value: object) -> list[str]:
     if len(written := items(name, value)) > MAX_TAGS:
-        raise invalid(name, f"has more than {MAX_TAGS} items", f"超过了 {MAX_TAGS} 个")
+        raise invalid(name, tr("has more than {max_tags} items", max_tags=MAX_TAGS))
     tags = (text(name, tag, MAX_TAG_LENGTH).strip() for tag in written)
     return list(dict.fromkeys(filter(None, tags)))
 
@@ -118,9 +114,9 @@ def _line(field: Field, name: str, value: object) -> str:
     if field.shape in ("label", "domain"):
         line = bare_domain(line) if field.shape == "domain" else line.lower()
     if not line and field.nullable:
-        raise invalid(name, "cannot be empty; null clears it", "不能是空字符串；如需清空请使用 null")
+        raise invalid(name, tr("cannot be empty; null clears it"))
     if not line and (field.required or field.automatic or field.default):
-        raise invalid(name, "cannot be empty", "不能为空")
+        raise invalid(name, tr("cannot be empty"))
     return line
 
 
@@ -128,7 +124,7 @@ def _value(field: Field, name: str, value: object, zone: tzinfo) -> object:
     if value is None:
         if field.nullable:
             return None
-        raise invalid(name, "cannot be null", "不能为 null")
+        raise invalid(name, tr("cannot be null"))
     match field.shape:
         case "text":
             return text(name, value, MAX_TEXT_LENGTH)
@@ -158,7 +154,7 @@ def completed(fields: Mapping[str, Field], given: Json, today: str, now: str) ->
         if name in given:
             row[name] = given[name]
         elif field.required:
-            raise invalid(name, "is required", "是必填项")
+            raise invalid(name, tr("is required"))
         elif field.nullable or field.default:
             row[name] = field.default
         else:
@@ -170,8 +166,9 @@ def check_not_in_future(given: Json, today: str) -> None:
     if (occurred_on := given.get("occurredOn", "")) > today:
         raise InvalidInput(
             tr(
-                f"An experience cannot lie in the future: {occurred_on} is after today, {today}. A plan is a task.",
-                f"经历不能发生在未来：{occurred_on} 晚于今天（{today}）。计划请记为任务。",
+                "An experience cannot lie in the future: {occurred_on} is after today, {today}. A plan is a task.",
+                occurred_on=occurred_on,
+                today=today,
             ),
             field="occurredOn",
         )

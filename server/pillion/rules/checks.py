@@ -14,7 +14,7 @@ from pillion.rules.rule import Problem, Rule
 
 MAX_SURVEYED_FILES = 1_000_000
 _NOT_THE_PROJECTS = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".tox"}
-_FOLDER_RULES = {each.place for each in PER_FOLDER}
+_FOLDER_RULES = {each.location for each in PER_FOLDER}
 _MAX_SECRETS = 20
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
@@ -65,7 +65,7 @@ def idle_globs(rule: Rule, files: Survey) -> list[Problem]:
     if rule.mode != "glob" or not files.complete:
         return []
     globs = [one_line(glob, 200) for glob in rule.globs.unmatched(files.listing)]
-    messages = [tr(f"{glob} matches no file.", f"{glob} 未匹配任何文件。") for glob in globs]
+    messages = [tr("{glob} matches no file.", glob=glob) for glob in globs]
     return [Problem("globMatchesNothing", message, rule.glob_line, "warning") for message in messages]
 
 
@@ -73,16 +73,17 @@ def over_budget(rule: Rule, most_bytes: int) -> list[Problem]:
     if rule.size <= most_bytes:
         return []
     message = tr(
-        f"It has {rule.size:,} bytes, over the limit of {most_bytes:,} for all project rules, so it is never sent. "
+        "It has {size:,} bytes, over the limit of {most_bytes:,} for all project rules, so it is never sent. "
         "Shorten it, or raise project_bytes.",
-        f"该文件有 {rule.size:,} 字节，超过上限 {most_bytes:,}，不会发送。请缩短，或调大 project_bytes。",
+        size=rule.size,
+        most_bytes=most_bytes,
     )
     return [Problem("tooLong", message)]
 
 
 def secrets(text: str) -> list[Problem]:
     """The message never quotes the secret."""
-    message = tr("This looks like a secret, and rules are sent to the model.", "这看起来是密钥，而规则会发送给模型。")
+    message = tr("This looks like a secret, and rules are sent to the model.")
     lines = [number for number, line in enumerate(text.split("\n")) if any(map(_is_secret, _SECRET.finditer(line)))]
     return [Problem("secret", message, line, "warning") for line in lines[:_MAX_SECRETS]]
 

@@ -8,8 +8,8 @@ from pillion_protocol.receipt import RuleMode
 @dataclass(frozen=True, eq=False)
 class Format:
     # A file or a folder of them, from the workspace root.
-    place: str
-    # How the names of a folder's rules end. Empty when `place` is a file.
+    location: str
+    # How the names of a folder's rules end. Empty when `location` is a file.
     suffixes: tuple[str, ...] = ()
     recursive: bool = False
     skipped_folders: tuple[str, ...] = ()
@@ -27,10 +27,10 @@ class Format:
     def holds(self, name: str) -> bool:
         """Whether this path from the root is one of the format's files."""
         if not self.suffixes:
-            return name == self.place or (self.per_folder and name.endswith(f"/{self.place}"))
-        folders = name.removeprefix(f"{self.place}/").split("/")[:-1]
+            return name == self.location or (self.per_folder and name.endswith(f"/{self.location}"))
+        folders = name.removeprefix(f"{self.location}/").split("/")[:-1]
         return (
-            name.startswith(f"{self.place}/")
+            name.startswith(f"{self.location}/")
             and name.endswith(self.suffixes)
             and (not folders or (self.recursive and folders[0] not in self.skipped_folders))
         )
@@ -63,9 +63,9 @@ def format_of(name: str) -> tuple[Format, str] | None:
     """The format of a path from the root, and the folder that the rule is for."""
     found = max(
         (each for each in FORMATS if each.holds(name)),
-        key=lambda each: (bool(each.suffixes), len(each.place)),
+        key=lambda each: (bool(each.suffixes), len(each.location)),
         default=None,
     )
     if found is None:
         return None
-    return found, name.removesuffix(found.place).rstrip("/") if found.per_folder else ""
+    return found, name.removesuffix(found.location).rstrip("/") if found.per_folder else ""

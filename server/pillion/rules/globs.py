@@ -36,7 +36,7 @@ class _Pattern:
         text = re.sub(r"(?<![^/])\*{2,}(?=[^/*])", "**/*", text)
         self._text = re.sub(r"(?<![^/])(?:\*\*/)+", "**/", text)
         if self._text.count("**") > MAX_GLOBSTARS:
-            raise ValueError(tr(f"a glob has over {MAX_GLOBSTARS} **", f"通配符中的 ** 超过 {MAX_GLOBSTARS} 个"))
+            raise ValueError(tr("a glob has over {max_globstars} **", max_globstars=MAX_GLOBSTARS))
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
@@ -64,9 +64,9 @@ class _Pattern:
 
 def _expand(glob: str, limit: int) -> list[str]:
     if len(glob) > MAX_GLOB_LENGTH:
-        raise ValueError(tr(f"a glob has over {MAX_GLOB_LENGTH} characters", f"通配符超过 {MAX_GLOB_LENGTH} 个字符"))
+        raise ValueError(tr("a glob has over {max_glob_length} characters", max_glob_length=MAX_GLOB_LENGTH))
     glob = _WINDOWS_SEPARATOR.sub("/", composed(glob))
-    too_many = ValueError(tr(f"they expand to over {MAX_PATTERNS} patterns", f"展开后超过 {MAX_PATTERNS} 个模式"))
+    too_many = ValueError(tr("they expand to over {max_patterns} patterns", max_patterns=MAX_PATTERNS))
     if limit < 1:
         raise too_many
     if "|" in glob:

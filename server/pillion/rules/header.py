@@ -7,7 +7,7 @@ from pillion.core import front_matter
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
 from pillion.core.language import tr
 from pillion.rules.globs import Globs
-from pillion.rules.rule import Place, Problem, Rule
+from pillion.rules.rule import Problem, Rule, RuleLocation
 from pillion_protocol.receipt import RuleMode
 
 _GLOB_KEYS = ("paths", "globs", "applyTo")
@@ -25,9 +25,9 @@ _STRAY_LINES = 12
 _AS_MEANT = str.maketrans("＊／．｛｝", "*/.{}", "\u200b\u2060\ufeff")
 
 
-def read_with_header(place: Place, content: str) -> Rule:
+def read_with_header(location: RuleLocation, content: str) -> Rule:
     header = front_matter.parse(content)
-    rule = Rule(place, header.body, description=header.text("description"))
+    rule = Rule(location, header.body, description=header.text("description"))
     faults = header.faults if header.present else _stray_header(content)
     _read_globs(rule, header, faults)
     stated = _stated_mode(rule, header, faults)
@@ -35,9 +35,9 @@ def read_with_header(place: Place, content: str) -> Rule:
     rule.mode = stated or ("glob" if rule.globs.written else "manual" if faults else _unscoped_mode(rule, header))
     if rule.mode == "requested" and not rule.description:
         rule.mode = "manual"
-    outcome = tr(" The rule is sent only when you name it.", "该规则仅在你指定时才会发送。")
+    outcome = tr(" The rule is sent only when you name it.")
     for line, cause in faults[:5]:
-        message = tr(f"The header cannot be read: {cause}.", f"无法读取文件头：{cause}。")
+        message = tr("The header cannot be read: {cause}.", cause=cause)
         rule.problems.append(Problem("header", message + (outcome if rule.mode == "manual" else ""), line))
     return rule
 
@@ -50,15 +50,15 @@ def _stray_header(content: str) -> list[tuple[int, str]]:
         if number and line.startswith("```"):
             break
         if _STRAY_KEY.match(line) and (number < 2 or any(map(_RULER.fullmatch, lines))):
-            cause = tr("it must come first in the file, between two --- lines", "它必须位于文件开头的两行 --- 之间")
+            cause = tr("it must come first in the file, between two --- lines")
             return [(skipped + number, cause)]
     return []
 
 
 def _glob_key(rule: Rule, header: FrontMatter) -> str:
     """Another tool's key is honoured where ignoring it would send the rule always."""
-    own = rule.place.format.glob_key or ""
-    candidates = (own, *_GLOB_KEYS) if rule.place.format.unscoped == "always" else ()
+    own = rule.location.format.glob_key or ""
+    candidates = (own, *_GLOB_KEYS) if rule.location.format.unscoped == "always" else ()
     return next((key for key in candidates if header.get(key)), own)
 
 
@@ -80,7 +80,7 @@ def _split_on_spaces(item: str) -> list[str]:
 
 
 def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) -> RuleMode | None:
-    key = rule.place.format.mode_key
+    key = rule.location.format.mode_key
     if key is None or not (value := header.get(key)):
         return None
     try:
@@ -98,35 +98,35 @@ def _trigger(value: Any, rule: Rule) -> RuleMode:
     mode = _TRIGGERS.get(plain_key(str(value)))
     if mode is None:
         choices = "always_on, glob, model_decision, manual"
-        raise ValueError(tr(f"it must be one of {choices}", f"只能是 {choices} 之一"))
+        raise ValueError(tr("it must be one of {choices}", choices=choices))
     if mode == "glob" and not rule.globs.written:
-        raise ValueError(tr("glob needs globs", "glob 需要同时给出 globs"))
+        raise ValueError(tr("glob needs globs"))
     return mode
 
 
 def _unscoped_mode(rule: Rule, header: FrontMatter) -> RuleMode:
     # `paths: []` names no file, which is not the same as naming all.
-    names_none = rule.place.format.glob_key == "paths" and header.get("paths") not in (None, "")
-    return "manual" if names_none else rule.place.format.unscoped
+    names_none = rule.location.format.glob_key == "paths" and header.get("paths") not in (None, "")
+    return "manual" if names_none else rule.location.format.unscoped
 
 
 def _look_for_slips(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) -> None:
     """Keys that were meant to scope the rule, but are misspelt, indented too far, or another tool's."""
-    own = [key for key in (rule.place.format.glob_key, rule.place.format.mode_key) if key]
+    own = [key for key in (rule.location.format.glob_key, rule.location.format.mode_key) if key]
     for key, entry in header.entries.items():
         for below, line in enumerate(entry.written.split("\n")[1:], 1):
             if _STRAY_KEY.match(line) and line.split(":")[0].strip() in own:
-                cause = tr(f"line {entry.line + below + 1} is indented", f"第 {entry.line + below + 1} 行不应缩进")
+                cause = tr("line {line} is indented", line=entry.line + below + 1)
                 faults.append((entry.line + below, cause))
-        if key in rule.place.format.unknown_scope_keys and entry.value:
-            faults.append((entry.line, tr(f"Pillion cannot scope by {key}", f"Pillion 不支持按 {key} 限定范围")))
+        if key in rule.location.format.unknown_scope_keys and entry.value:
+            faults.append((entry.line, tr("Pillion cannot scope by {key}", key=key)))
         elif key in _SCOPE_KEYS:
             if _SCOPE_KEYS[key] not in own and entry.value:
                 names = ", ".join(own)
-                message = tr(f"This format has {names}, not {entry.key}.", f"该格式使用 {names}，而不是 {entry.key}。")
+                message = tr("This format has {names}, not {key}.", names=names, key=entry.key)
                 rule.problems.append(Problem("foreignKey", message, entry.line, "warning"))
         elif key not in ("description", "name") and (meant := _nearest(key, own)):
-            faults.append((entry.line, tr(f"{entry.key} should be {meant}", f"{entry.key} 应为 {meant}")))
+            faults.append((entry.line, tr("{key} should be {meant}", key=entry.key, meant=meant)))
 
 
 def _nearest(key: str, own: list[str]) -> str | None:

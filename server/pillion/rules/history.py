@@ -53,5 +53,5 @@ class RuleHistory:
         query = "SELECT content FROM rule_versions WHERE scope = ? AND revision = ? LIMIT 1"
         content: str | None = self._database.value(query, scope, revision)
         if content is None:
-            raise NotFound(tr(f"The history of {scope} has no version {revision}.", f"{scope} 没有版本 {revision}。"))
+            raise NotFound(tr("The history of {scope} has no version {revision}.", scope=scope, revision=revision))
         return content

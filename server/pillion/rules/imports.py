@@ -61,26 +61,26 @@ def follow_imports(
     """The rules that `rule` brings in, fewest hops first. Every problem is put at the line of `rule` that led to it."""
     imported: list[Rule] = []
     problems: list[Problem] = []
-    seen, tries = {rule.place.real}, 0
+    seen, tries = {rule.location.real}, 0
     waiting: list[tuple[list[Rule], int | None]] = [([rule], None)]
     for chain, first_line in waiting:
         for own_line, written in chain[-1].imports:
             line = own_line if first_line is None else first_line
             if (tries := tries + 1) > MAX_IMPORTS:
-                cause = tr(f"only {MAX_IMPORTS} imports are followed", f"最多导入 {MAX_IMPORTS} 个文件")
+                cause = tr("only {max_imports} imports are followed", max_imports=MAX_IMPORTS)
                 return imported, [*problems, _broken(written, chain, cause, line)]
             target = _target(written, chain[-1], roots, read)
             if isinstance(target, Unreadable):
                 problems.append(_broken(written, chain, target.data["cause"], line))
-            elif target and any(link.place.real == target.place.real for link in chain):
-                problems.append(_broken(written, chain, tr("it loops", "导入形成了循环"), line))
-            elif target is None or target.place.real in seen:
+            elif target and any(link.location.real == target.location.real for link in chain):
+                problems.append(_broken(written, chain, tr("it loops"), line))
+            elif target is None or target.location.real in seen:
                 continue
             elif len(chain) > MAX_HOPS:
-                cause = tr(f"it is over {MAX_HOPS} hops away", f"导入超过 {MAX_HOPS} 层")
+                cause = tr("it is over {max_hops} hops away", max_hops=MAX_HOPS)
                 problems.append(_broken(written, chain, cause, line))
             else:
-                seen.add(target.place.real)
+                seen.add(target.location.real)
                 imported.append(target)
                 waiting.append(([*chain, target], line))
     return imported, problems
@@ -91,7 +91,7 @@ def _target(
 ) -> Rule | Unreadable | None:
     """None for a mention that is no import."""
     is_meant = _LOOKS_LIKE_FILE.fullmatch(written)
-    start = os.path.dirname(importer.place.real)
+    start = os.path.dirname(importer.location.real)
     path = os.path.normpath(os.path.join(start, os.path.expanduser(written) if written[:2] == "~/" else written))
     # Decided from the spelling alone: on Windows, even looking at //host/share would call that host.
     if not any(Path(path).is_relative_to(root) for root in roots):
@@ -102,5 +102,5 @@ def _target(
 def _broken(written: str, chain: list[Rule], cause: str, line: int) -> Problem:
     what = f"@{one_line(written, 200)}"
     if len(chain) > 1:
-        what += f" ({chain[-1].place.name})"
-    return Problem("import", tr(f"The import {what} is not followed: {cause}.", f"未导入 {what}：{cause}。"), line)
+        what += f" ({chain[-1].location.name})"
+    return Problem("import", tr("The import {what} is not followed: {cause}.", what=what, cause=cause), line)

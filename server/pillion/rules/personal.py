@@ -31,8 +31,10 @@ def revision_of(content: str) -> str:
 
 def too_long(path: Path | str, length: int, limit: int) -> str:
     return tr(
-        f"{path} has {length} characters, over the limit of {limit}. Shorten it, or raise max_length.",
-        f"{path} 有 {length} 个字符，超过上限 {limit}。请缩短内容，或调大 max_length。",
+        "{path} has {length} characters, over the limit of {limit}. Shorten it, or raise max_length.",
+        path=path,
+        length=length,
+        limit=limit,
     )
 
 
@@ -117,10 +119,7 @@ class PersonalRules:
             self._note(current)
             if expected_revision is not None and expected_revision != current.revision:
                 raise Conflict(
-                    tr(
-                        "The rules have changed since you opened them. Nothing was saved.",
-                        "规则在你打开后已被修改，本次未保存。",
-                    ),
+                    tr("The rules have changed since you opened them. Nothing was saved."),
                     current=current.to_wire(),
                 )
             path = Path(current.path)
@@ -165,17 +164,16 @@ class PersonalRules:
         if len(text) > limit:
             raise RulesTooLong(
                 tr(
-                    f"The rules have {len(text)} characters, over the limit of {limit}. "
-                    f"Shorten them by {len(text) - limit}.",
-                    f"规则有 {len(text)} 个字符，超过上限 {limit}。请缩短 {len(text) - limit} 个字符。",
+                    "The rules have {count} characters, over the limit of {limit}. Shorten them by {excess}.",
+                    count=len(text),
+                    limit=limit,
+                    excess=len(text) - limit,
                 ),
                 length=len(text),
                 maxLength=limit,
             )
         if not is_text(text):
-            raise RulesNotText(
-                tr("The rules hold binary data. Only text can be saved.", "规则含有二进制内容，只能保存文本。")
-            )
+            raise RulesNotText(tr("The rules hold binary data. Only text can be saved."))
         return text
 
     def _keep_copy(self, path: Path) -> None:

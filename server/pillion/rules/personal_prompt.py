@@ -64,14 +64,12 @@ def _warn_of_scopes(turn: Turn, names: list[str], faults: dict[str, str], skill_
         _left_out(turn, fault)
     if (promptless := turn.scopes.difference(names)) and (unknown := sorted(promptless - skill_scopes())):
         named, known = name_some([one_line(scope, 64) for scope in unknown]), name_some(names)
-        message = tr(
-            f"The scope {named} has no prompt. There are {known}.", f"场景 {named} 没有提示词。已有：{known}。"
-        )
+        message = tr("The scope {named} has no prompt. There are {known}.", named=named, known=known)
         turn.warn("unknownScope", message)
 
 
 def _left_out(turn: Turn, problem: str) -> None:
-    turn.warn("rulesUnreadable", tr(f"{problem} It was left out.", f"{problem}本次未使用该文件。"))
+    turn.warn("rulesUnreadable", tr("{problem} It was left out.", problem=problem))
 
 
 def _read(personal: PersonalRules, scope: str, entry: ReceiptEntry, turn: Turn) -> str | None:

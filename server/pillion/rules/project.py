@@ -73,19 +73,19 @@ class ProjectRules:
         found = named_rules(written, loaded.with_imports(), self._workspace)
         shown = one_line(written, 300)
         if not found:
-            raise NotFound(tr(f"There is no rule at {shown}.", f"找不到规则 {shown}。"))
-        if len({rule.place.real for rule in found}) > 1:
-            raise InvalidInput(tr(f"Several rules are named {shown}. Give a full path.", f"{shown} 对应多条规则。"))
+            raise NotFound(tr("There is no rule at {shown}.", shown=shown))
+        if len({rule.location.real for rule in found}) > 1:
+            raise InvalidInput(tr("Several rules are named {shown}. Give a full path.", shown=shown))
         rule = found[0]
         # A path need not be valid UTF-8, which the database would refuse.
-        self._home.preferences.switch(_SWITCHES, os.fsencode(rule.place.real).hex(), enabled)
+        self._home.preferences.switch(_SWITCHES, os.fsencode(rule.location.real).hex(), enabled)
         return Rules(
             scope="project",
             content=rule.text,
-            enabled=rule.place.real not in self.switched_off(),
+            enabled=rule.location.real not in self.switched_off(),
             length=len(rule.text),
             max_length=self.most_bytes(),
-            path=encodable(rule.place.path),
+            path=encodable(rule.location.path),
             revision=revision_of(rule.text),
         )
 
@@ -94,8 +94,8 @@ class ProjectRules:
         roots, inside = self._workspace.roots, uri and path_of(uri)
         root = self._workspace.root_of(inside) if inside else roots[0] if roots and uri is None else None
         if root is None:
-            raise NotFound(tr("Private rules need an open workspace folder.", "私有规则需要先打开工作区文件夹。"))
-        return ensure_private_file(Path(self.loader.private_place(root).path))
+            raise NotFound(tr("Private rules need an open workspace folder."))
+        return ensure_private_file(Path(self.loader.private_location(root).path))
 
     def tools(self) -> Sequence[Tool]:
         return (self._tool,)
@@ -105,11 +105,11 @@ class ProjectRules:
         loadable = [
             rule
             for rule in (await self.loader.load({})).rules
-            if rule.mode == "requested" and not rule.is_empty and rule.place.real not in off
+            if rule.mode == "requested" and not rule.is_empty and rule.location.real not in off
         ]
         if found := name and named_rules(name, loadable, self._workspace):
             return self._activate(found, turn)
-        offered = [(Item(rule.place.name, rule.description), rule.place.root) for rule in loadable]
+        offered = [(Item(rule.location.name, rule.description), rule.location.root) for rule in loadable]
         return look_up(offered, name, arguments.get("query"), turn)
 
     def _activate(self, rules: list[Rule], turn: Turn | None) -> ToolResult:
@@ -118,6 +118,6 @@ class ProjectRules:
             return ToolResult(text="\n\n".join(rule.text for rule in rules))
         if sum(rule.size for rule in rules) > budget(turn, self.most_bytes(), RULES_SHARE):
             raise TooLarge("That rule is too long for the budget of project rules.")
-        paths = [encodable(rule.place.path) for rule in rules]
+        paths = [encodable(rule.location.path) for rule in rules]
         turn.memory.loaded_rules = list(dict.fromkeys([*turn.memory.loaded_rules, *paths]))
         return ToolResult(text="Loaded. The rule is now in the system message.")

@@ -43,7 +43,7 @@ class RememberTool:
     async def _review(self, arguments: Json, turn: Turn) -> Review:
         current, content = self._personal.with_addition(_item(arguments))
         name = Path(current.path).name
-        reason = tr("This changes your personal rules.", "这将修改你的个人规则。")
+        reason = tr("This changes your personal rules.")
         return Review("alwaysAsk", unified_diff(current.content, content, name, name), reason)
 
     async def _run(self, arguments: Json, turn: Turn | None) -> ToolResult:

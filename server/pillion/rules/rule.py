@@ -25,7 +25,7 @@ class Problem(NamedTuple):
     severity: Literal["error", "warning"] = "error"
 
 
-class Place(NamedTuple):
+class RuleLocation(NamedTuple):
     root: Path
     # For people and the model: the path from the root, after the root's name when there are several.
     name: str
@@ -39,7 +39,7 @@ class Place(NamedTuple):
 
 @dataclass(eq=False)
 class Rule:
-    place: Place
+    location: RuleLocation
     text: str = ""
     failure: Unreadable | None = None
     mode: RuleMode = "always"
@@ -60,7 +60,7 @@ class Rule:
 
     @cached_property
     def section(self) -> Section:
-        return Section(kind="project", title=self.place.name, text=self.text)
+        return Section(kind="project", title=self.location.name, text=self.text)
 
     def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
         """Hundreds of rules are left out of turn after turn for the same reason, so those entries are kept."""
@@ -69,8 +69,8 @@ class Rule:
         errors = " ".join([problem.message for problem in self.problems if problem.severity == "error"])
         entry = ReceiptEntry(
             kind="project",
-            name=self.place.name,
-            path=encodable(self.place.path),
+            name=self.location.name,
+            path=encodable(self.location.path),
             applied=applied,
             reason=reason,
             detail=detail or errors or None,
@@ -82,18 +82,18 @@ class Rule:
         return entry
 
 
-def read_rule(place: Place, content: str | Unreadable) -> Rule:
+def read_rule(location: RuleLocation, content: str | Unreadable) -> Rule:
     if isinstance(content, Unreadable):
         cause = content.data["cause"]
-        problem = Problem("unreadable", tr(f"It is left out: {cause}.", f"该文件不会被使用：{cause}。"))
-        mode: RuleMode = "manual" if place.format.glob_key else "glob" if place.folder else "always"
-        return Rule(place, failure=content, mode=mode, problems=[problem])
-    if place.format.glob_key:
+        problem = Problem("unreadable", tr("It is left out: {cause}.", cause=cause))
+        mode: RuleMode = "manual" if location.format.glob_key else "glob" if location.folder else "always"
+        return Rule(location, failure=content, mode=mode, problems=[problem])
+    if location.format.glob_key:
         from pillion.rules.header import read_with_header
 
-        return read_with_header(place, content)
-    rule = Rule(place, content, mode="glob" if place.folder else "always")
-    if place.format.per_folder and "@" in content:
+        return read_with_header(location, content)
+    rule = Rule(location, content, mode="glob" if location.folder else "always")
+    if location.format.per_folder and "@" in content:
         from pillion.rules.imports import find_imports
 
         rule.imports = find_imports(content)

@@ -32,12 +32,7 @@ BUILT_IN = {
 
 def check_name(scope: str | None) -> str:
     if scope and not PORTABLE_NAME.fullmatch(scope):
-        raise InvalidInput(
-            tr(
-                "A scope's name has up to 64 letters, digits, _ and -.",
-                "场景名称最多 64 个字符，只能含字母、数字、_ 和 -。",
-            )
-        )
+        raise InvalidInput(tr("A scope's name has up to 64 letters, digits, _ and -."))
     return scope or GLOBAL
 
 

@@ -53,8 +53,10 @@ def meanings(written: str, workspace: Workspace) -> list[Path]:
 def named_rules(written: str, rules: Iterable[Rule], workspace: Workspace) -> list[Rule]:
     """By path or, failing that, by the file's name with or without its ending."""
     rules, reals = list(rules), {os.path.realpath(path) for path in meanings(written, workspace)}
-    return [rule for rule in rules if rule.place.real in reals or written in (rule.place.name, rule.place.path)] or [
-        rule for rule in rules if written in ((name := rule.place.name.rpartition("/")[2]), name.partition(".")[0])
+    return [
+        rule for rule in rules if rule.location.real in reals or written in (rule.location.name, rule.location.path)
+    ] or [
+        rule for rule in rules if written in ((name := rule.location.name.rpartition("/")[2]), name.partition(".")[0])
     ]
 
 
@@ -84,9 +86,9 @@ class Selection:
 
     def _replaced_files(self) -> set[str]:
         return {
-            os.path.join(os.path.dirname(rule.place.path), replaced)
+            os.path.join(os.path.dirname(rule.location.path), replaced)
             for rule in self._loaded.rules
-            if (replaced := rule.place.format.replaces) and not rule.is_empty and rule.place.real not in self._off
+            if (replaced := rule.location.format.replaces) and not rule.is_empty and rule.location.real not in self._off
         }
 
     def _manual_rules(self) -> set[Rule]:
@@ -95,12 +97,12 @@ class Selection:
             named.update(found := named_rules(written, self._loaded.rules, self._turn.workspace))
             if not found:
                 missing.append(one_line(written, 300))
-            elif all(rule.place.real in self._off for rule in found):
-                name = found[0].place.name
-                self._turn.warn("ruleSwitchedOff", tr(f"The rule {name} is switched off.", f"规则 {name} 已停用。"))
+            elif all(rule.location.real in self._off for rule in found):
+                name = found[0].location.name
+                self._turn.warn("ruleSwitchedOff", tr("The rule {name} is switched off.", name=name))
         if missing:
             names = name_some(missing)
-            self._turn.warn("ruleNotFound", tr(f"There is no rule at {names}.", f"找不到规则 {names}。"))
+            self._turn.warn("ruleNotFound", tr("There is no rule at {names}.", names=names))
         return named
 
     def contribution(self, most_bytes: int) -> Contribution:
@@ -113,10 +115,13 @@ class Selection:
         return result
 
     def _quote(self, rules: list[Rule]) -> None:
-        places, workspace = [rule.place for rule in rules if rule.place.format is not PRIVATE], self._turn.workspace
+        locations, workspace = (
+            [rule.location for rule in rules if rule.location.format is not PRIVATE],
+            self._turn.workspace,
+        )
         # A link may lead into another root, which the user may trust less.
-        linked = (workspace.root_of(Path(place.real)) for place in places if place.real != place.path)
-        for root in {*(place.root for place in places), *filter(None, linked)}:
+        linked = (workspace.root_of(Path(location.real)) for location in locations if location.real != location.path)
+        for root in {*(location.root for location in locations), *filter(None, linked)}:
             self._turn.quote_workspace(root)
 
     def _candidates(self) -> list[_Candidate]:
@@ -126,49 +131,49 @@ class Selection:
             if (rule.problems or rule in self._loaded.import_problems) and not self._is_dismissed(rule):
                 errors = [problem.message for problem in self._loaded.problems(rule) if problem.severity == "error"]
                 if errors:
-                    warnings[rule.place.real] = f"{encodable(rule.place.path)}: {' '.join(errors[:10])}"
+                    warnings[rule.location.real] = f"{encodable(rule.location.path)}: {' '.join(errors[:10])}"
             if self._is_barred(rule):
                 continue
             reason, detail = self._why(rule)
             if reason is None:
-                self._entries.setdefault(rule.place.path, rule.entry(_IDLE[rule.mode]))
+                self._entries.setdefault(rule.location.path, rule.entry(_IDLE[rule.mode]))
                 if rule.mode == "requested":
                     self.loadable.append(rule)
                 continue
             rank = _rank(rule, reason)
             candidates.append(_Candidate(rule, reason, detail, rank))
-            self._entries[rule.place.path] = rule.entry("duplicate")
+            self._entries[rule.location.path] = rule.entry("duplicate")
             for imported in self._loaded.imports.get(rule, ()):
                 if not self._is_barred(imported):
-                    by = tr(f"Imported by {rule.place.name}.", f"由 {rule.place.name} 导入。")
+                    by = tr("Imported by {name}.", name=rule.location.name)
                     candidates.append(_Candidate(imported, reason, by, rank))
-                    self._entries[imported.place.path] = imported.entry("duplicate")
+                    self._entries[imported.location.path] = imported.entry("duplicate")
         warn_of_each(self._turn, "ruleProblem", list(warnings.values()))
         return candidates
 
     def _is_dismissed(self, rule: Rule) -> Reason | None:
-        if rule.place.real in self._off:
+        if rule.location.real in self._off:
             return "switchedOff"
-        return "overridden" if rule.place.real in self._replaced or rule.place.path in self._replaced else None
+        return "overridden" if rule.location.real in self._replaced or rule.location.path in self._replaced else None
 
     def _is_barred(self, rule: Rule) -> bool:
         """Gives its entry to a rule that cannot be sent in any turn."""
         reason = self._is_dismissed(rule) or ("unreadable" if rule.failure else "empty" if rule.is_empty else None)
         if reason:
-            self._entries.setdefault(rule.place.path, rule.entry(reason))
+            self._entries.setdefault(rule.location.path, rule.entry(reason))
         return reason is not None
 
     def _why(self, rule: Rule) -> tuple[Reason | None, str | None]:
-        place = rule.place
+        location = rule.location
         if rule in self._named:
             return "manual", None
         if rule.mode == "always":
             return "always", None
         if rule.mode == "requested":
-            return "requested" if encodable(place.path) in self._requested else None, None
-        if place.folder:
-            return "glob" if place.folder in self._folders.get(place.root, ()) else None, None
-        if rule.mode == "glob" and (match := rule.globs.first_match(self._files.get(place.root, ()))):
+            return "requested" if encodable(location.path) in self._requested else None, None
+        if location.folder:
+            return "glob" if location.folder in self._folders.get(location.root, ()) else None, None
+        if rule.mode == "glob" and (match := rule.globs.first_match(self._files.get(location.root, ()))):
             return "glob", encodable(match)
         return None, None
 
@@ -179,24 +184,25 @@ class Selection:
         dropped: dict[str, None] = {}
         for candidate in sorted(candidates, key=lambda candidate: candidate.rank):
             rule = candidate.rule
-            path, size = rule.place.path, rule.size + len(rule.place.name) + _FRAME_BYTES
-            if first := senders.get(rule.fingerprint) or senders.get(rule.place.real):
-                if first.place.path != path:
-                    same = tr(f"The same as {first.place.name}.", f"与 {first.place.name} 相同。")
+            path, size = rule.location.path, rule.size + len(rule.location.name) + _FRAME_BYTES
+            if first := senders.get(rule.fingerprint) or senders.get(rule.location.real):
+                if first.location.path != path:
+                    same = tr("The same as {name}.", name=first.location.name)
                     self._entries[path] = rule.entry("duplicate", same)
             elif size > room:
                 self._entries[path] = rule.entry("overBudget")
-                dropped[rule.place.name] = None
+                dropped[rule.location.name] = None
             else:
                 room -= size
                 kept.add(id(candidate))
-                senders[rule.fingerprint] = senders[rule.place.real] = rule
+                senders[rule.fingerprint] = senders[rule.location.real] = rule
                 self._entries[path] = rule.entry(candidate.reason, candidate.detail, applied=True)
         if dropped:
             names = name_some(list(dropped))
             message = tr(
-                f"The project rules exceed their budget of {allowed:,} bytes, so these were left out: {names}.",
-                f"项目规则超出了 {allowed:,} 字节的预算，以下规则未发送：{names}。",
+                "The project rules exceed their budget of {allowed:,} bytes, so these were left out: {names}.",
+                allowed=allowed,
+                names=names,
             )
             self._turn.warn("rulesOverBudget", message)
         return kept
@@ -204,7 +210,7 @@ class Selection:
     def _catalogue(self) -> list[Section]:
         if not self.loadable:
             return []
-        items = tuple(Item(rule.place.name, rule.description) for rule in self.loadable)
+        items = tuple(Item(rule.location.name, rule.description) for rule in self.loadable)
         text, shown = fit(items, budget(self._turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_rule")
         self._quote(self.loadable[:shown])
         return [Section(kind="project", title="Rules that you can load", text=text)]
@@ -212,12 +218,12 @@ class Selection:
 
 def _rank(rule: Rule, reason: Reason) -> tuple[int, ...]:
     """The user's own, then those asked for, then the nearest: a deeper folder's, the root's own file, a glob's."""
-    place = rule.place
+    location = rule.location
     return (
-        place.format is not PRIVATE,
+        location.format is not PRIVATE,
         reason != "manual",
         reason != "requested",
-        -place.folder.count("/") - bool(place.folder),
-        not place.format.per_folder,
+        -location.folder.count("/") - bool(location.folder),
+        not location.format.per_folder,
         reason != "glob",
     )

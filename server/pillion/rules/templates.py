@@ -17,14 +17,14 @@ def all_templates() -> list[RuleTemplate]:
     for path in sorted(_FOLDER.glob("*.md")):
         content = path.read_text(encoding="utf-8")
         title = content.partition("\n")[0].lstrip("# ")
-        language: Literal["en", "zh"] = "zh" if path.stem.endswith("-zh") else "en"
-        templates.append(RuleTemplate(id=path.stem, title=title, content=content, language=language))
-    return sorted(templates, key=lambda template: template.language != tr("en", "zh"))
+        written_in: Literal["en", "zh"] = "zh" if path.stem.endswith("-zh") else "en"
+        templates.append(RuleTemplate(id=path.stem, title=title, content=content, language=written_in))
+    return sorted(templates, key=lambda template: template.language != language())
 
 
 def find_template(template_id: str) -> RuleTemplate:
     templates = {template.id: template for template in all_templates()}
     if template_id not in templates:
         wanted, known = one_line(template_id, 64), ", ".join(templates)
-        raise NotFound(tr(f"There is no template {wanted}. There are {known}.", f"没有模板 {wanted}。可用：{known}。"))
+        raise NotFound(tr("There is no template {wanted}. There are {known}.", wanted=wanted, known=known))
     return templates[template_id]

@@ -63,7 +63,7 @@ class State:
     def commands(self) -> Iterator[tuple[Skill, Shortcut]]:
         """Every slash command. Of two with one name the first counts, so a workspace's never takes the user's."""
         for of_workspace in (False, True):
-            skills = [skill for skill in self.skills.values() if bool(skill.place.root) == of_workspace]
+            skills = [skill for skill in self.skills.values() if bool(skill.location.root) == of_workspace]
             own = {skill: {shortcut.command for shortcut in skill.shortcuts} for skill in skills}
             yield from ((skill, Shortcut(command=skill.id)) for skill in skills if skill.id not in own[skill])
             yield from ((skill, shortcut) for skill in skills for shortcut in skill.shortcuts)
@@ -111,8 +111,8 @@ class Skills:
             text = shortcut.prompt.replace("$ARGUMENTS", typed)
         else:
             text = "\n\n".join(filter(None, [shortcut.prompt, typed]))
-        if skill.place.root:
-            turn.quote_workspace(skill.place.root)
+        if skill.location.root:
+            turn.quote_workspace(skill.location.root)
         return text.strip() or f"Apply the skill {skill.id}."
 
     async def contribute(self, turn: Turn) -> Contribution:
@@ -135,7 +135,7 @@ class Skills:
                 entries[skill] = skill.entry("scopeInactive")
         warn_of_each(turn, "skillLeftOut", warnings)
         if unknown := name_some([one_line(name, 64) for name in turn.skills if name not in state.skills]):
-            turn.warn("skillNotFound", tr(f"There is no skill {unknown}.", f"找不到技能 {unknown}。"))
+            turn.warn("skillNotFound", tr("There is no skill {unknown}.", unknown=unknown))
 
         sent = _within_budget(applied, turn)
         entries |= {skill: skill.entry(applied[skill], applied=True) for skill in sent}
@@ -144,10 +144,10 @@ class Skills:
             wanted = (tool for skill in sent for required in skill.required_tools for tool in state.tools_for(required))
             turn.wanted_tools = list(dict.fromkeys([*turn.wanted_tools, *wanted]))
         catalogue, shown = _catalogue(listed, turn)
-        for root in {skill.place.root for skill in (*sent, *listed[:shown]) if skill.place.root}:
+        for root in {skill.location.root for skill in (*sent, *listed[:shown]) if skill.location.root}:
             turn.quote_workspace(root)
         # A skill that is applied already may have files to read. The built-in ones have none.
-        turn.scratch[ANY_TO_LOAD] = bool(listed) or any(skill.place.origin != "builtin" for skill in sent)
+        turn.scratch[ANY_TO_LOAD] = bool(listed) or any(skill.location.origin != "builtin" for skill in sent)
         return Contribution(
             [*catalogue, *(Section(kind="skill", title=skill.id, text=skill.prompt) for skill in sent)],
             [*entries.values(), *(skill.entry("overridden") for skill in state.shadowed)],
@@ -176,7 +176,7 @@ def _within_budget(applied: dict[Skill, Reason], turn: Turn) -> list[Skill]:
         else:
             room -= skill.size
     if names := name_some([skill.id for skill in dropped]):
-        message = tr(f"These skills do not fit and were left out: {names}.", f"以下技能过长，本次未使用：{names}。")
+        message = tr("These skills do not fit and were left out: {names}.", names=names)
         turn.warn("skillsOverBudget", message)
     return [skill for skill in applied if skill not in dropped]
 
@@ -193,7 +193,7 @@ def _catalogue(listed: list[Skill], turn: Turn) -> tuple[list[Section], int]:
 
 def _left_out(skill: Skill, reason: Reason, detail: str | None) -> str:
     if reason == "switchedOff":
-        return tr(f"The skill {skill.id} is switched off.", f"技能 {skill.id} 已停用。")
+        return tr("The skill {id} is switched off.", id=skill.id)
     if reason == "missingTools":
-        return tr(f"The skill {skill.id} needs these missing tools: {detail}.", f"技能 {skill.id} 缺少工具：{detail}。")
-    return tr(f"The skill {skill.place.path} is left out: {detail}.", f"技能 {skill.place.path} 无法使用：{detail}。")
+        return tr("The skill {id} needs these missing tools: {detail}.", id=skill.id, detail=detail)
+    return tr("The skill {path} is left out: {detail}.", path=skill.location.path, detail=detail)

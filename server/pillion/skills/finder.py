@@ -14,12 +14,12 @@ from pillion.core.files import is_link, read_failed, unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.workspace import Workspace
-from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, Place, Skill, read_skill
+from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, Skill, SkillLocation, read_skill
 
 WORKSPACE_FOLDERS = (os.path.join(".agents", "skills"), os.path.join(".claude", "skills"))
 # In each folder of skills.
 MAX_SKILLS = 2000
-Found = tuple[Place, Unreadable | None]
+Found = tuple[SkillLocation, Unreadable | None]
 
 
 @dataclass
@@ -34,25 +34,25 @@ class Finder:
     def __init__(self, home: Home, workspace: Workspace, built_in: Sequence[Path]) -> None:
         self._home = home
         self._workspace = workspace
-        self._built_in = [Place(folder.name, str(folder / FILE_NAME), "builtin") for folder in built_in]
+        self._built_in = [SkillLocation(folder.name, str(folder / FILE_NAME), "builtin") for folder in built_in]
         self._cache: FileCache[Skill] = FileCache(MAX_FILE_BYTES)
         self.home_folder = home.path / "skills"
 
     def shelf(self) -> Shelf:
         shelf = Shelf()
-        for place, refusal in self._find():
+        for location, refusal in self._find():
             if refusal:
-                skill = read_skill(place, refusal)
+                skill = read_skill(location, refusal)
             else:
-                skill = self._cache.get(place, place.path, partial(read_skill, place))
-            if shelf.skills.setdefault(place.id, skill) is not skill:
+                skill = self._cache.get(location, location.path, partial(read_skill, location))
+            if shelf.skills.setdefault(location.id, skill) is not skill:
                 shelf.shadowed.append(skill)
         self._cache.trim(len(shelf.skills) + len(shelf.shadowed))
         return shelf
 
     def _find(self) -> Iterator[Found]:
         yield from self._in_folder(str(self.home_folder), None)
-        yield from ((place, None) for place in self._built_in if os.path.exists(place.path))
+        yield from ((location, None) for location in self._built_in if os.path.exists(location.path))
         for root in self._workspace.roots:
             for name in WORKSPACE_FOLDERS:
                 if os.path.lexists(folder := os.path.join(root, name)):
@@ -64,7 +64,7 @@ class Finder:
 
     def _in_folder(self, folder: str, root: Path | None) -> Iterator[Found]:
         """The user's own links may lead anywhere, such as into their dotfiles."""
-        whole = Place(
+        whole = SkillLocation(
             os.path.relpath(folder, root) if root else "skills", folder, "workspace" if root else "home", root
         )
         if root and (refusal := self._refusal(folder)):
@@ -80,13 +80,13 @@ class Finder:
             yield whole, read_failed(folder, error)
             return
         for entry in sorted(entries, key=lambda entry: entry.name)[:MAX_SKILLS]:
-            place = Place(entry.name, f"{entry.path}{os.sep}{FILE_NAME}", whole.origin, root)
+            location = SkillLocation(entry.name, f"{entry.path}{os.sep}{FILE_NAME}", whole.origin, root)
             try:
-                is_linked = is_link(entry) or stat.S_ISLNK(os.lstat(place.path).st_mode)
+                is_linked = is_link(entry) or stat.S_ISLNK(os.lstat(location.path).st_mode)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
                 is_linked = False
-            yield place, self._refusal(place.path) if root and is_linked else None
+            yield location, self._refusal(location.path) if root and is_linked else None
         if len(entries) > MAX_SKILLS:
-            yield whole, unreadable(folder, tr(f"only {MAX_SKILLS} skills are read", f"最多读取 {MAX_SKILLS} 个技能"))
+            yield whole, unreadable(folder, tr("only {max_skills} skills are read", max_skills=MAX_SKILLS))

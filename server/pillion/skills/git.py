@@ -51,7 +51,7 @@ def split_source(source: str) -> tuple[str, str, str]:
     if not fragment and (page := _FOLDER_PAGE.fullmatch(url)):
         url, ref, folder = page[1], unquote(page[2]), unquote(page[3])
     if ref and not _REF.fullmatch(ref):
-        raise InvalidInput(tr("After # must come a branch, a tag or a commit.", "# 之后必须是分支、标签或提交。"))
+        raise InvalidInput(tr("After # must come a branch, a tag or a commit."))
     return url, ref or "HEAD", folder
 
 
@@ -76,7 +76,7 @@ async def fetch(url: str, ref: str, target: Path) -> str:
             await _git(target, url, "checkout", "--quiet", "--detach", ref)
             return await _git(target, url, "rev-parse", "HEAD")
     except TimeoutError:
-        raise _failed(url, tr(f"no answer in {TIMEOUT_SECONDS} s", f"{TIMEOUT_SECONDS} 秒内未完成")) from None
+        raise _failed(url, tr("no answer in {timeout_seconds} s", timeout_seconds=TIMEOUT_SECONDS)) from None
 
 
 async def _git(folder: Path, url: str, *words: str) -> str:
@@ -84,7 +84,7 @@ async def _git(folder: Path, url: str, *words: str) -> str:
     name = "git.exe" if sys.platform == "win32" else "git"
     found = (shutil.which(os.path.join(place, name)) for place in os.get_exec_path() if os.path.isabs(place))
     if not (program := next(filter(None, found), None)):
-        raise NotConfigured(tr("Install git to import from a git URL.", "从 git 地址导入需要先安装 git。"))
+        raise NotConfigured(tr("Install git to import from a git URL."))
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED} | {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
@@ -124,4 +124,4 @@ def _end(process: asyncio.subprocess.Process) -> None:
 
 def _failed(url: str, cause: str) -> NotFound:
     url, cause = without_credentials(url), one_line(without_credentials(cause), 400)
-    return NotFound(tr(f"git cannot fetch {url}: {cause}", f"git 无法获取 {url}：{cause}"))
+    return NotFound(tr("git cannot fetch {url}: {cause}", url=url, cause=cause))

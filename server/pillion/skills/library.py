@@ -50,7 +50,7 @@ class Library:
 
         path = self._folder / check_id(manifest.id) / FILE_NAME
         with self._home.lock("skills"):
-            old = read_or_explain(built_in.place.path if built_in else str(path), MAX_FILE_BYTES)
+            old = read_or_explain(built_in.location.path if built_in else str(path), MAX_FILE_BYTES)
             text = skill_text(manifest, old if isinstance(old, str) else "")
             if not isinstance(old, str) and os.path.lexists(path):
                 self._retire(path, f"{manifest.id}.{FILE_NAME}")
@@ -71,7 +71,7 @@ class Library:
 
     async def update(self, skill_id: str) -> list[str]:
         if (origin := origin_of(self._folder / skill_id)) is None:
-            raise InvalidInput(tr(f"The skill {skill_id} was not imported.", f"技能 {skill_id} 不是导入的。"))
+            raise InvalidInput(tr("The skill {skill_id} was not imported.", skill_id=skill_id))
         return await self.import_from(origin.source, None, only=skill_id)
 
     async def import_from(
@@ -94,24 +94,22 @@ class Library:
                 await asyncio.to_thread(staging.take, top, label)
                 if not staging.ids:
                     shown, why = git.without_credentials(source), " ".join(staging.notes[:10])
-                    raise NotFound(
-                        tr(f"{shown} has no skill to import. {why}", f"{shown} 中没有可导入的技能。{why}").strip()
-                    )
+                    raise NotFound(tr("{shown} has no skill to import. {why}", shown=shown, why=why).strip())
                 await asyncio.to_thread(self._install, staging.folder, staging.ids, Origin(source, commit), taken)
         except OSError as error:
             path = Path(error.filename or self._folder)
             is_source = path.is_relative_to(source)
             raise read_failed(path, error) if is_source else write_failed(path, error) from None
         names = name_some(staging.ids) + (f" ({commit[:12]})" if commit else "")
-        return [tr(f"Imported {names}.", f"已导入 {names}。"), *staging.notes[:100]]
+        return [tr("Imported {names}.", names=names), *staging.notes[:100]]
 
     def _install(self, staged: Path, ids: list[str], origin: Origin, taken: Collection[str] | None) -> None:
         with self._home.lock("skills"):
             if taken is not None and (clashes := name_some([i for i in ids if self._clashes(i, origin, taken)])):
                 raise Conflict(
                     tr(
-                        f"You have other skills named {clashes}, so nothing was imported. Remove or replace them.",
-                        f"已有同名技能 {clashes}，本次未导入任何内容。请先删除，或选择替换。",
+                        "You have other skills named {clashes}, so nothing was imported. Remove or replace them.",
+                        clashes=clashes,
                     )
                 )
             for skill_id in ids:
@@ -149,13 +147,11 @@ def _normalised(source: str, start: Path | None) -> str:
         return source
     path = path_of(source)
     if not source or "\0" in source or (path is None and "://" in source):
-        raise InvalidInput(
-            tr("The source must be a folder, a JSON file or a git URL.", "来源必须是文件夹、JSON 文件或 git 地址。")
-        )
+        raise InvalidInput(tr("The source must be a folder, a JSON file or a git URL."))
     path = Path(os.path.realpath(path or (start or Path.cwd()) / os.path.expanduser(source)))
     if not os.path.exists(path):
         shown = one_line(str(path), 300)
-        raise NotFound(tr(f"There is nothing at {shown}.", f"{shown} 不存在。"))
+        raise NotFound(tr("There is nothing at {shown}.", shown=shown))
     return path.as_uri() if git.is_bare_repository(path) else str(path)
 
 
@@ -169,5 +165,5 @@ async def _obtain(source: str, checkout: Path) -> tuple[Path, Path, str, str | N
     commit = await git.fetch(url, ref, checkout)
     top = Path(os.path.realpath(checkout / inner))
     if not top.is_relative_to(checkout) or not top.exists():
-        raise NotFound(tr(f"The repository has no folder {inner}.", f"仓库中没有文件夹 {inner}。"))
+        raise NotFound(tr("The repository has no folder {inner}.", inner=inner))
     return top, checkout, (inner or url).rstrip("/").rpartition("/")[2].removesuffix(".git"), commit

@@ -45,10 +45,10 @@ class SkillLoader:
         skills, name = self._loadable(turn), str(arguments.get("name") or arguments.get("id") or "")
         skill = next((s for s in skills if s.id == name), None) or next((s for s in skills if s.name == name), None)
         if skill is None:
-            offered = [(each.item, each.place.root) for each in skills]
+            offered = [(each.item, each.location.root) for each in skills]
             return look_up(offered, name, arguments.get("query"), turn)
-        if turn and skill.place.root:
-            turn.quote_workspace(skill.place.root)
+        if turn and skill.location.root:
+            turn.quote_workspace(skill.location.root)
         if file := arguments.get("file"):
             return ToolResult(text=self._read(skill, file))
         files = list(itertools.islice(_files(skill), _LISTED_FILES))
@@ -63,13 +63,13 @@ class SkillLoader:
 
     def _read(self, skill: Skill, file: str) -> str:
         missing = NotFound(f"The skill {skill.id} has no such file. Give a path inside its folder.")
-        folder = os.path.realpath(os.path.dirname(skill.place.path))
+        folder = os.path.realpath(os.path.dirname(skill.location.path))
         path = Path(os.path.normpath(os.path.join(folder, file.replace("\\", "/"))))
         if "\0" in file or not path.is_relative_to(folder) or not Path(os.path.realpath(path)).is_relative_to(folder):
             raise missing
         if any(part.startswith(".") for part in path.relative_to(folder).parts):
             raise missing
-        if skill.place.root and isinstance(refusal := self._follow(str(path)), Unreadable):
+        if skill.location.root and isinstance(refusal := self._follow(str(path)), Unreadable):
             raise refusal
         try:
             return read_text(path)
@@ -83,7 +83,7 @@ def keep_loaded(turn: Turn, skill: Skill) -> None:
 
 
 def _files(skill: Skill) -> Iterator[str]:
-    top = os.path.dirname(skill.place.path)
+    top = os.path.dirname(skill.location.path)
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__"))
         for name in sorted(names):

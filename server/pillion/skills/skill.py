@@ -27,7 +27,7 @@ T = TypeVar("T")
 _COMMAND = re.compile(r"[^\s/]{1,64}")
 
 
-class Place(NamedTuple):
+class SkillLocation(NamedTuple):
     # The name of its folder.
     id: str
     path: str
@@ -38,7 +38,7 @@ class Place(NamedTuple):
 
 @dataclass(eq=False)
 class Skill:
-    place: Place
+    location: SkillLocation
     prompt: str = ""
     name: str = ""
     description: str = ""
@@ -55,10 +55,10 @@ class Skill:
     _left_out: dict[Reason, ReceiptEntry] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.id = self.place.id
+        self.id = self.location.id
         self.size = size_of(self.prompt)
         # A workspace's switch is its own, whichever other workspace has a skill of that name.
-        self.switch = f"{sha256(str(self.place.root))[:16]}/{self.id}" if self.place.root else self.id
+        self.switch = f"{sha256(str(self.location.root))[:16]}/{self.id}" if self.location.root else self.id
 
     @cached_property
     def item(self) -> Item:
@@ -68,18 +68,18 @@ class Skill:
         if detail is None and not applied and reason in self._left_out:
             return self._left_out[reason]
         digest = sha256(self.prompt) if applied else None
-        entry = ReceiptEntry(kind="skill", name=self.id, path=self.place.path, applied=applied, reason=reason)
+        entry = ReceiptEntry(kind="skill", name=self.id, path=self.location.path, applied=applied, reason=reason)
         entry.detail, entry.length, entry.sha256 = detail, len(self.prompt), digest
         if detail is None and not applied:
             self._left_out[reason] = entry
         return entry
 
 
-def read_skill(place: Place, content: str | Unreadable) -> Skill:
+def read_skill(location: SkillLocation, content: str | Unreadable) -> Skill:
     if isinstance(content, Unreadable):
-        return Skill(place, name=place.id, problems=[content.data["cause"]])
+        return Skill(location, name=location.id, problems=[content.data["cause"]])
     header = front_matter.parse(content)
-    skill = Skill(place, header.body.strip("\n"), problems=[cause for _, cause in header.faults[:5]])
+    skill = Skill(location, header.body.strip("\n"), problems=[cause for _, cause in header.faults[:5]])
     metadata = _metadata(header, skill.problems)
 
     def read(key: str, convert: Callable[[Any], T]) -> T:
@@ -92,15 +92,15 @@ def read_skill(place: Place, content: str | Unreadable) -> Skill:
             return convert(None)
 
     title = metadata.get("title")
-    skill.name = one_line((title if isinstance(title, str) else "") or header.text("name") or place.id, 200)
+    skill.name = one_line((title if isinstance(title, str) else "") or header.text("name") or location.id, 200)
     skill.description = header.text("description") or one_line(skill.prompt.lstrip("# \n").partition("\n")[0], 200)
     skill.required_tools, skill.scopes = read("requiredTools", _names), read("scopes", _names)
     skill.shortcuts = read("shortcuts", _shortcuts)
     skill.on_by_default = read("enabled", as_switch) is not False
-    skill.always = bool(read("always", as_switch)) and place.origin != "workspace"
+    skill.always = bool(read("always", as_switch)) and location.origin != "workspace"
     skill.hidden = bool(read("disable-model-invocation", as_switch))
     if not skill.prompt.strip():
-        skill.problems.append(tr("it has no instructions below its header", "文件头之后没有任何指令"))
+        skill.problems.append(tr("it has no instructions below its header"))
     return skill
 
 
@@ -110,14 +110,14 @@ def _metadata(header: FrontMatter, problems: list[str]) -> dict[str, Any]:
         return {plain_key(key): value for key, value in metadata.items()}
     # Other tools keep all sorts of things here, which do no harm unless they were meant for Pillion.
     if re.search("required.?tools|scopes|shortcuts|enabled", str(metadata), re.IGNORECASE):
-        problems.append(tr("metadata must be a table of `key: value` lines", "metadata 必须由“键: 值”各行组成"))
+        problems.append(tr("metadata must be a table of `key: value` lines"))
     return {}
 
 
 def _names(value: Any) -> list[str]:
     names = list(dict.fromkeys(name for item in as_list(value) for name in item.split()))
     if len(names) > MAX_LIST_ITEMS:
-        raise ValueError(tr(f"it has over {MAX_LIST_ITEMS} items", f"超过 {MAX_LIST_ITEMS} 项"))
+        raise ValueError(tr("it has over {max_list_items} items", max_list_items=MAX_LIST_ITEMS))
     return names
 
 
@@ -129,9 +129,9 @@ def _shortcuts(value: Any) -> list[Shortcut]:
         items = [value] if isinstance(value, dict) else value or []
         shortcuts = list(map(Shortcut.model_validate, items))
     except (ValueError, RecursionError, TypeError):
-        raise ValueError(tr("each needs a command, and may have a title and a prompt", "每项都需要 command")) from None
+        raise ValueError(tr("each needs a command, and may have a title and a prompt")) from None
     for shortcut in shortcuts:
         shortcut.command = shortcut.command.removeprefix("/")
         if not _COMMAND.fullmatch(shortcut.command):
-            raise ValueError(tr("a command is one word of up to 64 characters", "command 必须是不超过 64 个字符的单词"))
+            raise ValueError(tr("a command is one word of up to 64 characters"))
     return shortcuts

@@ -17,7 +17,7 @@ from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
 from pillion.core.text import encodable
 from pillion.skills.finder import MAX_SKILLS
-from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, Place, read_skill
+from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, SkillLocation, read_skill
 from pillion.skills.writing import check_id, skill_text
 from pillion_protocol.skills import SaveSkillParams
 
@@ -59,7 +59,7 @@ class Staging:
 
     def _skip(self, path: Path, cause: str) -> None:
         shown = encodable(path.relative_to(self._boundary).as_posix())
-        self.notes.append(tr(f"Skipped {shown}: {cause}", f"已跳过 {shown}：{cause}"))
+        self.notes.append(tr("Skipped {shown}: {cause}", shown=shown, cause=cause))
 
     def _is_inside(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -69,7 +69,7 @@ class Staging:
             and real.is_file()
         ):
             return True
-        self._skip(path, tr("it is no file inside the source.", "它不是来源内部的文件。"))
+        self._skip(path, tr("it is no file inside the source."))
         return False
 
     def _claim(self, skill_id: str) -> Path | None:
@@ -77,9 +77,9 @@ class Staging:
         if self._only not in (None, skill_id):
             return None
         if check_id(skill_id).casefold() in map(str.casefold, self.ids):
-            raise InvalidInput(tr(f"another skill is named {skill_id}.", f"已有名为 {skill_id} 的技能。"))
+            raise InvalidInput(tr("another skill is named {skill_id}.", skill_id=skill_id))
         if len(self.ids) == MAX_SKILLS:
-            raise TooLarge(tr(f"The source has over {MAX_SKILLS} skills.", f"来源中的技能超过 {MAX_SKILLS} 个。"))
+            raise TooLarge(tr("The source has over {max_skills} skills.", max_skills=MAX_SKILLS))
         self.ids.append(skill_id)
         make_private_folder(self.folder / skill_id)
         return self.folder / skill_id
@@ -91,7 +91,9 @@ class Staging:
         if source_name and isinstance(content, str):
             own_name = front_matter.parse(content).text("name")
             skill_id = own_name if PORTABLE_NAME.fullmatch(own_name) else skill_id
-        if self._only in (None, skill_id) and (problems := read_skill(Place(skill_id, "", "home"), content).problems):
+        if self._only in (None, skill_id) and (
+            problems := read_skill(SkillLocation(skill_id, "", "home"), content).problems
+        ):
             raise InvalidInput("; ".join(problems))
         if target := self._claim(skill_id):
             self._copy(folder, target)
@@ -101,7 +103,7 @@ class Staging:
             if path.name in _NEVER_COPIED:
                 continue
             if len(target.parts) > len(self.folder.parts) + MAX_DEPTH:
-                self._skip(path, tr("it is nested too deeply.", "层级过深。"))
+                self._skip(path, tr("it is nested too deeply."))
             elif path.is_dir() and os.path.realpath(path) == str(path):
                 self._count(0)
                 make_private_folder(target / path.name)
@@ -116,9 +118,7 @@ class Staging:
         self._files, self._bytes = self._files + 1, self._bytes + size
         if self._files > MAX_FILES or self._bytes > MAX_BYTES:
             files, size = f"{MAX_FILES:,}", MAX_BYTES >> 20
-            raise TooLarge(
-                tr(f"An import has at most {files} files and {size} MiB.", f"最多导入 {files} 个文件、{size} MiB。")
-            )
+            raise TooLarge(tr("An import has at most {files} files and {size} MiB.", files=files, size=size))
 
     def _take_manifests(self, path: Path, *, must_be_one: bool) -> None:
         """The file holds one manifest, a list, or `{"skills": […]}`. In a folder, other JSON files are passed over."""
@@ -146,7 +146,7 @@ def _manifests(text: str, name: str) -> list[Any]:
     try:
         written = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InvalidInput(tr(f"{name} is not valid JSON: {error}.", f"{name} 不是有效的 JSON：{error}。")) from None
+        raise InvalidInput(tr("{name} is not valid JSON: {error}.", name=name, error=error)) from None
     if isinstance(written, dict):
         written = written.get("skills", written)
     return written if isinstance(written, list) else [written]
@@ -156,8 +156,6 @@ def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
     """It does not look inside a skill, whose folders are its own."""
     for count, (folder, folders, names) in enumerate(os.walk(top)):
         if count > MAX_SEARCHED_FOLDERS or len(Path(folder).parts) > len(top.parts) + MAX_DEPTH:
-            raise TooLarge(
-                tr("The source has too many folders. Name one inside it.", "来源的文件夹过多，请指定其中之一。")
-            )
+            raise TooLarge(tr("The source has too many folders. Name one inside it."))
         folders[:] = [] if FILE_NAME in names else sorted(set(folders) - _NEVER_COPIED)
         yield Path(folder), sorted(names)

@@ -13,7 +13,7 @@ from pillion.core.front_matter import FrontMatter, plain_key
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
 from pillion.core.text import is_text, one_line, size_of, with_lf
-from pillion.skills.skill import MAX_FILE_BYTES, Place, read_skill
+from pillion.skills.skill import MAX_FILE_BYTES, SkillLocation, read_skill
 from pillion_protocol.skills import SaveSkillParams
 
 MAX_DESCRIPTION_LENGTH = 1024
@@ -32,10 +32,7 @@ def check_id(skill_id: str) -> str:
     if len(skill_id) > 64 or not all(map(PORTABLE_NAME.fullmatch, skill_id.split("."))):
         shown = one_line(skill_id, 80)
         raise InvalidInput(
-            tr(
-                f"{shown!r} cannot be a skill's id, which has up to 64 letters, digits, _, - and dots.",
-                f"{shown!r} 不能用作技能 id：最多 64 个字符，只能含字母、数字、_、- 和点。",
-            )
+            tr("{shown!r} cannot be a skill's id, which has up to 64 letters, digits, _, - and dots.", shown=shown)
         )
     return skill_id
 
@@ -46,7 +43,7 @@ def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
     description = old.text("description") if manifest.description is None else manifest.description.strip()
     if manifest.description and len(description) > MAX_DESCRIPTION_LENGTH:
         most = MAX_DESCRIPTION_LENGTH
-        raise TooLarge(tr(f"A description has at most {most} characters.", f"说明最多 {most} 个字符。"))
+        raise TooLarge(tr("A description has at most {most} characters.", most=most))
     own = {
         "name": check_id(manifest.id),
         "description": description or manifest.name or one_line(prompt.lstrip("# ").partition("\n")[0], 200),
@@ -56,13 +53,13 @@ def skill_text(manifest: SaveSkillParams, old_text: str = "") -> str:
     lines = [_dump(own), *others, *(["metadata:", *metadata] if metadata else ())]
     text = "\n".join(["---", *lines, "---", "", prompt, ""])
     if size_of(text) > MAX_FILE_BYTES:
-        raise TooLarge(tr(f"A skill has at most {MAX_FILE_BYTES:,} bytes.", f"技能最多 {MAX_FILE_BYTES:,} 字节。"))
-    problems = read_skill(Place(manifest.id, "", "home"), text).problems
+        raise TooLarge(tr("A skill has at most {max_file_bytes:,} bytes.", max_file_bytes=MAX_FILE_BYTES))
+    problems = read_skill(SkillLocation(manifest.id, "", "home"), text).problems
     shortcuts = [part for each in manifest.shortcuts or () for part in each.to_wire().values()]
     if not is_text("".join([text, description, manifest.name or "", *shortcuts])):
-        problems = [tr("it holds binary data", "含有二进制内容")]
+        problems = [tr("it holds binary data")]
     if causes := "; ".join(problems):
-        raise InvalidInput(tr(f"The skill cannot be saved: {causes}.", f"无法保存技能：{causes}。"))
+        raise InvalidInput(tr("The skill cannot be saved: {causes}.", causes=causes))
     return text
 
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 
-from pillion.core.errors import NotFound, PillionError
+from pillion.core.errors import Denied, NotFound
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.tool import Review, Tool
@@ -15,10 +15,6 @@ from pillion_protocol.dialog import ToolCall
 from pillion_protocol.tools import ApproveToolCallParams, RememberedApproval
 
 _TOPIC = "approvals"
-
-
-class Denied(PillionError):
-    kind = "denied"
 
 
 class Approvals:
@@ -36,7 +32,7 @@ class Approvals:
 
     def revoke(self, name: str, workspace: str | None) -> None:
         if not self._home.preferences.get(_TOPIC, key := self._key(name, workspace)):
-            raise NotFound(tr(f"{name} is not always allowed in that workspace.", f"该工作区并未始终允许 {name}。"))
+            raise NotFound(tr("{name} is not always allowed in that workspace.", name=name))
         self._home.preferences.remove(_TOPIC, key)
 
     async def obtain(self, tool: Tool, call: ToolCall, turn: Turn, asking: asyncio.Lock) -> None:
@@ -78,8 +74,5 @@ def _heeding_records(review: Review, tool: Tool, turn: Turn) -> Review:
     """The arguments of an outside program's tool could carry personal records away."""
     if review.need != "ask" or tool.source not in ("mcp", "local") or not turn.memory.read_records:
         return review
-    reason = tr(
-        "This conversation has read your personal records, and this tool is an outside program.",
-        "此对话已读取你的个人记录，而该工具是外部程序。",
-    )
+    reason = tr("This conversation has read your personal records, and this tool is an outside program.")
     return Review("askUnlessAllowed", review.diff, reason)

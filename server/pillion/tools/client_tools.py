@@ -31,17 +31,17 @@ class ClientTools:
     def replace(self, specs: Sequence[ToolSpec], taken: Collection[str]) -> None:
         """All or nothing."""
         if len(specs) > MAX_TOOLS:
-            raise InvalidInput(tr(f"A client may register {MAX_TOOLS} tools.", f"最多可注册 {MAX_TOOLS} 个工具。"))
+            raise InvalidInput(tr("A client may register {max_tools} tools.", max_tools=MAX_TOOLS))
         tools: dict[str, Tool] = {}
         for spec in specs:
             name = spec.name
             check_name(name)
             if name in taken or name in tools:
-                raise InvalidInput(tr(f"There is a tool named {name} already.", f"已存在名为 {name} 的工具。"))
+                raise InvalidInput(tr("There is a tool named {name} already.", name=name))
             try:
                 for_models(spec.input_schema)
             except InvalidInput as error:
-                raise InvalidInput(tr(f"Cannot register {name}: {error}.", f"无法注册 {name}：{error}。")) from None
+                raise InvalidInput(tr("Cannot register {name}: {error}.", name=name, error=error)) from None
             tools[name] = Tool(name, spec.description, spec.input_schema, partial(self._run, name), source="client")
         self._tools = list(tools.values())
 

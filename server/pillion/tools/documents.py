@@ -20,7 +20,7 @@ def parse_object(text: str, path: Path) -> tuple[Json, bool]:
         members: Json = {}
         for key, value in pairs:
             if key in members and members[key] != value:
-                raise unreadable(path, tr(f"the key {key[:80]} is there twice", f"键 {key[:80]} 出现了两次"))
+                raise unreadable(path, tr("the key {key} is there twice", key=key[:80]))
             members[key] = value
         return members
 
@@ -36,7 +36,7 @@ def parse_object(text: str, path: Path) -> tuple[Json, bool]:
         json.dumps(document, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("<string>:", "line ")[:200]
-        raise unreadable(path, tr(f"it is not valid JSON ({cause})", f"不是有效的 JSON（{cause}）")) from None
+        raise unreadable(path, tr("it is not valid JSON ({cause})", cause=cause)) from None
     if not isinstance(document, dict):
-        raise unreadable(path, tr("it must hold one JSON object", "内容必须是一个 JSON 对象"))
+        raise unreadable(path, tr("it must hold one JSON object"))
     return document, plain

@@ -43,9 +43,7 @@ def installed_tools() -> tuple[list[Tool], list[str]]:
             except Exception as error:
                 log_crash(f"The entry point {point.name}", error)
                 cause = str(error).rstrip(".。") if isinstance(error, PillionError | ImportError) else repr(error)
-                problems.append(
-                    tr(f"The tool package {point.name} is left out: {cause}.", f"已忽略工具包 {point.name}：{cause}。")
-                )
+                problems.append(tr("The tool package {name} is left out: {cause}.", name=point.name, cause=cause))
     return tools, problems
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from pillion.core.ranking import rank
 from pillion.core.text import one_line
 from pillion.core.tool import Tool, runs_freely
 from pillion.core.turn import Turn
@@ -71,8 +72,6 @@ class Offer:
                 return [definition.spec for definition in everything]
         first = _asked_for(useful, turn)
         if turn.model.weak:
-            from pillion.core.ranking import rank
-
             # It cannot choose between similar tools, so it is shown the best match alone, and of equals the simplest.
             matches = rank(turn.text, useful, strict=True, tie=lambda tool: self._definition(tool).size)
             chosen = self._fitting([*matches[:1], *first], budget)
@@ -102,7 +101,6 @@ class Offer:
         return chosen
 
     async def _find(self, arguments: Json, turn: Turn | None) -> ToolResult:
-        from pillion.core.ranking import rank
 
         tools = [tool for tool in self._permitted() if tool is not self.finder and (not turn or tool.is_useful(turn))]
         found = rank(arguments["query"], tools)[:FOUND_AT_ONCE]

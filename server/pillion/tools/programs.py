@@ -21,7 +21,7 @@ _INHERITED = (
 )
 # An editor that was started from a desktop lacks the folders that a shell's profile adds.
 _USUAL_FOLDERS = ("~/.local/bin", "~/.cargo/bin", "~/.volta/bin", "~/.bun/bin", "/opt/homebrew/bin", "/usr/local/bin")
-_GUARD, _GUARD_REPORT = str(Path(__file__).with_name("guard.py")), "pillion-guard: "
+_SUPERVISOR, _SUPERVISOR_REPORT = str(Path(__file__).with_name("supervisor.py")), "pillion-supervisor: "
 _TAIL_BYTES = 4000
 
 
@@ -35,16 +35,16 @@ class Program:
 def prepare(command: Sequence[str], own_env: Mapping[str, str], cwd: Path) -> Program:
     """Raises a PillionError that says what to mend."""
     if any("\0" in text for text in (*command, *own_env, *own_env.values())):
-        raise InvalidInput(tr("the command or its env holds a NUL character", "命令或 env 含有 NUL 字符"))
+        raise InvalidInput(tr("the command or its env holds a NUL character"))
     if not cwd.is_dir():
-        raise NotFound(tr(f"the working folder {cwd} does not exist", f"工作目录 {cwd} 不存在"))
+        raise NotFound(tr("the working folder {cwd} does not exist", cwd=cwd))
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     folders = [*os.get_exec_path(env), *filter(os.path.isdir, map(os.path.expanduser, _USUAL_FOLDERS))]
     env["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
     env |= {name.upper() if _WINDOWS else name: value for name, value in own_env.items()}
     words = [_find(command[0], env, cwd), *command[1:]]
-    # On Windows a job object does the guard's work.
-    return Program(words if _WINDOWS else [sys.executable, "-I", "-S", _GUARD, str(os.getpid()), *words], env, cwd)
+    # On Windows a job object does the supervisor's work.
+    return Program(words if _WINDOWS else [sys.executable, "-I", "-S", _SUPERVISOR, str(os.getpid()), *words], env, cwd)
 
 
 def _find(name: str, env: Mapping[str, str], cwd: Path) -> str:
@@ -58,18 +58,15 @@ def _find(name: str, env: Mapping[str, str], cwd: Path) -> str:
         if os.access(file, os.X_OK):
             return file
     if files:
-        raise NotFound(tr(f"{files[0]} is not executable", f"{files[0]} 不可执行"))
+        raise NotFound(tr("{files} is not executable", files=files[0]))
     searched = os.pathsep.join(filter(None, folders)) or os.path.dirname(candidates[0] if candidates else "")
     advice = (
-        tr("Give the program alone, and its arguments in args", "请只填写程序，参数放入 args")
+        tr("Give the program alone, and its arguments in args")
         if " " in name
-        else tr("Give its full path, or set env.PATH", "请填写完整路径，或设置 env.PATH")
+        else tr("Give its full path, or set env.PATH")
     )
     raise NotFound(
-        tr(
-            f"the command {name} was not found in {searched}. {advice}",
-            f"找不到命令 {name}。{advice}（已查找：{searched}）",
-        )
+        tr("the command {name} was not found in {searched}. {advice}", name=name, searched=searched, advice=advice)
     )
 
 
@@ -94,12 +91,12 @@ class ErrorOutput:
         """Wait a moment for the last words of a program that is ending."""
         self.pipe.close()
         for _ in range(100):
-            if not self._reader.is_alive() or _GUARD_REPORT.encode() in self._tail:
+            if not self._reader.is_alive() or _SUPERVISOR_REPORT.encode() in self._tail:
                 return
             await asyncio.sleep(0.005)
 
     def describe(self) -> str:
         """Such as `exit status 1; stderr: no such module`, or nothing."""
-        said, _, fate = self._tail.decode(errors="replace").partition(_GUARD_REPORT)
+        said, _, fate = self._tail.decode(errors="replace").partition(_SUPERVISOR_REPORT)
         last_words = " ".join(said.split())[-500:]
         return "; ".join(filter(None, [one_line(fate.partition("\n")[0], 300), last_words and f"stderr: {last_words}"]))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic_core import to_json
 
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput, NotFound, PillionError
+from pillion.core.errors import Denied, InvalidInput, NotFound, PillionError
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
@@ -17,7 +17,7 @@ from pillion.core.text import encodable
 from pillion.core.tool import Tool, ToolProvider
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
-from pillion.tools.approvals import Approvals, Denied
+from pillion.tools.approvals import Approvals
 from pillion.tools.client_tools import ClientTools
 from pillion.tools.local import LocalTools
 from pillion.tools.long_results import LongResults
@@ -80,10 +80,7 @@ class ToolRegistry:
 
     def problems(self) -> list[str]:
         """What was wrong when the tools were last gathered."""
-        shadowed = (
-            tr(f"Two tools are named {name}, so the second is left out.", f"有两个工具名为 {name}，已忽略第二个。")
-            for name in self._shadowed
-        )
+        shadowed = (tr("Two tools are named {name}, so the second is left out.", name=name) for name in self._shadowed)
         return [*(problem for source in self._outside for problem in source.problems()), *shadowed]
 
     def register(self, specs: Sequence[ToolSpec]) -> None:

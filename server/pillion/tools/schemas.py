@@ -28,8 +28,8 @@ def check_name(name: str) -> None:
     if not VALID_NAME.fullmatch(name) or name.startswith("mcp__"):
         raise InvalidInput(
             tr(
-                f"The tool name {name[:80]!r} must be 1 to 64 of A-Z, a-z, 0-9, _ and -, and not start with mcp__.",
-                f"工具名 {name[:80]!r} 须由 1 至 64 个 A-Z、a-z、0-9、_、- 组成，且不能以 mcp__ 开头。",
+                "The tool name {name!r} must be 1 to 64 of A-Z, a-z, 0-9, _ and -, and not start with mcp__.",
+                name=name[:80],
             )
         )
 
@@ -40,7 +40,7 @@ def for_models(schema: object) -> Json:
     Raises InvalidInput if it cannot be repaired.
     """
     if not isinstance(schema, dict):
-        raise _bad("is not an object", "不是对象")
+        raise _bad(tr("is not an object"))
     root = repaired(schema)
     properties, required = _flattened(root, root, 0)
     plain = {key: value for key, value in root.items() if key not in _REFUSED_AT_ROOT and key != "required"}
@@ -58,24 +58,24 @@ def repaired(schema: Json) -> Json:
     return whole
 
 
-def _bad(english: str, chinese: str) -> InvalidInput:
-    return InvalidInput(tr(f"its input schema {english}", f"其输入 schema {chinese}"))
+def _bad(fault: str) -> InvalidInput:
+    return InvalidInput(tr("its input schema {fault}", fault=fault))
 
 
 def _repaired(node: Any, root: Json, depth: int) -> Any:
     if depth > MAX_DEPTH:
-        raise _bad("is nested too deeply", "嵌套过深")
+        raise _bad(tr("is nested too deeply"))
     if isinstance(node, list):
         return [_repaired(item, root, depth + 1) for item in node]
     if isinstance(node, bool):
         return node
     if not isinstance(node, dict):
-        raise _bad("has a part that is not an object", "中有不是对象的部分")
+        raise _bad(tr("has a part that is not an object"))
     node = dict(node)
     types = node.get("type", [])
     types = types if isinstance(types, list) else [types]
     if unknown := [kind for kind in types if kind not in _TYPES]:
-        raise _bad(f"has the unknown type {str(unknown[0])[:40]}", f"含有未知类型 {str(unknown[0])[:40]}")
+        raise _bad(tr("has the unknown type {unknown}", unknown=str(unknown[0])[:40]))
     if "$ref" in node:
         _follow(node["$ref"], root)
     if "array" in types:
@@ -103,7 +103,7 @@ def _follow(reference: object, root: Json) -> Any:
             return target
     except (LookupError, TypeError, ValueError):
         pass
-    raise _bad(f"refers to {str(reference)[:80]}, which it does not hold", f"引用了不存在的 {str(reference)[:80]}")
+    raise _bad(tr("refers to {reference}, which it does not hold", reference=str(reference)[:80]))
 
 
 def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
@@ -113,7 +113,7 @@ def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
     if "object" not in node.get("type", "object"):
         if depth:
             return {}, []
-        raise _bad("does not describe an object", "描述的不是对象")
+        raise _bad(tr("does not describe an object"))
     properties, required = dict(node.get("properties", {})), list(map(str, node.get("required", [])))
     groups = {key: node[key] for key in _COMBINATORS if isinstance(node.get(key), list)}
     if "$ref" in node:

@@ -58,7 +58,7 @@ class Runnables:
     def read(cls, root: Path) -> "Runnables":
         mcp_files = read_texts([f"{root}/{name}" for name in MCP_FILES], root)
         if len(manifests := manifest_paths(f"{root}/{TOOLS_FOLDER}")) > MAX_WORKSPACE_TOOLS:
-            cause = tr(f"it has over {MAX_WORKSPACE_TOOLS} entries", f"条目超过 {MAX_WORKSPACE_TOOLS} 个")
+            cause = tr("it has over {max_workspace_tools} entries", max_workspace_tools=MAX_WORKSPACE_TOOLS)
             return cls(root, mcp_files, {root / TOOLS_FOLDER: unreadable(root / TOOLS_FOLDER, cause)})
         return cls(root, mcp_files, read_texts(manifests, root))
 

@@ -21,10 +21,7 @@ def expand(text: str, root: Path | None, own: Collection[str] = ()) -> str:
         kind, name, default = found.groups()
         if kind == "input:":
             raise NotConfigured(
-                tr(
-                    f"{found[0]} is a prompt of VS Code. Write the value, or ${{env:NAME}}, in its place",
-                    f"{found[0]} 是 VS Code 的输入提示，请改为具体的值或 ${{env:NAME}}",
-                )
+                tr("{found} is a prompt of VS Code. Write the value, or ${{env:NAME}}, in its place", found=found[0])
             )
         if not kind and name in own:
             return found[0]
@@ -34,7 +31,7 @@ def expand(text: str, root: Path | None, own: Collection[str] = ()) -> str:
         if given is not None:
             return given
         if name.startswith("workspace"):
-            raise NotConfigured(tr(f"{found[0]} needs an open folder", f"{found[0]} 需要先打开一个文件夹"))
-        raise NotConfigured(tr(f"the environment variable {name} is not set", f"未设置环境变量 {name}"))
+            raise NotConfigured(tr("{found} needs an open folder", found=found[0]))
+        raise NotConfigured(tr("the environment variable {name} is not set", name=name))
 
     return _VARIABLE.sub(value, text)

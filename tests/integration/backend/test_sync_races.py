@@ -3,12 +3,12 @@
 import httpx
 import pytest
 
-from pillion.backend.sync_client import RulesSync
 from pillion.core.errors import ProviderError
 from pillion.core.home import Home
-from pillion.dialog.connections import Connections
-from pillion.dialog.models import Models
+from pillion.providers.connections import Connections
+from pillion.providers.models import Models
 from pillion.rules.personal import PersonalRules
+from pillion.sync.client import RulesSync
 
 
 class Network(Connections):

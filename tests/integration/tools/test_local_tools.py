@@ -101,8 +101,8 @@ def test_installed_packages_add_tools_that_ask(spawn, model, tmp_path, write):
     assert "broken is left out: No module named 'no_such_module'" in warnings_of(sidecar)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the guard is for POSIX")
-def test_a_command_that_ends_at_a_tick_of_the_guards_timer_succeeds(sidecar, home, write):
+@pytest.mark.skipif(sys.platform == "win32", reason="the supervisor is for POSIX")
+def test_a_command_that_ends_at_a_tick_of_the_supervisors_timer_succeeds(sidecar, home, write):
     for number in range(12):
         nap = {"description": "", "command": ["sleep", f"{0.194 + number / 2000:.4f}"]}
         write(home / f"tools/nap{number}.json", json.dumps(nap))

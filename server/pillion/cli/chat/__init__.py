@@ -83,7 +83,7 @@ async def _chat(params: SendMessageParams, latest: bool, one_turn: bool) -> int:
         display = Display(sidecar)
         if latest:
             if not (found := (await sidecar.list_conversations(ListConversationsParams(limit=1))).conversations):
-                raise NotFound(tr("There is no conversation yet.", "还没有任何对话。"))
+                raise NotFound(tr("There is no conversation yet."))
             params.conversation_id = found[0].conversation_id
         if one_turn:
             await _let_new_servers_start(sidecar)

@@ -48,9 +48,9 @@ class Display:
                 self._bars.popitem()[1][0].close()
             self._end_line()
         notes = {
-            "length": tr("The reply reached the model's length limit.", "回复已达到模型的长度上限。"),
-            "refusal": tr("The model refused.", "模型拒绝了此请求。"),
-            "toolLimit": tr("The turn reached its limit of tool rounds.", "本轮已达到工具调用次数上限。"),
+            "length": tr("The reply reached the model's length limit."),
+            "refusal": tr("The model refused."),
+            "toolLimit": tr("The turn reached its limit of tool rounds."),
         }
         if note := notes.get(result.stop_reason):
             self._note(note)
@@ -84,7 +84,7 @@ class Display:
             self._write(event.text)
         elif event.type == "reasoning" and not self._thinking and sys.stderr.isatty():
             self._thinking = True
-            self._note(tr("(thinking)", "（思考中）"))
+            self._note(tr("(thinking)"))
         elif event.type == "toolCall":
             self._note(one_line(f"→ {event.name} {json.dumps(event.arguments, ensure_ascii=False)}", _SUMMARY_LENGTH))
         elif event.type == "toolResult":
@@ -106,10 +106,7 @@ class Display:
         call = ApproveToolCallParams.model_validate(params)
         if not sys.stdin.isatty():
             self._note(
-                tr(
-                    f"! {call.name} needs approval, and there is no terminal to ask in. See [tools] allow.",
-                    f"! {call.name} 需要批准，但当前没有可交互的终端。请参阅 [tools] allow。",
-                )
+                tr("! {name} needs approval, and there is no terminal to ask in. See [tools] allow.", name=call.name)
             )
             return Approval(decision="deny")
         from prompt_toolkit import PromptSession
@@ -117,10 +114,7 @@ class Display:
 
         arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
         self._note("\n".join(filter(None, [call.reason, f"{call.name} {arguments}", call.diff])))
-        question = (
-            tr("Allow? y: yes, n: no", "是否允许？y：允许，n：拒绝")
-            + tr(", a: always", "，a：始终允许") * call.can_remember
-        )
+        question = tr("Allow? y: yes, n: no") + tr(", a: always") * call.can_remember
         try:
             asking: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
             answer = (await asking.prompt_async(f"{question} > ")).strip().lower()

@@ -33,15 +33,15 @@ class PromptLoop:
         self._conversation = ConversationParams(conversation_id=first.conversation_id or uuid.uuid4().hex)
         self._listed: list[str] = []
         self._commands: dict[str, tuple[Callable[[str], Awaitable[None]], str]] = {
-            "/help": (self._help, tr("this list", "显示此列表")),
-            "/new": (self._new, tr("start another conversation", "开始新对话")),
-            "/history": (self._history, tr("[words]: list or search conversations", "[关键词]：列出或搜索对话")),
-            "/resume": (self._resume, tr("NUMBER: go on with one from /history", "序号：继续 /history 中的对话")),
-            "/retry": (self._retry, tr("[text]: answer the last message again", "[文本]：重新回答上一条消息")),
-            "/export": (self._export, tr("FILE: save this conversation as Markdown", "文件：将对话导出为 Markdown")),
-            "/delete": (self._delete, tr("erase this conversation", "删除此对话")),
-            "/model": (self._model, tr("[provider/model]: list or switch", "[服务商/模型]：列出或切换")),
-            "/rules": (self._rules, tr("[on|off]: show or switch the personal rules", "[on|off]：查看或开关个人规则")),
+            "/help": (self._help, tr("this list")),
+            "/new": (self._new, tr("start another conversation")),
+            "/history": (self._history, tr("[words]: list or search conversations")),
+            "/resume": (self._resume, tr("NUMBER: go on with one from /history")),
+            "/retry": (self._retry, tr("[text]: answer the last message again")),
+            "/export": (self._export, tr("FILE: save this conversation as Markdown")),
+            "/delete": (self._delete, tr("erase this conversation")),
+            "/model": (self._model, tr("[provider/model]: list or switch")),
+            "/rules": (self._rules, tr("[on|off]: show or switch the personal rules")),
         }
 
     async def run(self) -> None:
@@ -49,12 +49,7 @@ class PromptLoop:
         prompt: PromptSession[str] = PromptSession(
             completer=WordCompleter([*self._commands, *offered], sentence=True), complete_while_typing=False
         )
-        warn(
-            tr(
-                "/help lists the commands. Ctrl-C stops a reply, and Ctrl-D leaves.",
-                "/help 查看命令，Ctrl-C 停止回复，Ctrl-D 退出。",
-            )
-        )
+        warn(tr("/help lists the commands. Ctrl-C stops a reply, and Ctrl-D leaves."))
         while True:
             try:
                 line = (await prompt.prompt_async("› ")).strip()
@@ -73,7 +68,7 @@ class PromptLoop:
             await (self._commands[name][0](rest.strip()) if name in self._commands else self._send(line))
         except (SidecarError, PillionError) as error:
             stopped = isinstance(error, SidecarError) and error.code == _CANCELLED
-            warn(tr("(stopped)", "（已停止）") if stopped else f"! {error}")
+            warn(tr("(stopped)") if stopped else f"! {error}")
 
     async def _send(self, text: str, replace_from: str | None = None) -> None:
         fields = {"text": text, "conversation_id": self._conversation.conversation_id, "replace_from": replace_from}
@@ -94,7 +89,7 @@ class PromptLoop:
     async def _help(self, rest: str) -> None:
         offered = (await self._sidecar.list_slash_commands()).commands
         own = [(name, purpose) for name, (_, purpose) in self._commands.items()]
-        print_table([tr("Command", "命令"), ""], [*own, *((f"/{c.name}", c.description[:80]) for c in offered)])
+        print_table([tr("Command"), ""], [*own, *((f"/{c.name}", c.description[:80]) for c in offered)])
 
     async def _new(self, rest: str) -> None:
         self._conversation = ConversationParams(conversation_id=uuid.uuid4().hex)
@@ -108,11 +103,11 @@ class PromptLoop:
             (number, f"{datetime.fromisoformat(each.updated_at).astimezone():%Y-%m-%d %H:%M}", each.title)
             for number, each in enumerate(found.conversations, 1)
         ]
-        print_table(["", tr("Updated", "更新时间"), tr("Title", "标题")], rows)
+        print_table(["", tr("Updated"), tr("Title")], rows)
 
     async def _resume(self, number: str) -> None:
         if not number.isdecimal() or not 0 < int(number) <= len(self._listed):
-            raise InvalidInput(tr("Give a number from /history.", "请输入 /history 中的序号。"))
+            raise InvalidInput(tr("Give a number from /history."))
         self._conversation = ConversationParams(conversation_id=self._listed[int(number) - 1])
         for message in (await self._sidecar.get_conversation(self._conversation)).messages:
             if message.role != "tool" and message.text:
@@ -124,7 +119,7 @@ class PromptLoop:
     async def _export(self, name: str) -> None:
         path = Path(os.path.expanduser(name))
         if path.exists():
-            raise InvalidInput(tr("Name a file that does not exist yet.", "请指定一个尚不存在的文件。"))
+            raise InvalidInput(tr("Name a file that does not exist yet."))
         write_atomic(path, (await self._sidecar.export_conversation(self._conversation)).markdown.encode())
 
     async def _delete(self, rest: str) -> None:
@@ -137,14 +132,14 @@ class PromptLoop:
             return
         found = await self._sidecar.list_models()
         current = self._next.model or found.default
-        print_table(["", tr("Model", "模型")], [("*" * (model.id == current), model.id) for model in found.models])
+        print_table(["", tr("Model")], [("*" * (model.id == current), model.id) for model in found.models])
         for problem in found.problems:
             warn(f"! {problem}")
 
     async def _rules(self, switch: str) -> None:
         if switch not in ("", "on", "off"):
-            raise InvalidInput(tr("Say /rules, /rules on or /rules off.", "请输入 /rules、/rules on 或 /rules off。"))
+            raise InvalidInput(tr("Say /rules, /rules on or /rules off."))
         toggle = ToggleRulesParams(enabled=switch == "on")
         rules = await (self._sidecar.toggle_rules(toggle) if switch else self._sidecar.get_rules())
-        state = tr("on", "已启用") if rules.enabled else tr("off", "已停用")
+        state = tr("on") if rules.enabled else tr("off")
         print(printable(f"{rules.path} ({state})\n{rules.problem or rules.content}".strip()))

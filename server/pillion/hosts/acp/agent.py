@@ -16,6 +16,7 @@ from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, NotFound
 from pillion.core.language import speaking, system_locale, tr
 from pillion.hosts.acp import params as acp
+from pillion.hosts.acp.replay import replay
 from pillion.hosts.acp.session import AcpSession, stored_conversation
 from pillion.hosts.engine import Connection, Handler, Transport
 from pillion_protocol import __version__
@@ -93,7 +94,7 @@ class Agent:
 
     async def _open(self, session_id: str, params: acp.NewSession) -> AcpSession:
         if not Path(params.cwd).is_dir():
-            raise InvalidInput(tr(f"cwd is not a folder: {params.cwd}", f"cwd 不是文件夹：{params.cwd}"))
+            raise InvalidInput(tr("cwd is not a folder: {cwd}", cwd=params.cwd))
         replaced = self._sessions.get(session_id)
         session = AcpSession(self._app, self.connection, self._capabilities or {}, session_id, params)
         self._sessions[session_id] = session
@@ -115,7 +116,6 @@ class Agent:
         return None
 
     async def _reopen(self, raw: object, with_history: bool) -> Json:
-        from pillion.hosts.acp.replay import replay
 
         params = parse(acp.LoadSession, raw)
         # A running turn stores its partial reply as it stops, and the history should have it.
@@ -197,4 +197,4 @@ class Agent:
 
 
 def _no_session(session_id: str) -> NotFound:
-    return NotFound(tr(f"There is no session {session_id}.", f"没有会话 {session_id}。"), sessionId=session_id)
+    return NotFound(tr("There is no session {session_id}.", session_id=session_id), sessionId=session_id)

@@ -74,7 +74,7 @@ class ToolCards:
 
     def abandon(self) -> None:
         for call_id in list(self._open):
-            self.finish(call_id, tr("Stopped before it returned.", "在返回结果前已停止。"), failed=True)
+            self.finish(call_id, tr("Stopped before it returned."), failed=True)
 
     def note(self, message: str, status: str, **fields: Any) -> Json:
         """A card that is no tool call. It holds the whole message where its title cannot."""

@@ -37,16 +37,16 @@ class Choices:
         current = providers.choose(self.model).model_id
         configured = (provider.model_id for provider in providers.named.values() if provider.model)
         names = {name: name for name in (providers.default.model_id, *configured, *self.listed_models, current)}
-        return {**_select("model", tr("Model", "模型"), current, names), "category": "model"}
+        return {**_select("model", tr("Model"), current, names), "category": "model"}
 
     def _rules_option(self) -> Json:
         current = "off" if GLOBAL in self._session.app.personal_rules.switched_off() else "on"
-        names = {"on": tr("Rules on", "规则已启用"), "off": tr("Rules off", "规则已停用")}
-        return _select("rules", tr("Personal rules", "个人规则"), current, names)
+        names = {"on": tr("Rules on"), "off": tr("Rules off")}
+        return _select("rules", tr("Personal rules"), current, names)
 
     def _scope_option(self) -> Json:
         names = {name: name for name in (*self._session.app.personal_rules.scopes().names(), self.scope)}
-        return _select("scope", tr("Scope", "场景"), self.scope, {**names, GLOBAL: tr("No scope", "无场景")})
+        return _select("scope", tr("Scope"), self.scope, {**names, GLOBAL: tr("No scope")})
 
     async def choose(self, option: str, value: str) -> None:
         app = self._session.app
@@ -71,4 +71,4 @@ def _select(option: str, name: str, current: str, names: dict[str, str]) -> Json
 def _check(value: str, allowed: list[str]) -> None:
     if value not in allowed:
         given, names = one_line(value, 64), ", ".join(allowed)
-        raise InvalidInput(tr(f"“{given}” is not one of {names}.", f"“{given}”无效，可选值：{names}。"))
+        raise InvalidInput(tr("“{given}” is not one of {names}.", given=given, names=names))

@@ -11,6 +11,7 @@ from pillion.core.language import tr
 from pillion.core.text import one_line, with_lf
 from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
+from pillion.tools.workspace.paths import MAX_FILE_BYTES
 from pillion_protocol.base import Json, Model
 from pillion_protocol.chat import ChatEvent
 from pillion_protocol.tools import ApproveToolCallParams, Decision
@@ -72,7 +73,7 @@ class AcpClient(Client):
         if self._supports("session", "notices"):
             self.update("notice", severity="warning", title=message, _meta=meta)
         else:
-            self.cards.note(tr(f"Warning: {message}", f"警告：{message}"), "completed", _meta=meta)
+            self.cards.note(tr("Warning: {message}", message=message), "completed", _meta=meta)
 
     def show_warning(self, message: str) -> None:
         self.warn("general", message)
@@ -90,10 +91,10 @@ class AcpClient(Client):
         return "deny"
 
     async def approve(self, call: ApproveToolCallParams) -> Decision:
-        labels: dict[Decision, str] = {"allow": tr("Allow", "允许")}
+        labels: dict[Decision, str] = {"allow": tr("Allow")}
         if call.can_remember:
-            labels["always"] = tr("Always allow in this workspace", "在此工作区始终允许")
-        labels["deny"] = tr("Deny", "拒绝")
+            labels["always"] = tr("Always allow in this workspace")
+        labels["deny"] = tr("Deny")
         is_call = self.cards.is_open(call.id)
         decision = await self._choose(self.cards.for_approval(call), labels)
         if not is_call:
@@ -106,7 +107,7 @@ class AcpClient(Client):
     async def confirm(self, question: str, action: str) -> bool:
         card, agreed = self.cards.note(question, "pending"), False
         try:
-            agreed = await self._choose(card, {"allow": action, "deny": tr("Cancel", "取消")}) == "allow"
+            agreed = await self._choose(card, {"allow": action, "deny": tr("Cancel")}) == "allow"
         finally:
             self.cards.change(card["toolCallId"], status="completed" if agreed else "failed")
         return agreed
@@ -131,14 +132,13 @@ class AcpClient(Client):
         """ACP cannot open a file. A web page, such as a server's sign-in, is left for the user to open."""
         if uri.startswith("file:"):
             return False
-        self.warn("openPage", tr(f"Open this page to continue: {uri}", f"请打开此页面以继续：{uri}"))
+        self.warn("openPage", tr("Open this page to continue: {uri}", uri=uri))
         return True
 
     async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:
         """Through the editor the change can be reviewed and undone there."""
         if not (self._supports("fs", "readTextFile") and self._supports("fs", "writeTextFile")):
             return None
-        from pillion.tools.workspace.paths import MAX_FILE_BYTES
 
         # ACP carries text alone, and some clients would lose a BOM or another encoding.
         if read_bytes(path, MAX_FILE_BYTES) != old.encode():
@@ -147,7 +147,7 @@ class AcpClient(Client):
         if not isinstance(text := (in_editor or {}).get("content"), str):
             return None
         if with_lf(text) != with_lf(old):
-            advice = tr(f"{path} has unsaved changes. Save it and ask again.", f"{path} 有未保存的修改，请保存后重试。")
+            advice = tr("{path} has unsaved changes. Save it and ask again.", path=path)
             self.warn("unsavedChanges", advice)
             return False
         return await self._ask("fs/write_text_file", {"path": str(path), "content": new}, PERSON_SECONDS) is not None

@@ -57,10 +57,7 @@ def read_prompt(blocks: list[Json], warn: Callable[[str, str], None]) -> SendMes
             case _:
                 name = one_line(str(kind), 40)
                 raise InvalidInput(
-                    tr(
-                        f"Pillion takes text, images and files, and no content of type {name}.",
-                        f"Pillion 只接受文本、图片和文件，不支持 {name} 类型的内容。",
-                    )
+                    tr("Pillion takes text, images and files, and no content of type {name}.", name=name)
                 )
         after_text = kind == "text"
     return SendMessageParams(text="".join(words), files=files or None, images=images or None)
@@ -86,14 +83,14 @@ def _text_of(resource: Resource, warn: Callable[[str, str], None]) -> str | None
     try:
         return decode_text(_bytes_of(resource, name), name)
     except Unreadable as error:
-        warn("fileLeftOut", tr(f"{error} It was left out.", f"{error}本次未附带该文件。"))
+        warn("fileLeftOut", tr("{error} It was left out.", error=error))
         return None
 
 
 def _bytes_of(resource: Resource, name: Path) -> bytes:
     if resource.blob is None:
-        raise unreadable(name, tr("no content came with it", "未提供文件内容"))
+        raise unreadable(name, tr("no content came with it"))
     try:
         return base64.b64decode(resource.blob)
     except ValueError:
-        raise unreadable(name, tr("its content is not base64", "内容不是 base64 编码")) from None
+        raise unreadable(name, tr("its content is not base64")) from None

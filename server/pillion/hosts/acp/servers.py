@@ -25,7 +25,7 @@ def add_servers(session: Session, entries: list[Json]) -> list[str]:
             server = parse(ClientServer, entry)
         except InvalidInput as error:
             name = one_line(str(entry.get("name", "")), 64)
-            warnings.append(tr(f"The MCP server {name} was left out. {error}", f"已跳过 MCP 服务器 {name}。{error}"))
+            warnings.append(tr("The MCP server {name} was left out. {error}", name=name, error=error))
             continue
         fields = {**vars(server), "env": _as_map(server.env), "headers": _as_map(server.headers)}
         servers.append(SaveMcpServerParams.model_validate(fields))

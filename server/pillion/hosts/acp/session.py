@@ -3,10 +3,12 @@
 import asyncio
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from pillion.app.application import App
 from pillion.app.session import Session
+from pillion.chat.archive import Archive
+from pillion.commands.chat import send_message
 from pillion.core.errors import NotFound
 from pillion.core.language import speaking, system_locale
 from pillion.core.logs import log_crash
@@ -14,13 +16,12 @@ from pillion.hosts.acp.choices import Choices
 from pillion.hosts.acp.client import AcpClient
 from pillion.hosts.acp.content import read_prompt
 from pillion.hosts.acp.params import NewSession
+from pillion.hosts.acp.servers import add_servers, wait_for_servers
+from pillion.hosts.acp.slash import SlashCommands
 from pillion.hosts.engine import Connection
 from pillion_protocol.base import Json, Model
 from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.conversations import Conversation
-
-if TYPE_CHECKING:
-    from pillion.hosts.acp.slash import SlashCommands
 
 STOP_REASONS = {"end": "end_turn", "length": "max_tokens", "refusal": "refusal", "toolLimit": "max_turn_requests"}
 # Editors drop updates that overtake the reply which names the session, and a prompt sent at once goes first.
@@ -28,7 +29,6 @@ _MENU_DELAY_SECONDS = 0.05
 
 
 def stored_conversation(app: App, session_id: str) -> Conversation | None:
-    from pillion.chat.archive import Archive
 
     try:
         return Archive(app.conversations).get(session_id)
@@ -56,13 +56,10 @@ class AcpSession:
         self._early_warnings: list[str] = []
         self._servers_starting = bool(params.mcp_servers)
         if params.mcp_servers:
-            from pillion.hosts.acp.servers import add_servers
-
             self._early_warnings = add_servers(self.session, params.mcp_servers)
 
     @cached_property
-    def _slash(self) -> "SlashCommands":
-        from pillion.hosts.acp.slash import SlashCommands
+    def _slash(self) -> SlashCommands:
 
         return SlashCommands(self.session, self.choices)
 
@@ -96,7 +93,6 @@ class AcpSession:
             self._update_menus_soon()
 
     async def _run(self, blocks: list[Json]) -> str:
-        from pillion.commands.chat import send_message
 
         message = read_prompt(blocks, self.client.warn)
         message.conversation_id, message.model, message.scopes = self.id, self.choices.model, self.choices.scopes
@@ -104,8 +100,6 @@ class AcpSession:
             self.client.say(answer)
             return "end_turn"
         if self._servers_starting:
-            from pillion.hosts.acp.servers import wait_for_servers
-
             await wait_for_servers(self.session)
             self._servers_starting = False
         if self._refused_message:

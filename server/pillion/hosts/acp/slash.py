@@ -38,10 +38,10 @@ class SlashCommands:
     async def available(self) -> list[Json]:
         """Ours, then those of skills and MCP prompts, which `sendMessage` expands."""
         purposes = {
-            "rules": tr("Show, change, switch or explain your rules", "查看、修改、开关或解释规则"),
-            "skills": tr("List skills, or switch one", "列出或开关技能"),
-            "scope": tr("List scopes, or use one in this session", "列出场景，或在本会话中使用某个场景"),
-            "model": tr("List models, or use one in this session", "列出模型，或在本会话中使用某个模型"),
+            "rules": tr("Show, change, switch or explain your rules"),
+            "skills": tr("List skills, or switch one"),
+            "scope": tr("List scopes, or use one in this session"),
+            "model": tr("List models, or use one in this session"),
         }
         found = {name: _command(name, purpose, _HINTS[name]) for name, purpose in purposes.items()}
         with contextlib.suppress(PillionError):
@@ -82,7 +82,7 @@ class SlashCommands:
             case "explain", _:
                 preview = await chat.preview_request(session, message.model_copy(update={"text": text}))
                 lines = [*map(_explain, preview.receipt), *(warning.message for warning in preview.warnings)]
-                return _listing(tr("Your next message would carry:", "下一条消息将携带："), lines)
+                return _listing(tr("Your next message would carry:"), lines)
         raise _usage("rules")
 
     async def _skills(self, verb: str, skill_id: str) -> str:
@@ -94,24 +94,24 @@ class SlashCommands:
             case _:
                 raise _usage("skills")
         lines = [f"{_mark(skill.enabled)} {skill.id}: {one_line(skill.description, 80)}" for skill in found.skills]
-        return _listing(tr("Skills, with ✓ for those that are on:", "技能（✓ 表示已启用）："), lines)
+        return _listing(tr("Skills, with ✓ for those that are on:"), lines)
 
     async def _scope(self, name: str) -> str:
         if name:
             await self._choices.choose("scope", name)
         scopes = (await rules.list_scopes(self._session, Empty())).scopes
         lines = [f"{_mark(scope.name == self._choices.scope)} {scope.name}" for scope in scopes]
-        return _listing(tr("Scopes, with ✓ for the one in use:", "场景（✓ 表示当前使用）："), lines)
+        return _listing(tr("Scopes, with ✓ for the one in use:"), lines)
 
     async def _model(self, name: str) -> str:
         if name:
             await self._choices.choose("model", name)
-            return _listing(tr("This session now uses:", "本会话现在使用："), [self._choices.model or name])
+            return _listing(tr("This session now uses:"), [self._choices.model or name])
         found = await settings.list_models(self._session, ListModelsParams())
         self._choices.listed_models = [model.id for model in found.models]
         current = self._choices.model or found.default
         lines = [*(f"{_mark(model.id == current)} {model.id}" for model in found.models), *found.problems]
-        return _listing(tr("Models, with ✓ for the one in use:", "模型（✓ 表示当前使用）："), lines)
+        return _listing(tr("Models, with ✓ for the one in use:"), lines)
 
 
 def _command(name: str, description: str, hint: str | None) -> Json:
@@ -119,7 +119,7 @@ def _command(name: str, description: str, hint: str | None) -> Json:
 
 
 def _usage(name: str) -> InvalidInput:
-    return InvalidInput(tr(f"Write /{name} and then: {_HINTS[name]}", f"用法：/{name} {_HINTS[name]}"))
+    return InvalidInput(tr("Write /{name} and then: {hints}", name=name, hints=_HINTS[name]))
 
 
 def _mark(yes: bool) -> str:
@@ -133,13 +133,12 @@ def _listing(heading: str, lines: list[str]) -> str:
 
 
 def _describe(current: Rules) -> str:
-    state = tr("on", "已启用") if current.enabled else tr("off", "已停用")
+    state = tr("on") if current.enabled else tr("off")
     size = f"{current.length}/{current.max_length}"
     heading = tr(
-        f"Your rules are **{state}**: {size} characters, in `{current.path}`.",
-        f"个人规则**{state}**：{size} 个字符，位于 `{current.path}`。",
+        "Your rules are **{state}**: {size} characters, in `{path}`.", state=state, size=size, path=current.path
     )
-    empty = tr("Add one with `/rules add TEXT`.", "可用 `/rules add 内容` 添加规则。")
+    empty = tr("Add one with `/rules add TEXT`.")
     return "\n\n".join(filter(None, [heading, current.problem, fenced(current.content) if current.content else empty]))
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pillion.backend.settings import BackendTable
+from pillion.core.errors import HttpRefusal
 from pillion.core.language import tr
 from pillion.hosts.backend.event_stream import EventStream
-from pillion.hosts.backend.refusals import Refusal
 from pillion_protocol.dialog import ErrorEvent
 
 
@@ -20,21 +20,17 @@ class Admission:
 
     def check_open(self) -> None:
         if self.draining:
-            raise Refusal(503, "draining", tr("The backend is shutting down.", "后端正在关闭。"))
+            raise HttpRefusal(503, "draining", tr("The backend is shutting down."))
 
     @contextlib.contextmanager
     def admit(self, user: str, stream: EventStream, limits: BackendTable) -> Iterator[None]:
         """Taken before the body is read, so that uploads count against the limits too."""
         self.check_open()
         if self._by_user[user] >= (limit := limits.streams_allowed(user)):
-            message = tr(
-                f"You have {limit} dialogs open, which is the limit.", f"你已有 {limit} 个对话在进行，已达上限。"
-            )
-            raise Refusal(429, "busy", message)
+            message = tr("You have {limit} dialogs open, which is the limit.", limit=limit)
+            raise HttpRefusal(429, "busy", message)
         if len(self.streams) >= limits.max_streams:
-            raise Refusal(
-                503, "busy", tr("The backend has all the dialogs that it can hold.", "后端的对话数已达上限。")
-            )
+            raise HttpRefusal(503, "busy", tr("The backend has all the dialogs that it can hold."))
         self._by_user[user] += 1
         self.streams.add(stream)
         try:

@@ -16,12 +16,13 @@ from pillion.backend.settings import BackendTable, backend_settings
 from pillion.backend.store import Store
 from pillion.backend.sync_store import SyncStore
 from pillion.backend.users import Users
+from pillion.core.errors import HttpRefusal
 from pillion.core.home import Home
 from pillion.core.language import speaking, tr
 from pillion.hosts.backend.admission import Admission
 from pillion.hosts.backend.event_stream import EventStream
 from pillion.hosts.backend.metrics import Metrics
-from pillion.hosts.backend.refusals import Refusal, as_refusal, read_json, too_large, validated
+from pillion.hosts.backend.refusals import as_refusal, as_response, read_json, too_large, validated
 from pillion_protocol.dialog import DialogRequest, ErrorEvent
 from pillion_protocol.sync import MAX_SYNC_BYTES, SyncedRules
 
@@ -55,14 +56,14 @@ class Api:
             except Exception as error:
                 refusal = as_refusal(error)
                 self._metrics.refusals.labels(refusal.status).inc()
-                await refusal.response()(scope, receive, send)
+                await as_response(refusal)(scope, receive, send)
 
     async def _user(self, request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and (user := await asyncio.to_thread(self.users.identify, token.strip())):
             return user
-        message = tr("The backend's token is missing, unknown or revoked.", "后端令牌缺失、无效或已被撤销。")
-        raise Refusal(401, "unauthorized", message)
+        message = tr("The backend's token is missing, unknown or revoked.")
+        raise HttpRefusal(401, "unauthorized", message)
 
     async def _dialog(self, request: Request) -> Callable[..., object]:
         """Starlette calls what an endpoint returns with the connection."""
@@ -123,5 +124,5 @@ async def _read_dialog(request: Request, limits: BackendTable) -> DialogRequest:
     body = await read_json(request, limits.max_body_bytes, limits.client_timeout_seconds)
     messages = body.get("messages") if isinstance(body, dict) else None
     if isinstance(messages, list) and len(messages) > limits.max_messages:
-        raise too_large(limits.max_messages, "messages", "条消息")
+        raise too_large(limits.max_messages, tr("messages"))
     return validated(DialogRequest, body)

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 
-from pillion.core.errors import PillionError, describe_invalid
+from pillion.core.errors import HttpRefusal, PillionError, describe_invalid
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
 from pillion_protocol.base import Model
@@ -31,66 +31,57 @@ ModelT = TypeVar("ModelT", bound=Model)
 log = logging.getLogger(__name__)
 
 
-class Refusal(Exception):
-    def __init__(self, status: int, kind: str, message: str, headers: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-        self.kind = kind
-        self._headers = headers or _HEADERS_OF_STATUS.get(status)
-
-    def response(self) -> JSONResponse:
-        return JSONResponse({"error": {"kind": self.kind, "message": str(self)}}, self.status, self._headers)
+def as_response(refusal: HttpRefusal) -> JSONResponse:
+    body = {"error": {"kind": refusal.reason, "message": str(refusal)}}
+    return JSONResponse(body, refusal.status, refusal.headers or _HEADERS_OF_STATUS.get(refusal.status))
 
 
-def as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception) -> HttpRefusal:
     """The cause of the backend's own trouble goes to its log, since it names paths and hosts."""
-    if isinstance(error, Refusal):
+    if isinstance(error, HttpRefusal):
         return error
     if isinstance(error, HTTPException):
-        return Refusal(error.status_code, "notFound", error.detail, dict(error.headers or {}))
+        return HttpRefusal(error.status_code, "notFound", error.detail, dict(error.headers or {}))
     if not isinstance(error, PillionError):
         log_crash("A request", error)
-        return Refusal(500, "internal", tr("The backend failed; its log says where.", "后端出错，位置见其日志。"))
+        return HttpRefusal(500, "internal", tr("The backend failed; its log says where."))
     if status := _STATUS_OF_KIND.get(error.kind):
-        return Refusal(status, error.kind, str(error))
+        return HttpRefusal(status, error.kind, str(error))
     log.error("%s", error)
-    message = tr(
-        "The backend cannot use its database, settings or policy. Its log says which.",
-        "后端的数据库、设置或策略不可用，详见其日志。",
-    )
-    return Refusal(503, "unavailable", message)
+    message = tr("The backend cannot use its database, settings or policy. Its log says which.")
+    return HttpRefusal(503, "unavailable", message)
 
 
-def too_large(limit: int, english: str, chinese: str) -> Refusal:
-    message = tr(f"The request has more than {limit:,} {english}.", f"请求超过 {limit:,} {chinese}。")
-    return Refusal(413, "tooLarge", message)
+def too_large(limit: int, unit: str) -> HttpRefusal:
+    message = tr("The request has more than {limit:,} {unit}.", limit=limit, unit=unit)
+    return HttpRefusal(413, "tooLarge", message)
 
 
 async def _read_body(request: Request, limit: int, patience: float) -> bytearray:
     if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large(limit, "bytes", "字节")
+        raise too_large(limit, tr("bytes"))
     body, loop = bytearray(), asyncio.get_running_loop()
     try:
         async with asyncio.timeout(patience) as timeout:
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > limit:
-                    raise too_large(limit, "bytes", "字节")
+                    raise too_large(limit, tr("bytes"))
                 timeout.reschedule(loop.time() + patience)
     except (TimeoutError, ClientDisconnect):
-        raise Refusal(408, "timeout", tr("The request's body stopped arriving.", "请求正文没有传完。")) from None
+        raise HttpRefusal(408, "timeout", tr("The request's body stopped arriving.")) from None
     return body
 
 
 async def read_json(request: Request, limit: int, patience: float) -> Any:
     body = await _read_body(request, limit, patience)
     if len(body) > MAX_PUNCTUATION and sum(map(body.count, b",[{")) > MAX_PUNCTUATION:
-        raise too_large(MAX_PUNCTUATION, "commas and opening brackets", "个逗号和左括号")
+        raise too_large(MAX_PUNCTUATION, tr("commas and opening brackets"))
     try:
         return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings="keys")
     except ValueError as error:
-        message = tr(f"The body is not JSON in UTF-8: {error}.", f"正文不是 UTF-8 编码的 JSON：{error}。")
-        raise Refusal(400, "invalid", message) from None
+        message = tr("The body is not JSON in UTF-8: {error}.", error=error)
+        raise HttpRefusal(400, "invalid", message) from None
 
 
 def validated(model: type[ModelT], value: object) -> ModelT:
@@ -99,4 +90,4 @@ def validated(model: type[ModelT], value: object) -> ModelT:
     except ValidationError as error:
         count = error.error_count()
         faults = f"{count:,} faults" if count > _MAX_DESCRIBED_FAULTS else describe_invalid(error)
-        raise Refusal(422, "invalid", tr(f"Invalid request. {faults}.", f"请求无效。{faults}。")) from None
+        raise HttpRefusal(422, "invalid", tr("Invalid request. {faults}.", faults=faults)) from None

@@ -77,12 +77,10 @@ def _drop_stalled_connections(listener: socket.socket, seconds: float) -> None:
 def _announce(api: Api, host: str, port: int) -> None:
     """A token goes to stdout, once, and never to the log."""
     if token := api.users.first_token():
-        notice = tr(
-            f"The token of the user {DEFAULT_USER}, shown only now:", f"用户 {DEFAULT_USER} 的令牌（仅显示这一次）："
-        )
+        notice = tr("The token of the user {default_user}, shown only now:", default_user=DEFAULT_USER)
         print(notice, token, flush=True)
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
-    print(tr(f"Listening at {url}", f"正在监听 {url}"), file=sys.stderr, flush=True)
+    print(tr("Listening at {url}", url=url), file=sys.stderr, flush=True)
     if not is_loopback(host):
         log.warning("This is plain HTTP, and requests carry tokens and rules. Put a proxy with TLS before it")
 

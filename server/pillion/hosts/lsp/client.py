@@ -58,11 +58,11 @@ class LspClient(Client):
 
     async def _approve_by_message(self, call: ApproveToolCallParams) -> Decision:
         arguments = json.dumps(call.arguments, ensure_ascii=False)
-        question = tr(f"Run {call.name} with {arguments}?", f"是否运行 {call.name}，参数为 {arguments}？")
-        choices: dict[str, Decision] = {tr("Allow", "允许"): "allow"}
+        question = tr("Run {name} with {arguments}?", name=call.name, arguments=arguments)
+        choices: dict[str, Decision] = {tr("Allow"): "allow"}
         if call.can_remember:
-            choices[tr("Always allow", "始终允许")] = "always"
-        choices[tr("Deny", "拒绝")] = "deny"
+            choices[tr("Always allow")] = "always"
+        choices[tr("Deny")] = "deny"
         chosen = await self._choose("\n".join(filter(None, [call.reason, question, call.diff])), list(choices))
         return choices.get(chosen, "deny")
 
@@ -72,7 +72,7 @@ class LspClient(Client):
         return str((answer or {}).get("title"))
 
     async def confirm(self, question: str, action: str) -> bool:
-        return await self._choose(question, [action, tr("Cancel", "取消")]) == action
+        return await self._choose(question, [action, tr("Cancel")]) == action
 
     async def confirm_download(self, question: str) -> bool:
         return self.supports("experimental", "pillion", "downloadsUnasked") or await super().confirm_download(question)

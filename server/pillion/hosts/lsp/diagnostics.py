@@ -2,7 +2,6 @@
 
 import asyncio
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from lsprotocol import types as lsp
 
@@ -13,11 +12,9 @@ from pillion.core.text import with_lf
 from pillion.core.workspace import path_of
 from pillion.hosts.engine import Connection
 from pillion.hosts.lsp.documents import Documents
+from pillion.rules.inspection import RuleInspector
+from pillion.rules.rule import Problem
 from pillion_protocol.base import Json
-
-if TYPE_CHECKING:
-    from pillion.rules.review import Review
-    from pillion.rules.rule import Problem
 
 # A burst of keystrokes is checked once.
 _PAUSE_SECONDS = 0.1
@@ -35,10 +32,9 @@ class RuleDiagnostics:
         self._latest_check: dict[str, object] = {}
 
     @cached_property
-    def _review(self) -> "Review":
-        from pillion.rules.review import Review
+    def _inspector(self) -> RuleInspector:
 
-        return Review(self._session.app.personal_rules, self._session.project_rules, self._session.workspace)
+        return RuleInspector(self._session.app.personal_rules, self._session.project_rules, self._session.workspace)
 
     async def refresh(self, uri: str) -> None:
         """Called after any document was opened, changed, saved or closed."""
@@ -57,7 +53,7 @@ class RuleDiagnostics:
                 await self._check(uri, _PAUSE_SECONDS)
             return
         if not is_new:
-            self._review.forget_files()
+            self._inspector.forget_files()
         await self._check(uri, 0)
         # A file that has just been made or saved may be what another rule's import or glob was missing.
         for other in [other for other, problems in self._published.items() if problems and other != uri]:
@@ -72,7 +68,7 @@ class RuleDiagnostics:
             return
         text, version = document.text, document.version
         try:
-            problems = await self._review.of_text(path, text)
+            problems = await self._inspector.of_text(path, text)
         except NotConfigured:
             # A mistake in config.toml is reported by the next request, and is none of this document's.
             problems = None
@@ -89,7 +85,7 @@ class RuleDiagnostics:
             self._connection.notify(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
 
-def _diagnostic(problem: "Problem", lines: list[str]) -> Json:
+def _diagnostic(problem: Problem, lines: list[str]) -> Json:
     line = min(problem.line, len(lines) - 1)
     return {
         "range": {"start": {"line": line, "character": 0}, "end": {"line": line, "character": end_of(lines[line])[1]}},

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
@@ -17,13 +17,11 @@ from pillion.core.language import speaking
 from pillion.core.workspace import path_of
 from pillion.hosts.engine import Connection, Handler, Transport
 from pillion.hosts.lsp.client import LspClient
+from pillion.hosts.lsp.diagnostics import RuleDiagnostics
 from pillion.hosts.lsp.documents import Documents
 from pillion.hosts.lsp.params import DidChangeFolders, DocumentEvent, ExecuteCommand, Initialize
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
-
-if TYPE_CHECKING:
-    from pillion.hosts.lsp.diagnostics import RuleDiagnostics
 
 COMMAND_PREFIX = "pillion."
 _CAPABILITIES = {
@@ -122,8 +120,7 @@ class LspServer:
             await self._diagnostics.refresh(event.text_document.uri)
 
     @cached_property
-    def _diagnostics(self) -> "RuleDiagnostics":
-        from pillion.hosts.lsp.diagnostics import RuleDiagnostics
+    def _diagnostics(self) -> RuleDiagnostics:
 
         return RuleDiagnostics(self._ready(), self.connection, self._documents)
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput, NotConfigured, PillionError
+from pillion.core.errors import InvalidInput, NotConfigured, PillionError, SignInNeeded
 from pillion.core.language import tr
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
@@ -16,7 +16,6 @@ from pillion.tools.mcp.names import may_own, own_name
 from pillion.tools.mcp.pool import McpPool
 from pillion.tools.mcp.server import Server
 from pillion.tools.mcp.sources import Sources, merge
-from pillion.tools.mcp.state import SignInNeeded
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpServer, McpServerList
 from pillion_protocol.skills import SlashCommand
@@ -107,21 +106,19 @@ class ActiveServers:
             yield from self._bridge(name).problems
             cause = server.failure if server else configured.enabled and configured.trusted and configured.problem
             if server and server.status == "starting" and server.listing is None:
-                yield tr(f"The MCP server {name} is still starting.", f"MCP 服务器 {name} 仍在启动。")
+                yield tr("The MCP server {name} is still starting.", name=name)
             elif cause:
-                yield tr(f"The MCP server {name} has failed: {cause}.", f"MCP 服务器 {name} 出错：{cause}。")
+                yield tr("The MCP server {name} has failed: {cause}.", name=name, cause=cause)
 
     def _runner(self, name: str) -> Server:
         if server := self.running.get(name):
             return server
         described = self._describe(self.configured[name])
         cause = described.error or {
-            "untrusted": tr("its workspace is not trusted", "其工作区未受信任"),
-            "disabled": tr("it is disabled", "已停用"),
+            "untrusted": tr("its workspace is not trusted"),
+            "disabled": tr("it is disabled"),
         }.get(described.status)
-        raise NotConfigured(
-            tr(f"The MCP server {name} is not running: {cause}.", f"MCP 服务器 {name} 未运行：{cause}。")
-        )
+        raise NotConfigured(tr("The MCP server {name} is not running: {cause}.", name=name, cause=cause))
 
     async def wait_for(self, tool_name: str) -> None:
         if owners := [name for name in self.configured if may_own(name, tool_name)]:
@@ -135,7 +132,7 @@ class ActiveServers:
             self._sign_in_urls[name] = url
             self._announce()
             if not await self._client.show(url):
-                self._client.show_warning(tr(f"To sign in to {name}, open {url}", f"请打开 {url} 以登录 {name}"))
+                self._client.show_warning(tr("To sign in to {name}, open {url}", name=name, url=url))
 
         if name not in self.running and not sign_in:
             return
@@ -151,7 +148,7 @@ class ActiveServers:
 
     def _remote(self, name: str) -> Server:
         if not (server := self._runner(name)).launch.entry.url:
-            raise InvalidInput(tr(f"{name} is a local command, with no sign-in.", f"{name} 是本地命令，无需登录。"))
+            raise InvalidInput(tr("{name} is a local command, with no sign-in.", name=name))
         return server
 
     def _prompts(self) -> Iterator[tuple[str, Json]]:
@@ -176,7 +173,5 @@ class ActiveServers:
         values, rest = prompts.fill_arguments(name, prompt, text)
         result = await self.running[name].ask(lambda client: client.get_prompt(prompt["name"], values))
         if not (expansion := prompts.prompt_text(result, rest)):
-            raise PillionError(
-                tr(f"The MCP server {name} gave an empty prompt.", f"MCP 服务器 {name} 返回了空的提示词。")
-            )
+            raise PillionError(tr("The MCP server {name} gave an empty prompt.", name=name))
         return expansion

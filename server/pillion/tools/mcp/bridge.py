@@ -37,8 +37,10 @@ def bridge(server: Server, server_names: Collection[str]) -> Bridged:
             label = str(listed.get("name", "?") if isinstance(listed, dict) else "?")[:100]
             bridged.problems.append(
                 tr(
-                    f"The tool {label} of the MCP server {name} is left out: {error}.",
-                    f"已忽略 MCP 服务器 {name} 的工具 {label}：{error}。",
+                    "The tool {label} of the MCP server {name} is left out: {error}.",
+                    label=label,
+                    name=name,
+                    error=error,
                 )
             )
     return bridged
@@ -46,7 +48,7 @@ def bridge(server: Server, server_names: Collection[str]) -> Bridged:
 
 def _tool(server: Server, listed: Any, server_names: Collection[str]) -> Tool:
     if not (isinstance(listed, dict) and isinstance(called := listed.get("name"), str) and called):
-        raise InvalidInput(tr("it has no name", "没有名称"))
+        raise InvalidInput(tr("it has no name"))
     schema = listed.get("inputSchema") or {"type": "object", "properties": {}}
     for_models(schema)
     server_name = server.launch.name

@@ -87,11 +87,11 @@ def server_map(document: Json, path: Path) -> Json:
     keys = [key for key in ("mcpServers", "servers") if holder.get(key) is not None]
     servers = holder[keys[0]] if keys else document
     if len(keys) > 1:
-        raise unreadable(path, tr("it has both mcpServers and servers", "同时含有 mcpServers 和 servers"))
+        raise unreadable(path, tr("it has both mcpServers and servers"))
     if not isinstance(servers, dict):
-        raise unreadable(path, tr(f"{keys[0]} must map names to servers", f"{keys[0]} 必须是名称到服务器的映射"))
+        raise unreadable(path, tr("{keys} must map names to servers", keys=keys[0]))
     if len(servers) > MAX_SERVERS:
-        raise unreadable(path, tr(f"it has over {MAX_SERVERS} servers", f"服务器超过 {MAX_SERVERS} 个"))
+        raise unreadable(path, tr("it has over {max_servers} servers", max_servers=MAX_SERVERS))
     return servers
 
 
@@ -103,7 +103,7 @@ def entries_of(document: Json, path: Path) -> Json:
     entries = {name: entry for name, entry in servers.items() if isinstance(entry, dict) and marks & entry.keys()}
     for key, value in servers.items():
         if key not in entries and isinstance(value, dict) and value and re.fullmatch(r"(?i)(mcp.?)?servers?", key):
-            raise unreadable(path, tr(f"{key} should be mcpServers", f"{key} 应为 mcpServers"))
+            raise unreadable(path, tr("{key} should be mcpServers", key=key))
     return entries
 
 
@@ -114,7 +114,7 @@ def is_enabled(written: Any) -> bool:
 
 def parse_entry(written: Any) -> Entry:
     if not isinstance(written, dict):
-        raise InvalidInput(tr("its entry must be an object", "其配置必须是对象"))
+        raise InvalidInput(tr("its entry must be an object"))
     fields = {key: value for key, value in written.items() if value not in (None, "")}
     if isinstance(kind := fields.get("type", fields.get("transport")), str):
         fields["type"] = re.sub("^streamable[-_ ]?", "", kind.strip().lower())
@@ -125,12 +125,12 @@ def parse_entry(written: Any) -> Entry:
     except ValidationError as error:
         raise InvalidInput(describe_invalid(error)) from None
     if "envFile" in fields:
-        raise InvalidInput(tr("envFile is not read. Put the variables in env", "不支持 envFile，请将变量写入 env"))
+        raise InvalidInput(tr("envFile is not read. Put the variables in env"))
     if bool(entry.command) == bool(entry.url):
-        raise InvalidInput(tr("it needs either a command or a url", "需要 command 或 url 二者之一"))
+        raise InvalidInput(tr("it needs either a command or a url"))
     if (entry.transport == "stdio") != bool(entry.command):
         needed = "url" if entry.command else "command"
-        raise InvalidInput(tr(f"the type {entry.type} needs a {needed}", f"类型 {entry.type} 需要 {needed}"))
+        raise InvalidInput(tr("the type {type} needs a {needed}", type=entry.type, needed=needed))
     _check_remote(entry)
     return entry
 
@@ -143,12 +143,10 @@ def _check_remote(entry: Entry) -> None:
         except ValueError:
             valid = False
         if not valid:
-            raise InvalidInput(tr("url must be an http:// or https:// address", "url 必须是 http:// 或 https:// 地址"))
+            raise InvalidInput(tr("url must be an http:// or https:// address"))
     for name, value in entry.headers.items():
         if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.strip().isprintable()):
-            raise InvalidInput(
-                tr(f"the header {name[:60]!r} must be one line of ASCII", f"请求头 {name[:60]!r} 必须是单行 ASCII 文本")
-            )
+            raise InvalidInput(tr("the header {name!r} must be one line of ASCII", name=name[:60]))
 
 
 def _launch(name: str, entry: Entry, folder: Path, root: Path | None) -> Launch:

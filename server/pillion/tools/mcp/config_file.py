@@ -24,7 +24,7 @@ _OF_A_URL = (*URL_KEYS, "headers", "oauth")
 
 
 def no_such_server(name: str) -> NotFound:
-    return NotFound(tr(f"There is no MCP server named {name}.", f"没有名为 {name} 的 MCP 服务器。"))
+    return NotFound(tr("There is no MCP server named {name}.", name=name))
 
 
 @contextlib.contextmanager
@@ -50,11 +50,11 @@ def _checked(name: str, written: object) -> Json:
     try:
         if not (name == name.strip() and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH):
             limit = MAX_NAME_LENGTH
-            raise InvalidInput(tr(f"a name is one line of 1 to {limit} characters", f"名称须为 1 至 {limit} 个字符"))
+            raise InvalidInput(tr("a name is one line of 1 to {limit} characters", limit=limit))
         return parse_entry(written).model_dump(mode="json", exclude_defaults=True)
     except InvalidInput as error:
         name = name[:MAX_NAME_LENGTH]
-        raise InvalidInput(tr(f"Cannot use the server {name}: {error}.", f"无法使用服务器 {name}：{error}。")) from None
+        raise InvalidInput(tr("Cannot use the server {name}: {error}.", name=name, error=error)) from None
 
 
 def save_server(home: Home, params: SaveMcpServerParams) -> None:
@@ -105,7 +105,7 @@ def _read_entries(path: Path, *, bare: bool) -> Json:
     try:
         document = parse_object(read_text(path), path)[0]
     except FileNotFoundError:
-        raise NotFound(tr(f"There is no file {path}.", f"文件 {path} 不存在。")) from None
+        raise NotFound(tr("There is no file {path}.", path=path)) from None
     if isinstance(dotted := document.get("mcp.servers"), dict):
         document = {"servers": dotted}
     if not document.keys() & {"mcpServers", "servers", "mcp"} and not bare:
@@ -124,8 +124,8 @@ def import_servers(home: Home, path: Path | None) -> tuple[list[str], list[str]]
         except Unreadable as error:
             skipped.append(str(error))
     if not found and not skipped:
-        where = path or tr("Claude Desktop, Cursor or VS Code", "Claude Desktop、Cursor 或 VS Code")
-        raise NotFound(tr(f"No MCP server was found in {where}.", f"未在 {where} 中找到 MCP 服务器。"))
+        where = path or tr("Claude Desktop, Cursor or VS Code")
+        raise NotFound(tr("No MCP server was found in {where}.", where=where))
     with _editing(home) as servers:
         for name, written in found:
             try:
@@ -134,7 +134,7 @@ def import_servers(home: Home, path: Path | None) -> tuple[list[str], list[str]]
                 skipped.append(str(error))
                 continue
             if name in servers:
-                skipped.append(tr(f"There is a server named {name} already.", f"已存在名为 {name} 的服务器。"))
+                skipped.append(tr("There is a server named {name} already.", name=name))
             else:
                 servers[name] = entry
                 imported.append(name)

@@ -20,7 +20,7 @@ on_overflow: ContextVar[Callable[[TooLarge], None]] = ContextVar("on_overflow")
 
 def _overflow() -> TooLarge:
     size = MAX_MESSAGE_BYTES >> 20
-    return TooLarge(tr(f"it sent a message of over {size} MiB", f"其消息超过 {size} MiB"))
+    return TooLarge(tr("it sent a message of over {size} MiB", size=size))
 
 
 class _BoundedLines(utf_8.IncrementalDecoder):

@@ -16,12 +16,12 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 
-from pillion.core.errors import PillionError, describe_invalid
+from pillion.core.errors import PillionError, SessionLost, SignInNeeded, describe_invalid
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.tools.mcp.config import Launch
 from pillion.tools.mcp.oauth import TOKEN_FOLDER, OpenUrl, user_auth
-from pillion.tools.mcp.state import Listing, SessionLost, SignInNeeded
+from pillion.tools.mcp.state import Listing
 from pillion.tools.mcp.transports import Wire
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
@@ -140,7 +140,7 @@ class Link:
             async for _ in _pages(client.list_tools):
                 listing.tools += self._raw_tools
                 if len(listing.tools) > MAX_LISTED:
-                    raise PillionError(tr(f"it lists over {MAX_LISTED} tools", f"其工具超过 {MAX_LISTED} 个"))
+                    raise PillionError(tr("it lists over {max_listed} tools", max_listed=MAX_LISTED))
         if offered.prompts:
             with contextlib.suppress(MCPError, ValidationError):
                 async for page in _pages(client.list_prompts):
@@ -177,9 +177,7 @@ class Link:
             raise await self._explain(error) from None
 
     def _silence(self, seconds: float) -> PillionError:
-        return self._failure(
-            tr(f"timed out: it gave no answer within {seconds:g} s", f"超时：{seconds:g} 秒内没有响应"), timedOut=True
-        )
+        return self._failure(tr("timed out: it gave no answer within {seconds:g} s", seconds=seconds), timedOut=True)
 
     def _failure(self, cause: str, **data: object) -> PillionError:
         output = self._wire.stderr.describe() if self._wire.stderr else ""
@@ -196,33 +194,29 @@ class Link:
         if isinstance(error, TimeoutError | RequestTimeoutError):
             return self._silence(self._entry.timeout_seconds)
         if isinstance(error, httpx2.TransportError):
-            return PillionError(tr(f"the connection to {host} failed: {words}", f"连接 {host} 失败：{words}"))
+            return PillionError(tr("the connection to {host} failed: {words}", host=host, words=words))
         if isinstance(error, OAuthError) and not isinstance(error, AuthorizationRequiredError):
-            return SignInNeeded(tr(f"signing in failed: {words}", f"登录失败：{words}"))
+            return SignInNeeded(tr("signing in failed: {words}", words=words))
         if wire.refusal == 401 and "authorization" in map(str.lower, self._entry.headers):
-            return PillionError(
-                tr("it refused the Authorization header (HTTP 401)", "Authorization 请求头被拒绝（HTTP 401）")
-            )
+            return PillionError(tr("it refused the Authorization header (HTTP 401)"))
         if wire.refusal == 401 or isinstance(error, AuthorizationRequiredError):
             advice = f"pillion mcp login {name}"
-            return SignInNeeded(
-                tr(f"it wants a sign-in (HTTP 401). Run `{advice}`", f"需要登录（HTTP 401），请运行 `{advice}`")
-            )
+            return SignInNeeded(tr("it wants a sign-in (HTTP 401). Run `{advice}`", advice=advice))
         if isinstance(error, SessionNotFoundError):
-            return SessionLost(tr("it has lost the session", "会话已失效"))
+            return SessionLost(tr("it has lost the session"))
         if wire.refusal:
             # Many servers answer an unknown session with 400, where the protocol says 404.
             kind = SessionLost if wire.refusal == 400 and type(error) is MCPError else PillionError
             detail = f": {words}" if isinstance(error, MCPError) else ""
-            return kind(tr(f"{host} answered HTTP {wire.refusal}", f"{host} 返回 HTTP {wire.refusal}") + detail)
+            return kind(tr("{host} answered HTTP {refusal}", host=host, refusal=wire.refusal) + detail)
         if isinstance(error, ConnectionError | ConnectionClosedError):
             if not wire.stderr:
-                return PillionError(tr(f"{host} closed the connection", f"{host} 关闭了连接"))
+                return PillionError(tr("{host} closed the connection", host=host))
             await wire.stderr.finish()
-            return self._failure(tr("the process exited", "进程已退出"))
+            return self._failure(tr("the process exited"))
         if isinstance(error, ValidationError):
             words = describe_invalid(error)
-            return PillionError(tr(f"its answer is not valid MCP: {words}", f"其响应不符合 MCP：{words}"))
+            return PillionError(tr("its answer is not valid MCP: {words}", words=words))
         return PillionError(words)
 
 

@@ -22,7 +22,7 @@ def user_auth(entry: Entry, home: Path, open_url: OpenUrl | None) -> UserAuth:
         client = None
         if given.client_id:
             if not given.issuer:
-                raise NotConfigured(tr("oauth.clientId needs oauth.issuer", "oauth.clientId 需要同时设置 oauth.issuer"))
+                raise NotConfigured(tr("oauth.clientId needs oauth.issuer"))
             client = RegisteredClient(issuer=given.issuer, client_id=given.client_id, client_secret=given.client_secret)
         settings = ServerSettings(
             client=client,

@@ -46,7 +46,7 @@ def fill_arguments(server: str, prompt: Json, text: str) -> tuple[dict[str, str]
     needed = (item["name"] for item in prompt.get("arguments", ()) if item.get("required"))
     if missing := ", ".join(name for name in needed if name not in values):
         usage = f"/{command_name(server, prompt)} {_hint(prompt)}"
-        raise InvalidInput(tr(f"This prompt needs {missing}: {usage}", f"此提示词需要 {missing}：{usage}"))
+        raise InvalidInput(tr("This prompt needs {missing}: {usage}", missing=missing, usage=usage))
     return values, rest
 
 

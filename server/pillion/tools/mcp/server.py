@@ -13,12 +13,12 @@ from threading import Thread
 from typing import TYPE_CHECKING, Any, Literal
 
 from pillion.core.clock import timestamp
-from pillion.core.errors import PillionError
+from pillion.core.errors import PillionError, SessionLost, SignInNeeded
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
 from pillion.tools.mcp.config import Launch
-from pillion.tools.mcp.state import LISTING_TOPIC, RESTART_TOPIC, Listing, SessionLost, SignInNeeded
+from pillion.tools.mcp.state import LISTING_TOPIC, RESTART_TOPIC, Listing
 from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
@@ -167,12 +167,12 @@ class Server:
             self._start(None)
         await self.settle()
         if self.status != "ready" or self._link is None:
-            raise self.named(self.failure or PillionError(tr("it was stopped", "已停止")))
+            raise self.named(self.failure or PillionError(tr("it was stopped")))
         return self._link
 
     def named(self, failure: PillionError) -> PillionError:
         name = self.launch.name
-        return type(failure)(tr(f"MCP server {name}: {failure}.", f"MCP 服务器 {name}：{failure}。"), **failure.data)
+        return type(failure)(tr("MCP server {name}: {failure}.", name=name, failure=failure), **failure.data)
 
     async def ask(self, question: "Callable[[Client], Awaitable[Any]]", *, again: bool = True) -> Json:
         link = await self.ready()

@@ -119,8 +119,8 @@ class McpServers(OutsideSource):
 def _trust_notice(runnables: Runnables) -> str:
     files = ", ".join(path.relative_to(runnables.root).as_posix() for path in list(runnables.files)[:5])
     return tr(
-        f"{runnables.root} has MCP servers or tools that are new or have changed ({files}). They run once you "
-        "trust the folder, in Pillion's settings or with `pillion mcp trust`.",
-        f"{runnables.root} 含有新增或已更改的 MCP 服务器或工具（{files}）。"
-        "在 Pillion 设置中或用 `pillion mcp trust` 信任该文件夹后，它们才会运行。",
+        "{root} has MCP servers or tools that are new or have changed ({files}). They run once you trust the "
+        "folder, in Pillion's settings or with `pillion mcp trust`.",
+        root=runnables.root,
+        files=files,
     )

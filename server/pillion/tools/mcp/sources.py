@@ -44,13 +44,14 @@ def merge(sources: Sources) -> tuple[dict[str, Configured], list[str]]:
             server.trusted = trusted
             server.enabled = sources.switches.get(switch_key(path, name), server.enabled)
             if not name:
-                problems.append(tr(f"A server in {path} has no name.", f"{path} 中有一个服务器没有名称。"))
+                problems.append(tr("A server in {path} has no name.", path=path))
             elif servers.setdefault(name, server).entry != server.entry and trusted:
-                where = path or tr("the editor", "编辑器")
+                where = path or tr("the editor")
                 problems.append(
                     tr(
-                        f"The MCP server {name} of {where} is left out, because another has its name.",
-                        f"{where} 中的 MCP 服务器 {name} 与另一个重名，已忽略。",
+                        "The MCP server {name} of {where} is left out, because another has its name.",
+                        name=name,
+                        where=where,
                     )
                 )
 

@@ -13,7 +13,7 @@ from pillion.core.language import tr
 from pillion.core.text import is_text, unified_diff, with_lf
 from pillion.core.tool import Review
 from pillion.core.turn import Turn
-from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, Place
+from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, WorkspacePath
 from pillion.tools.workspace.reading import secret_reason
 from pillion_protocol.base import Json
 from pillion_protocol.tools import ToolResult
@@ -24,7 +24,7 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 @dataclass(frozen=True)
 class Change:
-    place: Place
+    place: WorkspacePath
     # None for a file that does not exist yet.
     old: str | None
     new: str
@@ -52,7 +52,7 @@ class Editing:
             if not place.is_secret:
                 raise
         if self._paths.is_personal(place.path):
-            reason = tr("This file holds your own rules or settings.", "该文件是你的个人规则或设置。")
+            reason = tr("This file holds your own rules or settings.")
             return Review("alwaysAsk", diff, reason)
         return Review("askUnlessAllowed", diff, secret_reason(place)) if place.is_secret else Review("ask", diff)
 
@@ -69,14 +69,14 @@ class Editing:
         done = "Created" if change.old is None else "Edited"
         return ToolResult(text=f"{done} {place.label}{' in the editor' if applied else ''}.")
 
-    def _locate(self, arguments: Json) -> Place:
+    def _locate(self, arguments: Json) -> WorkspacePath:
         if arguments["path"].endswith(("/", "\\")):
             raise InvalidInput("path names a folder. Give a file in it, and the folder is made with the file.")
         if (place := self._paths.locate(arguments["path"])).is_in_git:
             raise InvalidInput(f"{place.label} is in .git, where tools never write.")
         return place
 
-    def _plan(self, place: Place, arguments: Json) -> Change:
+    def _plan(self, place: WorkspacePath, arguments: Json) -> Change:
         wanted, given = with_lf(arguments.get("old_text", "")), with_lf(arguments["new_text"])
         if not is_text(given):
             raise InvalidInput("new_text holds control characters, and only text can be written.")

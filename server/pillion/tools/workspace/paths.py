@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True)
-class Place:
+class WorkspacePath:
     # With every symlink followed.
     path: Path
     root: Path
@@ -51,7 +51,7 @@ class Paths:
             raise NotConfigured("No folder is open, so there are no workspace files.")
         return self._workspace.roots
 
-    def locate(self, written: str) -> Place:
+    def locate(self, written: str) -> WorkspacePath:
         roots = self.roots()
         if "\0" in written or len(written) > MAX_PATH_LENGTH:
             raise InvalidInput("path is not a valid path.")
@@ -71,7 +71,7 @@ class Paths:
             raise InvalidInput(f"{written} is in Pillion's own folder, which tools never touch.")
         inner = real.relative_to(root)
         in_git = any(".git" in map(plain_name, real.relative_to(r).parts) for r in roots if real.is_relative_to(r))
-        return Place(
+        return WorkspacePath(
             path=real,
             root=root,
             label=inner.as_posix() if root == roots[0] else str(real),

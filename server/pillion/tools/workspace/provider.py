@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pillion.core.client import Client
 from pillion.core.home import Home
@@ -10,11 +9,9 @@ from pillion.core.tool import Tool, runs_freely
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.schemas import object_schema
-
-if TYPE_CHECKING:
-    from pillion.tools.workspace.editing import Editing
-    from pillion.tools.workspace.paths import Paths
-    from pillion.tools.workspace.reading import Reading
+from pillion.tools.workspace.editing import Editing
+from pillion.tools.workspace.paths import Paths
+from pillion.tools.workspace.reading import Reading
 
 _TEXT, _SWITCH, _LINE = {"type": "string"}, {"type": "boolean"}, {"type": "integer", "minimum": 1}
 _GLOB = {"type": "string", "description": "Such as *.py or src/**/*.{c,h}"}
@@ -70,19 +67,16 @@ class WorkspaceTools:
         return self._tools
 
     @cached_property
-    def _paths(self) -> "Paths":
-        from pillion.tools.workspace.paths import Paths
+    def _paths(self) -> Paths:
 
         return Paths(self._home, self._workspace)
 
     @cached_property
-    def _reading(self) -> "Reading":
-        from pillion.tools.workspace.reading import Reading
+    def _reading(self) -> Reading:
 
         return Reading(self._paths, self._client)
 
     @cached_property
-    def _editing(self) -> "Editing":
-        from pillion.tools.workspace.editing import Editing
+    def _editing(self) -> Editing:
 
         return Editing(self._paths, self._client)

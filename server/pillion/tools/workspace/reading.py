@@ -15,15 +15,15 @@ from pillion.core.tool import Review
 from pillion.core.turn import Turn
 from pillion.tools.programs import Program
 from pillion.tools.running import run_program
-from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, Place
+from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, WorkspacePath
 from pillion_protocol.base import Json
 from pillion_protocol.tools import ToolResult
 
 SCAN_SECONDS = 20
 
 
-def secret_reason(place: Place) -> str:
-    return tr(f"{place.label} may hold secrets.", f"{place.label} 可能含有密钥或隐私内容。")
+def secret_reason(place: WorkspacePath) -> str:
+    return tr("{label} may hold secrets.", label=place.label)
 
 
 class Reading:
@@ -83,7 +83,7 @@ class Reading:
             "first_root": str(paths.roots()[0]),
             "private": list(map(str, paths.personal_places())),
         }
-        # It starts no other program and ends itself in time, so it needs no guard.
+        # It starts no other program and ends itself in time, so it needs no supervisor.
         program = Program([sys.executable, "-P", "-m", f"{__package__}.scan"], dict(os.environ), Path(__file__).parent)
         finished = await run_program(program, json.dumps(job).encode(), SCAN_SECONDS)
         if finished.status:

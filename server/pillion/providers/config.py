@@ -1,0 +1,172 @@
+"""Which model a turn goes to, from config.toml and the environment."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, cast, get_args
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from pillion.core.errors import NotConfigured
+from pillion.core.language import tr
+from pillion.core.network import is_loopback
+from pillion.core.settings import Settings, Table
+from pillion.core.text import sha256
+from pillion.providers.presets import PRESETS
+from pillion_protocol.base import Json
+from pillion_protocol.dialog import ProviderKind
+
+ENVIRONMENT = "env"
+LOCAL = "local"
+_ENDPOINTS = ("/chat/completions", "/messages", "/dialog")
+
+
+class ProviderTable(Table):
+    kind: ProviderKind | None = None
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+    context_tokens: Annotated[int, Field(ge=512)] | None = None
+    max_output_tokens: Annotated[int, Field(gt=0)] | None = None
+    timeout_seconds: Annotated[float, Field(gt=0)] = 120
+    idle_seconds: Annotated[float, Field(gt=0)] = 600
+    # Added to each request, for a vendor's own options such as `temperature` or `thinking`.
+    extra_body: Json = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    kind: ProviderKind
+    base_url: str
+    model: str | None
+    options: ProviderTable
+    api_key: str | None = field(default=None, repr=False)
+    # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
+    needs_reminder: bool = False
+
+    @property
+    def model_id(self) -> str:
+        return f"{self.name}/{self.model}" if self.model else self.name
+
+    @cached_property
+    def host(self) -> str:
+        """Safe to show: a URL may hold a password, and this part does not."""
+        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def public_url(self) -> str:
+        """Without a password or a query, either of which may be a key."""
+        return urlsplit(self.base_url)._replace(netloc=self.host, query="").geturl()
+
+    @cached_property
+    def on_loopback(self) -> bool:
+        name = urlsplit(self.base_url).hostname or ""
+        # Servers print the address that they bind, and people paste it.
+        return is_loopback(name) or name in ("0.0.0.0", "::")
+
+    @cached_property
+    def origin(self) -> str:
+        """Marks reasoning as this model's own."""
+        return sha256(f"{self.kind} {self.base_url} {self.model}")[:16]
+
+    def url(self, endpoint: str) -> str:
+        base, mark, query = self.base_url.partition("?")
+        return f"{base}{endpoint}{mark and ('&' if '?' in endpoint else '?')}{query}"
+
+
+def clean_base_url(written: str, where: str) -> str:
+    """People also paste the whole endpoint, or leave a slash at the end."""
+    base, mark, query = written.strip().partition("?")
+    base = base.rstrip("/")
+    base = next((base.removesuffix(endpoint) for endpoint in _ENDPOINTS if base.endswith(endpoint)), base)
+    try:
+        parts = urlsplit(base)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not base.isprintable() or " " in base:
+        raise NotConfigured(tr("{where} must be a URL such as http://127.0.0.1:8080/v1.", where=where))
+    return base + mark + query
+
+
+def _provider(name: str, table: ProviderTable, url_setting: str) -> Provider:
+    preset = PRESETS.get(name.lower())
+    # A URL alone means the common dialect. Falling back to `local` would quietly ignore it.
+    kind = table.kind or (preset.kind if preset else "openai" if table.base_url else LOCAL)
+    if kind == LOCAL:
+        return Provider(name, "local", "", table.model, table)
+    # Many speak a vendor's dialect, so its URL is assumed only where no other name or key says otherwise.
+    if preset is None and (vendor := PRESETS.get(kind)) and table.api_key_env in (None, vendor.key_variable):
+        preset = vendor
+    base_url = clean_base_url(
+        table.base_url or (preset.base_url if preset and preset.kind == kind else ""), url_setting
+    )
+    return Provider(name, cast(ProviderKind, kind), base_url, table.model, table)
+
+
+def _environment_provider() -> Provider | None:
+    kind, base_url = os.environ.get("PILLION_PROVIDER", "").strip().lower(), os.environ.get("PILLION_BASE_URL")
+    if not kind and not base_url:
+        return None
+    if kind and kind not in get_args(ProviderKind):
+        kinds = ", ".join(get_args(ProviderKind))
+        raise NotConfigured(tr("PILLION_PROVIDER must be one of {kinds}.", kinds=kinds))
+    table = ProviderTable.model_construct(kind=cast(ProviderKind, kind) or None, base_url=base_url)
+    return _provider(ENVIRONMENT, table, "PILLION_BASE_URL")
+
+
+class Providers:
+    """The providers that one version of the settings and the environment define. Keys are looked up elsewhere."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.named = {
+            name: _provider(name, table, f"{settings.path}: providers.{name}.base_url")
+            for name, table in settings.tables(ProviderTable, "providers").items()
+        }
+        self._from_environment = _environment_provider()
+        if self._from_environment:
+            self.named[ENVIRONMENT] = self._from_environment
+        self.configured = bool(self.named or settings.values.get("model"))
+        self._listed = list(self.named.values())
+        self.named.setdefault(LOCAL, Provider(LOCAL, "local", "", None, ProviderTable.model_construct()))
+
+    @cached_property
+    def default(self) -> Provider:
+        provider = self._from_environment or self.default_in_file()
+        model = os.environ.get("PILLION_MODEL", "").strip()
+        if provider.kind == LOCAL and os.path.isfile(model):
+            model = os.path.abspath(model)
+        return replace(provider, model=model or provider.model)
+
+    def default_in_file(self) -> Provider:
+        written: str = self.settings.values.get("model", "").strip()
+        if found := self._by_prefix(written):
+            return found
+        if len(self._listed) == 1:
+            return replace(self._listed[0], model=written or self._listed[0].model)
+        if not self._listed and not written:
+            return self.named[LOCAL]
+        names = ", ".join(self.named)
+        raise self.settings.mistake(
+            tr('set model = "provider/model" at the top, where provider is one of {names}', names=names)
+        )
+
+    def _by_prefix(self, model_id: str) -> Provider | None:
+        name, _, model = model_id.partition("/")
+        provider = self.named.get(name)
+        if provider and name == ENVIRONMENT:
+            provider = self.default
+        return provider and replace(provider, model=model or provider.model)
+
+    def all(self) -> list[Provider]:
+        """With the default in place of its own entry, since the default's model may be set elsewhere."""
+        return [self.default if name == self.default.name else provider for name, provider in self.named.items()]
+
+    def choose(self, model_id: str | None) -> Provider:
+        """`provider/model`, or a model of the default provider, whose names may hold slashes too."""
+        if not model_id:
+            return self.default
+        return self._by_prefix(model_id) or replace(self.default, model=model_id)

@@ -1,0 +1,13 @@
+"""A dialect turns a DialogRequest into an HTTP request, and the reply's events into dialog events."""
+
+from pillion.providers.config import Provider
+from pillion.providers.dialects.anthropic import AnthropicDialect
+from pillion.providers.dialects.backend import BackendDialect
+from pillion.providers.dialects.base import Dialect
+from pillion.providers.dialects.openai import OpenAiDialect
+
+_DIALECTS: dict[str, type[Dialect]] = {"anthropic": AnthropicDialect, "backend": BackendDialect}
+
+
+def dialect_for(provider: Provider) -> type[Dialect]:
+    return _DIALECTS.get(provider.kind, OpenAiDialect)

@@ -1,0 +1,1 @@
+"""Keeps the personal rules alike on several machines, through a backend."""
