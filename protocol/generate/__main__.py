@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 def main() -> int:
     generated = {
         "protocol/openrpc.json": json.dumps(openrpc.document(), indent=1, ensure_ascii=False) + "\n",
+        "server/pillion/commands/generated.py": outputs.command_table(),
         "protocol/generated.ts": outputs.typescript(),
         "client-stub/python/pillion_client/generated.py": outputs.python_client(),
         "docs/methods.md": outputs.reference(),

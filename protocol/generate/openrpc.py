@@ -3,11 +3,14 @@
 import inspect
 from typing import Any, NamedTuple
 
-from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
+from generate.table import find_methods
 from pillion import commands
 from pillion_protocol import __version__
 from pillion_protocol.base import Json, Model
+from pillion_protocol.chat import Host
 from pillion_protocol.dialog import DialogRequest
 from pillion_protocol.outbound import NOTIFICATIONS, REQUESTS
 
@@ -17,14 +20,15 @@ class Method(NamedTuple):
     # A subject of the table, or "notifications" or "requests" for what the sidecar sends.
     group: str
     description: str
-    params: type[Model]
+    # A model, or a named union of them.
+    params: Any
     result: type[Model] | None
 
 
 def methods() -> list[Method]:
     found = []
-    for name, subject in commands.METHODS.items():
-        handler, params, result = commands.command(name)
+    for name, subject in find_methods().items():
+        handler, params, result = commands.load(subject, name)
         found.append(Method(name, subject, " ".join((inspect.getdoc(handler) or "").split()), params, result))
     found += (Method(name, "notifications", text, params, None) for name, (params, text) in NOTIFICATIONS.items())
     found += (Method(name, "requests", text, params, result) for name, (params, result, text) in REQUESTS.items())
@@ -46,10 +50,9 @@ class _WireSchema(GenerateJsonSchema):
 
 
 def schemas() -> dict[str, Json]:
-    models: set[type[Model]] = {DialogRequest, *(model for m in methods() for model in (m.params, m.result) if model)}
-    inputs = [(model, "validation") for model in sorted(models, key=lambda model: model.__name__)]
-    _, document = models_json_schema(
-        inputs,  # type: ignore[arg-type]
+    models = {DialogRequest, Host, *(model for m in methods() for model in (m.params, m.result) if model)}
+    _, document = TypeAdapter.json_schemas(
+        [(model, "validation", TypeAdapter(model)) for model in sorted(models, key=lambda model: model.__name__)],
         ref_template="#/components/schemas/{model}",
         schema_generator=_WireSchema,
     )
@@ -75,10 +78,12 @@ def _describe(method: Method, params: Json) -> Json:
         "params": [
             {"name": name, "required": name in params.get("required", ()), "schema": schema}
             for name, schema in sorted(
-                params["properties"].items(), key=lambda p: p[0] not in params.get("required", ())
+                params.get("properties", {}).items(), key=lambda p: p[0] not in params.get("required", ())
             )
         ],
     }
+    if "oneOf" in params:
+        entry["x-params"] = {"$ref": f"#/components/schemas/{method.params.__name__}"}
     if method.result:
         entry["result"] = {"name": "result", "schema": {"$ref": f"#/components/schemas/{method.result.__name__}"}}
     return entry

@@ -27,5 +27,11 @@ class Model(BaseModel):
         return self.model_dump(mode="json", exclude_none=True)
 
 
-class Empty(Model):
+class Params(Model):
+    """What a client sends. An unknown field is refused, since a misspelt one would go unnoticed."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Empty(Params):
     pass

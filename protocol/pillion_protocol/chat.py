@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Json, Model
-from pillion_protocol.dialog import ImagePart, StopReason, ToolSpec, Usage, WarningEvent
+from pillion_protocol.base import Model, Params
+from pillion_protocol.dialog import Effort, ImagePart, StopReason, ToolSpec, Usage, WarningEvent
 from pillion_protocol.receipt import Layer, ReceiptEntry
 
 ConversationId = Annotated[str, Field(min_length=1, max_length=200)]
 MessageStatus = Literal["complete", "cancelled", "failed"]
+Mode = Literal["ask", "plan", "auto"]
 
 
 class Position(Model):
@@ -22,13 +23,27 @@ class Range(Model):
     end: Position
 
 
-class FileReference(Model):
+class FileReference(Params):
     uri: str
     range: Range | None = None
     text: str | None = Field(None, description="The editor's unsaved text of the whole file.")
 
 
-class PreviewParams(Model):
+class Host(Params):
+    """`initializationOptions.host`: an application that embeds Pillion."""
+
+    name: str = Field(min_length=1, max_length=100)
+    prompt: str | None = Field(None, max_length=200_000, description="Replaces the product prompt.")
+    tools: list[str] = Field(default_factory=list, description="Patterns of the tools it gets beside its own.")
+    skills: list[str] = Field(default_factory=list, description="Patterns of the skills it gets.")
+
+
+class ContextItem(Params):
+    title: str = Field(min_length=1, max_length=200)
+    text: str = Field(max_length=1_000_000)
+
+
+class PreviewParams(Params):
     text: str = ""
     conversation_id: ConversationId | None = Field(None, description="May be chosen by the client.")
     scopes: list[str] | None = None
@@ -38,6 +53,11 @@ class PreviewParams(Model):
     skills: list[str] | None = None
     model: str | None = Field(None, description="`provider/model`, or a model of the default provider.")
     replace_from: str | None = Field(None, description="Edit or retry from this message, on a new branch.")
+    effort: Effort | None = Field(None, description="Mapped to what the model has.")
+    mode: Mode | None = Field(None, description="`ask` unless given. In `plan` nothing may change.")
+    instructions: str | None = Field(None, max_length=200_000, description="The host application's own prompt.")
+    context: list[ContextItem] | None = Field(None, max_length=100, description="The host's state, as data.")
+    tools: list[str] | None = Field(None, description="Name patterns. Only these tools are offered and can run.")
 
 
 class SendMessageParams(PreviewParams):
@@ -61,22 +81,17 @@ class Preview(Model):
     receipt: list[ReceiptEntry]
     layers: list[Layer]
     warnings: list[WarningEvent]
+    appended: str | None = Field(None, description="What Pillion would add to the message: context, and new rules.")
+    summary_first: bool = Field(False, description="Whether older messages would be summarised first.")
 
 
-class ChatEvent(Model):
-    """`text` and `reasoning` carry `text`; `toolCall` carries `id`, `name` and `arguments`;
-    `toolResult` carries `id`, `isError` and `text`; `warning` carries `kind` and `message`."""
-
-    conversation_id: str
-    type: Literal["text", "reasoning", "toolCall", "toolResult", "warning"]
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    arguments: Json | None = None
-    is_error: bool | None = None
-    kind: str | None = None
-    message: str | None = None
-
-
-class ConversationParams(Model):
+class ConversationParams(Params):
     conversation_id: ConversationId
+
+
+class SteerTurnParams(ConversationParams):
+    text: str = Field(min_length=1)
+
+
+class CompactConversationParams(ConversationParams):
+    model: str | None = Field(None, description="Absent means the conversation's last.")

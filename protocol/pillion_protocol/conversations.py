@@ -1,20 +1,26 @@
 """Stored conversations."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Model
-from pillion_protocol.chat import ConversationParams, MessageStatus
-from pillion_protocol.dialog import ImagePart, ToolCall, Usage
+from pillion_protocol.base import Model, Params
+from pillion_protocol.changes import FileChange
+from pillion_protocol.chat import ContextItem, ConversationParams, MessageStatus
+from pillion_protocol.dialog import ImagePart, Usage
 from pillion_protocol.receipt import Layer, ReceiptEntry
+from pillion_protocol.tools import ShownCall
 
 
 class SelectBranchParams(ConversationParams):
     message_id: str
 
 
-class ListConversationsParams(Model):
+class RenameConversationParams(ConversationParams):
+    title: str = Field(min_length=1, max_length=200)
+
+
+class ListConversationsParams(Params):
     query: str | None = Field(None, max_length=1000)
     folder: str | None = Field(None, description="Only those begun in this workspace folder.")
     limit: int | None = Field(None, ge=1)
@@ -42,9 +48,15 @@ class Message(Model):
     images: list[ImagePart] | None = None
     files: list[str] | None = None
     reasoning: str | None = None
-    tool_calls: list[ToolCall] | None = None
+    tool_calls: list[ShownCall] | None = None
     tool_call_id: str | None = None
     is_error: bool | None = None
+    data: Any = Field(None, description="A tool's result for programs.")
+    diff: str | None = Field(None, description="What a tool changed, in files or elsewhere.")
+    changes: list[FileChange] | None = None
+    context: list[ContextItem] | None = Field(None, description="What was new in the host's context.")
+    steering: bool | None = Field(None, description="The user sent it into a running turn.")
+    failure: str | None = Field(None, description="Why the turn failed after this message.")
     model: str | None = None
     usage: Usage | None = None
     receipt_id: str | None = Field(None, description="Equal receipts have one id.")
@@ -56,6 +68,7 @@ class Message(Model):
 
 class Conversation(ConversationSummary):
     messages: list[Message]
+    usage: Usage | None = Field(None, description="Of every branch and summary.")
 
 
 class ExportedConversation(Model):

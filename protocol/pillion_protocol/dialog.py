@@ -1,5 +1,6 @@
 """One request to a model and the events of its reply. This is also the backend's wire format."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from pillion_protocol.base import Json, Model
 ProviderKind = Literal["local", "openai", "anthropic", "backend"]
 StopReason = Literal["end", "length", "refusal", "toolLimit"]
 SectionKind = Literal["scope", "project", "skill"]
+Effort = Literal["none", "low", "medium", "high", "max"]
 
 
 class TextPart(Model):
@@ -37,6 +39,7 @@ class Replay(Model):
 
     origin: str
     data: Json
+    stale: bool | None = Field(None, description="The start of the request has changed since it was made.")
 
 
 class DialogMessage(Model):
@@ -85,12 +88,33 @@ class DialogRequest(Model):
     tools: list[ToolSpec] | None = None
     sections: list[Section] | None = None
     local_date: str | None = None
+    product_prompt: str | None = Field(None, description="A host application's, in place of Pillion's own.")
+    instructions: str | None = Field(None, description="A host application's, before the personal rules.")
+    effort: Effort | None = None
 
 
 class Usage(Model):
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int | None = None
+    cost: float | None = Field(None, description="In US dollars, where the price is known.")
+    context_tokens: int | None = Field(None, description="The model's window.")
+    used_tokens: int | None = Field(None, description="How much of the window the last request and its reply took.")
+
+    @staticmethod
+    def total(usages: Iterable["Usage | None"]) -> "Usage | None":
+        """Counts and costs add up. The window and its use are those of the last."""
+        if not (known := [usage for usage in usages if usage]):
+            return None
+        costs = [usage.cost for usage in known if usage.cost is not None]
+        return Usage(
+            input_tokens=sum(usage.input_tokens for usage in known),
+            output_tokens=sum(usage.output_tokens for usage in known),
+            cached_tokens=sum(usage.cached_tokens or 0 for usage in known) or None,
+            cost=sum(costs) if costs else None,
+            context_tokens=known[-1].context_tokens,
+            used_tokens=known[-1].used_tokens,
+        )
 
 
 class Delta(Model):

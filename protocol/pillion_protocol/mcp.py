@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 
 McpTransport = Literal["stdio", "http", "sse"]
 
 
-class McpServerName(Model):
+class McpServerName(Params):
     name: str = Field(min_length=1)
 
 
@@ -66,7 +66,7 @@ class McpServerList(Model):
     problems: list[str] = Field(default_factory=list, description="Config files and tools that were left out, and why.")
 
 
-class ImportMcpServersParams(Model):
+class ImportMcpServersParams(Params):
     path: str | None = Field(None, description="A config file. Absent looks at Claude Desktop, Cursor and VS Code.")
 
 

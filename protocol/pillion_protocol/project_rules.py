@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 from pillion_protocol.receipt import RuleMode
 
 
@@ -35,7 +35,7 @@ class RuleProblems(Model):
     problems: list[RuleProblem]
 
 
-class PrivateRulesParams(Model):
+class PrivateRulesParams(Params):
     uri: str | None = Field(None, description="A workspace folder, or a file in it. Absent means the first folder.")
 
 
@@ -50,6 +50,6 @@ class RuleTemplateList(Model):
     templates: list[RuleTemplate]
 
 
-class ApplyTemplateParams(Model):
+class ApplyTemplateParams(Params):
     id: str
     scope: str | None = None

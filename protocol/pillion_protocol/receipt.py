@@ -31,7 +31,7 @@ Reason = Literal[
 
 
 class ReceiptEntry(Model):
-    kind: Literal["personal", "scope", "project", "skill"]
+    kind: Literal["personal", "scope", "project", "skill", "host", "instructions", "context", "tools"]
     name: str | None = Field(None, description="The scope, the skill's id, or the path inside the workspace.")
     path: str | None = None
     applied: bool
@@ -39,11 +39,14 @@ class ReceiptEntry(Model):
     detail: str | None = Field(None, description="More about the reason, for people.")
     length: int = 0
     sha256: str | None = None
+    appended: bool | None = Field(
+        None, description="Sent where it came up in the conversation, not in the system message."
+    )
 
 
 class Layer(Model):
     """The size of one part of a request, in code points."""
 
-    kind: Literal["policy", "product", "personal", "scope", "project", "skill", "tools", "messages"]
+    kind: Literal["policy", "product", "instructions", "personal", "scope", "project", "skill", "tools", "messages"]
     length: int
     shown: bool = Field(True, description="False for a layer that the backend adds and the sidecar cannot see.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PlainValidator
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 
 
 def _any_string(value: object) -> str:
@@ -14,7 +14,7 @@ def _any_string(value: object) -> str:
     return value
 
 
-class ScopeParams(Model):
+class ScopeParams(Params):
     scope: str | None = Field(None, description="Absent or `global` means `personal-rules.md`.")
 
 

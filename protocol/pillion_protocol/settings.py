@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Json, Model
+from pillion_protocol.base import Json, Model, Params
 from pillion_protocol.dialog import ProviderKind
 
 
@@ -35,7 +35,7 @@ class SettingsInfo(Model):
     values: Json = Field(description="The tables of config.toml other than `providers`, as written.")
 
 
-class ProviderName(Model):
+class ProviderName(Params):
     name: str = Field(pattern=r"^[\w.-]{1,64}$")
 
 
@@ -48,12 +48,12 @@ class SaveProviderParams(ProviderName):
     make_default: bool = True
 
 
-class SaveSettingParams(Model):
+class SaveSettingParams(Params):
     key: str = Field(description="Dotted, as in config.toml: `records.timezone`.")
     value: str | bool | int | float | list[str] | None = Field(None, description="Absent restores the default.")
 
 
-class ListModelsParams(Model):
+class ListModelsParams(Params):
     provider: str | None = Field(None, description="Absent asks every configured provider.")
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 
 
 class Shortcut(Model):
@@ -21,7 +21,7 @@ class Shortcut(Model):
         return {"command": written} if isinstance(written, str) else written
 
 
-class SkillId(Model):
+class SkillId(Params):
     id: str
 
 
@@ -68,7 +68,7 @@ class ToggleSkillParams(SkillId):
     enabled: bool | None = None
 
 
-class ImportSkillsParams(Model):
+class ImportSkillsParams(Params):
     source: str = Field(description="A folder, a JSON manifest or a git URL, which may end in `#ref` or `#ref:folder`.")
     replace: bool = Field(False, description="Replace skills of the same ids that came from elsewhere.")
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 
 MAX_SYNC_BYTES = 4 * 1024 * 1024
 SyncStatus = Literal["unchanged", "pushed", "pulled", "merged", "conflict"]
@@ -26,11 +26,11 @@ class SyncState(Model):
     conflicts: list[SyncConflict] = Field(default_factory=list)
 
 
-class SetSyncParams(Model):
+class SetSyncParams(Params):
     automatic: bool
 
 
-class ResolveSyncConflictParams(Model):
+class ResolveSyncConflictParams(Params):
     scope: str | None = None
     keep: Literal["local", "remote"]
 

@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Json, Model
-from pillion_protocol.dialog import ToolSpec
+from pillion_protocol.base import Json, Model, Params
+from pillion_protocol.changes import FileChange
+from pillion_protocol.dialog import ToolCall, ToolSpec
 
 ToolSource = Literal["builtin", "local", "client", "mcp"]
-Decision = Literal["allow", "always", "deny"]
+Decision = Literal["allow", "conversation", "always", "deny"]
+ToolAction = Literal["read", "search", "edit", "move", "delete", "execute", "other"]
 
 
 class ToolInfo(ToolSpec):
@@ -20,7 +22,15 @@ class ToolList(Model):
     problems: list[str] = Field(default_factory=list, description="Why other tools are missing, for people.")
 
 
-class CallToolParams(Model):
+class ShownCall(ToolCall):
+    """A call with what a client needs to show it, so that none has to know the tool."""
+
+    action: ToolAction = "other"
+    subject: str | None = Field(None, description="The argument that says most, on one line.")
+    paths: list[str] | None = Field(None, description="The files that it names, as absolute paths.")
+
+
+class CallToolParams(Params):
     name: str
     arguments: Json = Field(default_factory=dict)
 
@@ -31,7 +41,7 @@ class ToolResult(Model):
     data: Any = Field(None, description="The same for programs.")
 
 
-class RegisterToolsParams(Model):
+class RegisterToolsParams(Params):
     tools: list[ToolSpec]
 
 
@@ -41,12 +51,15 @@ class ApproveToolCallParams(Model):
     name: str
     arguments: Json
     diff: str | None = None
+    changes: list[FileChange] | None = None
     reason: str | None = Field(None, description="Why this call asks, for people.")
     can_remember: bool = Field(True, description="False when `always` would count as `allow`.")
 
 
 class Approval(Model):
     decision: Decision
+    reason: str | None = Field(None, description="With a denial: what the model is told.")
+    arguments: Json | None = Field(None, description="With a consent: they replace the call's.")
 
 
 class RememberedApproval(Model):
@@ -58,12 +71,12 @@ class ApprovalList(Model):
     approvals: list[RememberedApproval]
 
 
-class RevokeApprovalParams(Model):
+class RevokeApprovalParams(Params):
     name: str
     workspace: str | None = Field(None, description="As `listApprovals` gives it. Absent means this workspace.")
 
 
-class TrustWorkspaceParams(Model):
+class TrustWorkspaceParams(Params):
     trusted: bool
     uri: str | None = Field(None, description="One workspace folder. Absent means all of them.")
 

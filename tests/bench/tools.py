@@ -38,7 +38,7 @@ async def compare(model, folder, entry, tool, arguments):
     bare, inside, from_editor, name = [], [], [], f"mcp__s__{tool}"
     with start(model, folder, s=entry) as sidecar:
         app = App(find_home())
-        registry = Session(app, Client(), [folder / "project"], None).tools
+        registry = Session(app, Client(), [folder / "project"], None).tool_calls
         async with mcp.Client(mcp.StdioServerParameters(**entry)) as client:
             assert not (await registry.call(name, arguments)).is_error
             assert not call(sidecar, name, **arguments)["isError"]

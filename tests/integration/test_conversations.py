@@ -101,7 +101,10 @@ def test_a_refused_image_does_not_spoil_later_turns(sidecar, model):
     model.script(Reply(status=400, raw=[b"no images"]))
     sidecar.error("sendMessage", text="look", images=[PIXEL], conversationId="c")
     say(sidecar, "never mind")
-    assert [(m["role"], m["content"]) for m in model.last.messages][::2] == [("user", "look"), ("user", "never mind")]
+    assert [(m["role"], m["content"]) for m in model.last.messages][::2] == [
+        ("user", "look\n\n[An image was left out here.]"),
+        ("user", "never mind"),
+    ]
 
 
 def test_an_image_outlasts_a_failure_that_it_did_not_cause(sidecar, model):
@@ -115,7 +118,7 @@ def test_an_image_outlasts_a_failure_that_it_did_not_cause(sidecar, model):
 def test_cancel_hangs_up_and_keeps_what_was_streamed(sidecar, model, by):
     model.script(Reply("So far", ending="hang"))
     turn = sidecar.start("sendMessage", text="hi", conversationId="c")
-    eventually(sidecar.events)
+    eventually(lambda: sidecar.events("text"))
     sidecar.call(by, conversationId="c") if by == "cancelTurn" else sidecar.notify(by, id=turn.id)
     assert turn.result(20)["error"]["code"] == -32800
     assert model.last.hung_up.wait(20)
@@ -127,7 +130,7 @@ def test_one_turn_at_a_time_but_conversations_run_side_by_side(spawn, model):
     first, second = spawn(), spawn()
     model.script(Reply("Slow", ending="hang"))
     turn = first.start("sendMessage", text="hi", conversationId="c")
-    eventually(first.events)
+    eventually(lambda: first.events("text"))
     for sidecar in (first, second):
         assert sidecar.error("sendMessage", text="me too", conversationId="c").kind == "busy"
         assert sidecar.error("deleteConversation", conversationId="c").kind == "busy"

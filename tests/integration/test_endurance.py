@@ -30,7 +30,7 @@ def one_of_many_turns(sidecar, model, chance, conversation):
     if draw < 0.05:
         model.script(Reply("Slow", ending="hang"))
         turn = sidecar.start("sendMessage", text="hi", conversationId=conversation)
-        eventually(sidecar.events)
+        eventually(lambda: sidecar.events("text"))
         sidecar.notify("$/cancelRequest", id=turn.id)
         assert turn.result(20)["error"]["code"] == -32800
     elif draw < 0.1:
@@ -186,8 +186,11 @@ def test_a_client_that_stops_reading_pauses_its_stream_and_nothing_else(spawn, m
     eventually(lambda: model.requests)
     time.sleep(1)
     sidecar.start("saveRules", content="still served")
-    eventually(lambda: (home / "personal-rules.md").read_text() == "still served")
-    assert len(spawn().call("listConversations", query="xxx")["conversations"]) == 0
+    eventually(lambda: (path := home / "personal-rules.md").exists() and path.read_text() == "still served")
+    assert not turn.done()
+    [stored] = (other := spawn()).call("listConversations")["conversations"]
+    so_far = other.call("getConversation", conversationId=stored["conversationId"])["messages"][-1]["text"]
+    assert len(so_far) < len("".join(words)) / 2
     sidecar.reading.set()
     assert sidecar.finish(turn)["text"] == "".join(words)
 

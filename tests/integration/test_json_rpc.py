@@ -59,7 +59,7 @@ def test_stray_notifications_and_replies_are_ignored(peer):
     peer.notify("$/unknown")
     peer.notify("textDocument/didChange", {"textDocument": 5})
     peer.write({"jsonrpc": "2.0", "id": "nobody asked", "result": None})
-    assert peer.call("getRules", {"nested": {"jsonrpc": "2.0"}, "from": 1})["enabled"]
+    assert peer.call("callTool", name="none", arguments={"nested": {"jsonrpc": "2.0"}, "from": 1})["isError"]
     assert peer.unmatched == []
 
 
@@ -111,7 +111,7 @@ def test_it_ends_in_the_middle_of_a_turn_and_keeps_the_text(spawn, model, end):
     sidecar = spawn()
     model.script(Reply("So far", ending="hang"))
     sidecar.start("sendMessage", text="hi", conversationId="c")
-    eventually(sidecar.events)
+    eventually(lambda: sidecar.events("text"))
     end(sidecar)
     assert sidecar.process.wait(20) == 0
     assert spawn().call("getConversation", conversationId="c")["messages"][-1]["text"] == "So far"

@@ -11,12 +11,10 @@ HEAVY = {
     "yaml",
     "wcmatch",
     "rjieba",
-    "rich",
     "psutil",
     "starlette",
     "keyring",
     "numpy",
-    "importlib.metadata",
 }
 
 

@@ -16,10 +16,11 @@ def test_a_requested_rule_is_described_then_loaded_for_the_conversation(spawn, w
     result = sidecar.call("sendMessage", text="Ship it", conversationId="c")
     before, after = model.requests
     assert ("Use when: deploying" in before.system, "Friday" in before.system) == (True, False)
-    assert ("Never on Friday." in after.system, "Friday" in str(after.messages), sidecar.asked) == (True, False, [])
+    assert (after.system, sidecar.asked) == (before.system, [])
+    assert "Never on Friday." in after.messages[-1]["content"]
     assert [entry["reason"] for entry in result["receipt"] if entry["kind"] == "project"] == ["requested"]
     restarted = spawn()
-    assert "Friday" in preview(restarted, conversationId="c").system
+    assert preview(restarted, conversationId="c").sent() == [".cursor/rules/deploy.mdc"]
     assert "Friday" not in preview(restarted).system
 
 
@@ -51,7 +52,7 @@ def test_a_file_that_a_tool_reads_brings_its_rules_to_the_next_round(sidecar, wo
     write(workspace / "pkg/a.py", "pass")
     model.script(Reply(calls=[("read_file", {"path": "pkg/a.py"})]))
     sidecar.call("sendMessage", text="hi")
-    seen = [("type hints" in request.system, "pkg small" in request.system) for request in model.requests]
+    seen = [(b"type hints" in request.raw, b"pkg small" in request.raw) for request in model.requests]
     assert seen == [(False, False), (True, True)]
 
 

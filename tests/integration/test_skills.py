@@ -76,7 +76,7 @@ def test_a_save_keeps_what_it_does_not_name_and_a_bad_one_changes_nothing(sideca
 
 def test_the_model_sees_the_catalogue_of_its_scopes_and_loads_on_demand(sidecar, model, home, add, write):
     sidecar.call("saveSkill", MANIFEST)
-    assert ("sql-review" in preview(sidecar).system, "load_skill" in preview(sidecar).tools) == (False, False)
+    assert ("sql-review" in preview(sidecar).system, "load_skill" in preview(sidecar).tools) == (False, True)
     write(home / "skills/sql-review/references/list.md", "The checklist.")
     write(home / "secret.txt", "LEAK")
     files = ["references/list.md", "../../secret.txt", str(home / "secret.txt"), "a\0"]
@@ -87,7 +87,7 @@ def test_the_model_sees_the_catalogue_of_its_scopes_and_loads_on_demand(sidecar,
     sidecar.call("sendMessage", text="hi", scopes=["database"], conversationId="c")
     first, second, third = model.requests
     assert ("Use when: reviewing SQL" in first.system, "every index" in first.system) == (True, False)
-    assert ("every index" in second.system, "every index" in str(second.messages)) == (True, False)
+    assert ("every index" in second.system, "every index" in str(second.messages)) == (False, True)
     assert "references/list.md" in second.messages[-1]["content"]
     assert (third.messages[-4]["content"], b"LEAK" in third.raw, sidecar.asked) == ("The checklist.", False, [])
     assert sorted(event["isError"] for event in sidecar.events("toolResult")) == [False, False, True, True, True]
@@ -177,7 +177,7 @@ def test_400_skills_make_a_bounded_prompt_and_the_rest_can_be_found(spawn, model
     model.script(Reply(calls=[("load_skill", {"query": "发票"})]), Reply(calls=[("load_skill", {"name": "zz"})]))
     sidecar.call("sendMessage", text="hi")
     assert ("zz" in model.requests[0].system, model.requests[1].messages[-1]["content"][:5]) == (False, "- zz:")
-    assert "Sort by month." in model.last.system
+    assert "Sort by month." in model.last.messages[-1]["content"]
     write(home / "config.toml", f"{provider}context_tokens = 8192")
     assert len(preview(sidecar).system.encode()) - plain < 1500
 

@@ -67,7 +67,10 @@ def test_usage_after_the_finish_is_kept_and_the_connection_is_reused(sidecar, mo
     usage = {"choices": [], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
     model.script(Reply(raw=sse(*content("a"), chunk(finish="length"), usage, "[DONE]"), gap=0.01))
     result = sidecar.call("sendMessage", text="hi")
-    assert (result["usage"], result["stopReason"]) == ({"inputTokens": 7, "outputTokens": 3}, "length")
+    assert (result["usage"], result["stopReason"]) == (
+        {"inputTokens": 7, "outputTokens": 3, "usedTokens": 10},
+        "length",
+    )
     sidecar.call("sendMessage", text="hi")
     assert len({request.client_port for request in model.requests}) == 1
 

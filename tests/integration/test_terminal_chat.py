@@ -98,4 +98,4 @@ async def test_the_typed_client(model):
             await sidecar.save_rules(SaveRulesParams(content="x" * 4001))
         result = await sidecar.send_message(SendMessageParams(text="hi"))
     assert refusal.value.kind == "rulesTooLong"
-    assert result.text == "".join(event.text for event in events) == "Good answer."
+    assert result.text == "".join(event.text for event in events if event.type == "text") == "Good answer."

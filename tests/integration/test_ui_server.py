@@ -56,7 +56,7 @@ def test_closing_a_tab_ends_its_turn_and_keeps_the_text(url, model):
     with SocketPeer(url) as tab:
         tab.initialize()
         tab.start("sendMessage", text="hi", conversationId="c")
-        eventually(tab.events)
+        eventually(lambda: tab.events("text"))
     assert model.last.hung_up.wait(20)
     with SocketPeer(url) as tab:
         assert tab.call("getConversation", conversationId="c")["messages"][-1]["text"] == "Half"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from pillion.app.application import App
-from pillion.app.changes import Changes
+from pillion.app.watcher import Watcher
 from pillion.core import edited_files
 from pillion.core.file_cache import read_or_explain
 from pillion.core.files import MAX_TEXT_BYTES
@@ -80,6 +80,7 @@ def test_files_that_stay_empty_cost_one_wait_between_them(app, home, write, cloc
     one_wait = clock.pauses
     assert [app.personal_rules.get(scope).content for scope in scopes] == ["", "", ""]
     assert clock.pauses == one_wait > 0
+    app.personal_rules.note_hand_edits()
     assert lengths_in_history(app) == [0, 3]
 
 
@@ -89,13 +90,14 @@ def test_a_first_start_and_an_empty_save_wait_for_nothing(app, clock):
     assert (app.personal_rules.save("").content, clock.pauses) == ("", 0)
 
 
-def test_a_half_written_file_is_neither_announced_nor_kept(app, write):
+async def test_a_half_written_file_is_neither_announced_nor_kept(app, write):
     path, heard = Path(app.personal_rules.save("old").path), []
     client = SimpleNamespace(notify=lambda method, rules: heard.append(rules.content))
     app.sessions.append(SimpleNamespace(locale=None, client=client))
-    changes = Changes(app)
+    watcher = Watcher(app.personal_rules, app.conversations, app.sessions, None)
+    await watcher.check_rules()
     for text in ("first half", "first half, second half"):
         write(path, text)
-        changes.poll_rules()
-    changes.poll_rules()
+        await watcher.poll_rules()
+    await watcher.poll_rules()
     assert (heard, lengths_in_history(app)) == (["first half, second half"], [23, 3])

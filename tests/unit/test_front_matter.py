@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pillion.core.front_matter import as_list, parse
 from pillion.core.text import is_text
-from pillion.skills.skill import Place, read_skill
+from pillion.skills.skill import SkillLocation, read_skill
 from pillion.skills.writing import skill_text
 from pillion_protocol.skills import SaveSkillParams, Shortcut
 
@@ -72,7 +72,7 @@ prose = st.text(max_size=40).filter(is_text)
 def test_a_saved_skill_reads_back_here_and_as_yaml(description, title, prompt):
     shortcuts = [Shortcut(command="go", title=title, prompt=prompt)]
     text = skill_text(SaveSkillParams(id="s", system_prompt="---\nDo.", description=description, shortcuts=shortcuts))
-    skill = read_skill(Place("s", "", "home"), text)
+    skill = read_skill(SkillLocation("s", "", "home"), text)
     assert (skill.description, skill.shortcuts, skill.prompt) == (description.strip(), shortcuts, "---\nDo.")
     assert next(yaml.safe_load_all(text.partition("\n---\n")[0]))["description"] == description.strip()
 

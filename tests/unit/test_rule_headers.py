@@ -6,7 +6,8 @@ from pillion.rules.checks import secrets
 from pillion.rules.formats import format_of
 from pillion.rules.globs import Globs
 from pillion.rules.imports import find_imports
-from pillion.rules.rule import Place, read_rule
+from pillion.rules.reading import read_rule
+from pillion.rules.rule import RuleLocation
 from tests.support.rules import headed
 
 CURSOR, CLAUDE, CONTINUE = ".cursor/rules/a.mdc", ".claude/rules/a.md", ".continue/rules/a.md"
@@ -14,7 +15,7 @@ COPILOT, WINDSURF = ".github/instructions/a.instructions.md", ".windsurf/rules/a
 
 
 def read(name, text):
-    return read_rule(Place(Path("/"), name, name, name, *format_of(name)), text)
+    return read_rule(RuleLocation(Path("/"), name, name, name, *format_of(name)), text)
 
 
 @pytest.mark.parametrize(

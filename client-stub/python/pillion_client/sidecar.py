@@ -9,9 +9,11 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from pydantic import TypeAdapter
+
 from pillion_client.generated import Methods
 from pillion_protocol.base import Json
-from pillion_protocol.chat import ChatEvent
+from pillion_protocol.events import ChatEvent
 
 # -P keeps a `pillion` folder in the user's workspace from being imported.
 DEFAULT_COMMAND = (sys.executable, "-P", "-m", "pillion", "serve")
@@ -60,4 +62,5 @@ class Sidecar(Methods):
                 await process.wait()
 
     def on_chat_event(self, handler: Callable[[ChatEvent], None]) -> None:
-        self.on_notification["chatEvent"] = lambda params: handler(ChatEvent.model_validate(params))
+        events = TypeAdapter[ChatEvent](ChatEvent)
+        self.on_notification["chatEvent"] = lambda params: handler(events.validate_python(params))

@@ -1,28 +1,28 @@
-"""The parts that all sessions of a process share. Each is imported and built on first use, to start quickly."""
+"""The parts that all sessions of a process share."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pillion.core.errors import PillionError
+from pillion.app.watcher import Listener, Watcher
+from pillion.chat.running import RunningTurns
+from pillion.chat.store import ConversationStore
 from pillion.core.home import Home
-from pillion.core.language import speaking
-from pillion.core.logs import log_crash, start_logging
+from pillion.core.logs import start_logging
+from pillion.providers.models import Models
+from pillion.records.provider import RecordTools
 from pillion.rules.personal import PersonalRules
+from pillion.tools.mcp.pool import McpPool
 
+# These two need httpx, whose import would double the time of a command that asks no server.
 if TYPE_CHECKING:
-    from pillion.app.changes import Changes
-    from pillion.app.session import Session
-    from pillion.chat.running import RunningTurns
-    from pillion.chat.store import ConversationStore
     from pillion.providers.connections import Connections
-    from pillion.providers.models import Models
-    from pillion.records.provider import RecordTools
     from pillion.sync.client import RulesSync
-    from pillion.tools.mcp.pool import McpPool
 
-WATCH_SECONDS = 0.3
+# A thread that waits for a lock does no work, so there are more than cores. Each starts only when all are busy.
+_THREADS = 32
 
 
 class App:
@@ -30,27 +30,13 @@ class App:
         self.home = Home(home)
         start_logging(home)
         self.personal_rules = PersonalRules(self.home)
-        self.sessions: list[Session] = []
-        self.changes: Changes | None = None
-        self._watcher: asyncio.Task[None] | None = None
-
-    @cached_property
-    def conversations(self) -> "ConversationStore":
-        from pillion.chat.store import ConversationStore
-
-        return ConversationStore(self.home.state)
-
-    @cached_property
-    def running(self) -> "RunningTurns":
-        from pillion.chat.running import RunningTurns
-
-        return RunningTurns(self.home)
-
-    @cached_property
-    def models(self) -> "Models":
-        from pillion.providers.models import Models
-
-        return Models(self.home)
+        self.conversations = ConversationStore(self.home.state)
+        self.running = RunningTurns(self.home)
+        self.models = Models(self.home)
+        self.mcp_pool = McpPool(self.home)
+        self.records = RecordTools(self.home)
+        self.sessions: list[Listener] = []
+        self._watcher: Watcher | None = None
 
     @cached_property
     def connections(self) -> "Connections":
@@ -59,57 +45,29 @@ class App:
         return Connections()
 
     @cached_property
-    def mcp_pool(self) -> "McpPool":
-        from pillion.tools.mcp.pool import McpPool
-
-        return McpPool(self.home)
-
-    @cached_property
-    def records(self) -> "RecordTools":
-        from pillion.records.provider import RecordTools
-
-        return RecordTools(self.home)
-
-    @cached_property
     def sync(self) -> "RulesSync":
         from pillion.sync.client import RulesSync
 
         return RulesSync(self.home, self.personal_rules, self.models, self.connections)
 
-    def start_watching(self) -> None:
+    @property
+    def is_watching(self) -> bool:
+        return self._watcher is not None
+
+    async def start_watching(self) -> None:
         """For hosts that stay up: notice what other processes change, keep MCP servers running, and sync."""
-        from pillion.app.changes import Changes
+        if self._watcher is None:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "pillion"))
+            self._watcher = Watcher(self.personal_rules, self.conversations, self.sessions, self._sync)
+            await self._watcher.start()
 
-        if self.changes is None:
-            self.changes = Changes(self)
-            self._watcher = asyncio.create_task(self._watch(self.changes))
-
-    def announce_changes(self) -> None:
+    async def announce_changes(self) -> None:
         """Tell the clients now of a change that this process has just made to the rules."""
-        if self.changes:
-            self.changes.check_rules()
+        if self._watcher:
+            await self._watcher.check_rules()
 
-    async def _watch(self, changes: "Changes") -> None:
-        # The reply to `initialize` goes first.
-        await asyncio.sleep(0.005)
-        while True:
-            for chore in (changes.poll_rules, changes.check_conversations, self._refresh_servers, self._sync):
-                try:
-                    chore()
-                except PillionError:
-                    # The next request that needs the broken file reports it.
-                    pass
-                except Exception as error:
-                    log_crash(chore.__name__, error)
-            await asyncio.sleep(WATCH_SECONDS)
-
-    def _refresh_servers(self) -> None:
-        for session in self.sessions:
-            with speaking(session.locale):
-                session.mcp_servers.refresh()
-
-    def _sync(self) -> None:
-        if self.home.preferences.get("sync", "automatic"):
+    async def _sync(self) -> None:
+        if await asyncio.to_thread(lambda: self.home.preferences.get("sync", "automatic") and self.sync):
             self.sync.tick()
         # Sync may have turned itself off, and have that to say.
         for notice in self.sync.take_notices() if "sync" in self.__dict__ else ():
@@ -118,10 +76,10 @@ class App:
 
     async def close(self) -> None:
         if self._watcher:
-            self._watcher.cancel()
+            await self._watcher.stop()
         for session in list(self.sessions):
             await session.close()
         for part in ("sync", "mcp_pool", "records", "models", "connections"):
             if part in self.__dict__:
                 await self.__dict__[part].close()
-        self.home.close()
+        await asyncio.to_thread(self.home.close)

@@ -1,5 +1,6 @@
 """One dialog on the backend: the allowed model, the system message, the provider's events, and the audit entry."""
 
+import asyncio
 import contextlib
 import logging
 import time
@@ -133,10 +134,11 @@ class Dialogs:
 
     async def _relay(self, dialog: Dialog, emit: Emit) -> DoneEvent:
         operator, done = _Operator(), DoneEvent()
-        opened = self._models.open(dialog.model_id, operator, lambda _, message: operator.show_warning(message))
-        async with opened as (provider, facts):
+        chosen = await asyncio.to_thread(self._models.choose, dialog.model_id)
+        async with self._models.connect(chosen, operator, lambda _, said: operator.show_warning(said)) as provider:
+            profile = await asyncio.to_thread(self._models.profile, chosen)
             # The sidecar cannot know that the model is the stand-in, which takes a minute to read its tools.
-            if facts.weak and len(dialog.request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
+            if profile.weak and len(dialog.request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
                 dialog.request.tools = None
                 notice = tr("The backend runs a weak stand-in model, without tools. Its operator can name a provider.")
                 await emit(WarningEvent(kind="weakModel", message=notice))

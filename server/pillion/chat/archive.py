@@ -1,17 +1,20 @@
 """Stored conversations as people read them: listed, searched, shown whole and exported."""
 
-import asyncio
-import contextlib
+import itertools
 import json
 from collections import defaultdict
+from collections.abc import Container
 
+from pillion.chat.messages import CallLabel, StoredMessage
 from pillion.chat.store import ConversationStore, no_conversation
 from pillion.core.database import Database
 from pillion.core.language import tr
 from pillion.core.search_terms import cut_han
 from pillion.core.text import fenced
+from pillion.tools.indirect import real_call
 from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
 from pillion_protocol.receipt import ReceiptEntry
+from pillion_protocol.tools import ShownCall
 
 MAX_SEARCH_WORDS = 32
 RECENT_MESSAGES = 20
@@ -27,12 +30,15 @@ def _containing(word: str) -> str:
     return f"*{''.join(map(either_case, word))}*"
 
 
-def _list(database: Database, params: ListConversationsParams, words: list[str]) -> list[ConversationSummary]:
+def _list(
+    database: Database, host: str | None, params: ListConversationsParams, words: list[str]
+) -> list[ConversationSummary]:
     has_word = " AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND text GLOB ?)"
     rows = database.rows(
-        f"SELECT id, title, updated_at, folder FROM conversations c WHERE (? IS NULL OR folder = ?)"
+        f"SELECT id, title, updated_at, folder FROM conversations c WHERE host IS ? AND (? IS NULL OR folder = ?)"
         f"{has_word * len(words)} ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
         *(
+            host,
             params.folder,
             params.folder,
             *map(_containing, words),
@@ -44,28 +50,23 @@ def _list(database: Database, params: ListConversationsParams, words: list[str])
 
 
 class Archive:
-    def __init__(self, store: ConversationStore) -> None:
-        self._store = store
-        self._database = store.database
+    """One host's conversations. Call it on a thread."""
 
-    async def find(self, params: ListConversationsParams) -> list[ConversationSummary]:
+    def __init__(self, store: ConversationStore, host: str | None, running: Container[str] = ()) -> None:
+        self._store = store
+        self._host = host
+        self._running = running
+
+    def find(self, params: ListConversationsParams) -> list[ConversationSummary]:
         """Newest first. A conversation matches when each word of the query is somewhere in its messages."""
         typed = (params.query or "").replace("\0", " ").split()
-        if not typed:
-            return _list(self._database, params, [])
-
-        def scan() -> list[ConversationSummary]:
-
-            words = [piece for word in typed for piece in cut_han(word)][:MAX_SEARCH_WORDS]
-            with contextlib.closing(Database(self._database.path)) as database:
-                return _list(database, params, words)
-
-        return await asyncio.to_thread(scan)
+        words = [piece for word in typed for piece in cut_han(word)][:MAX_SEARCH_WORDS]
+        return _list(self._store.database, self._host, params, words)
 
     def get(self, conversation_id: str) -> Conversation:
         """The branch in use, from its first message."""
-        query = "SELECT title, updated_at, folder, head FROM conversations WHERE id = ?"
-        if not (found := self._database.rows(query, conversation_id)):
+        query = "SELECT title, updated_at, folder, head FROM conversations WHERE id = ? AND host IS ?"
+        if not (found := self._store.database.rows(query, conversation_id, self._host)):
             raise no_conversation(conversation_id)
         title, updated_at, folder, head = found[0]
         children: defaultdict[str | None, list[str]] = defaultdict(list)
@@ -73,16 +74,22 @@ class Archive:
             children[parent].append(child)
         messages = []
         for stored in self._store.ancestry(conversation_id, head):
-            siblings = children[stored.parent_id]
-            messages.append(Message.model_validate({**vars(stored), "branches": siblings if siblings[1:] else None}))
+            # The client has the events of a reply that is streaming in this process.
+            if not (stored.is_draft and stored.id == head and conversation_id in self._running):
+                messages.append(_shown(stored, children[stored.parent_id]))
         return Conversation(
-            conversation_id=conversation_id, title=title, updated_at=updated_at, folder=folder, messages=messages[::-1]
+            conversation_id=conversation_id,
+            title=title,
+            updated_at=updated_at,
+            folder=folder,
+            messages=messages[::-1],
+            usage=self._store.usage_of(conversation_id),
         )
 
     def get_with_receipts(self, conversation_id: str) -> Conversation:
         """Hundreds of rules on hundreds of replies would swamp the text, so older repeats keep only their id."""
         conversation = self.get(conversation_id)
-        rows = self._database.rows("SELECT id, entries FROM receipts WHERE conversation_id = ?", conversation_id)
+        rows = self._store.database.rows("SELECT id, entries FROM receipts WHERE conversation_id = ?", conversation_id)
         stored, shown = dict(rows), {}
         for from_end, message in enumerate(conversation.messages, -len(conversation.messages)):
             if (key := message.receipt_id) in stored and (key not in shown or from_end >= -RECENT_MESSAGES):
@@ -97,6 +104,13 @@ class Archive:
         for message in conversation.messages:
             blocks += _as_markdown(message)
         return "\n\n".join(blocks) + "\n"
+
+
+def _shown(stored: StoredMessage, siblings: list[str]) -> Message:
+    labels = itertools.chain(stored.call_labels or (), itertools.repeat(CallLabel()))
+    calls = [ShownCall(**vars(real_call(call)), **vars(next(labels))) for call in stored.tool_calls or ()]
+    derived = {"tool_calls": calls or None, "diff": stored.diff, "branches": siblings if siblings[1:] else None}
+    return Message.model_validate(vars(stored) | derived)
 
 
 def _as_markdown(message: Message) -> list[str]:

@@ -1,50 +1,50 @@
-"""The first link of the chain: takes the user's message and gathers the rules, skills and tools that go with it."""
+"""The first link of the chain: reads the user's message and its files, once, into the context of a turn."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
+import asyncio
+from dataclasses import dataclass, replace
 
 from pillion.chat.attachments import attach
-from pillion.chat.dialog_service import DialogService, Exchange
-from pillion.chat.messages import StoredMessage, history, new_id
-from pillion.chat.prompt import Prompt
-from pillion.chat.relay import EventRelay
-from pillion.chat.running import RunningTurns
-from pillion.chat.store import Branch, ConversationStore
+from pillion.chat.branch import Branch
+from pillion.chat.dialog_service import DialogService, Opening
+from pillion.chat.messages import EarlierCall, StoredMessage, new_id
+from pillion.chat.running import Hold, RunningTurns
+from pillion.chat.store import ConversationStore
 from pillion.core.client import Client
-from pillion.core.clock import describe_day
-from pillion.core.errors import InvalidInput, ProviderError
-from pillion.core.home import Home
+from pillion.core.errors import InvalidInput
+from pillion.core.footprint import NOTHING, Footprint
 from pillion.core.language import tr
-from pillion.core.turn import ModelFacts, Turn
+from pillion.core.threads import finish_in_thread
+from pillion.core.turn import Expansion, Notice, TurnContext
 from pillion.core.workspace import Workspace, path_of
-from pillion.providers.config import Provider
-from pillion.providers.injection import load_policy
 from pillion.providers.models import Models
-from pillion.records.provider import RecordTools
-from pillion.rules import personal_prompt
 from pillion.rules.personal import PersonalRules
-from pillion.rules.project import ProjectRules
-from pillion.skills.catalogue import Skills
+from pillion.skills.skills import Skills
+from pillion.tools.indirect import real_call
 from pillion.tools.mcp.servers import McpServers
 from pillion.tools.registry import ToolRegistry
-from pillion_protocol.chat import Preview, PreviewParams, SendMessageParams, SendMessageResult
-from pillion_protocol.dialog import RulesMeta
+from pillion_protocol.chat import (
+    CompactConversationParams,
+    Host,
+    Preview,
+    PreviewParams,
+    SendMessageParams,
+    SendMessageResult,
+)
+from pillion_protocol.dialog import ToolCall
+from pillion_protocol.tools import ToolResult
 
 
-@dataclass
+@dataclass(frozen=True)
 class MessageHandler:
-    home: Home
     workspace: Workspace
     client: Client
+    host: Host | None
     models: Models
     store: ConversationStore
     running: RunningTurns
     personal_rules: PersonalRules
-    project_rules: ProjectRules
     skills: Skills
     mcp_servers: McpServers
-    records: RecordTools
     tools: ToolRegistry
     dialog_service: DialogService
 
@@ -52,103 +52,128 @@ class MessageHandler:
         if not (params.text.strip() or params.images or params.files or params.replace_from):
             raise InvalidInput(tr("The message is empty."))
         conversation_id = params.conversation_id or new_id()
-        with self.running.hold(conversation_id):
-            relay = EventRelay(self.client, conversation_id)
-            branch, replaced = self._starting_point(conversation_id, params.replace_from)
-            async with self.models.open(params.model, self.client, relay.warn) as (provider, facts):
-                turn = self._turn(params, branch, replaced, facts, relay)
-                await self.records.before_sending(turn)
-                message = await self._user_message(params, replaced, turn)
-                if not (message.text.strip() or message.images or message.attachments):
-                    raise InvalidInput(tr("The message has no text, and no file that can be sent."))
-                exchange = Exchange(turn, provider, branch, relay, lambda: self._assemble(turn, provider))
-                try:
-                    return await self.dialog_service.send_message(exchange, message)
-                except ProviderError:
-                    self.models.keys.forget()
-                    raise
+        async with self.running.hold(conversation_id) as hold:
+            hold.steering = []
+            opening = await self._open(params, conversation_id, hold)
+            message = opening.message
+            if not (message.text.strip() or message.images or message.attachments):
+                causes = " ".join(notice.message for notice in opening.notices)
+                raise InvalidInput(f"{tr('The message has no text, and no file that can be sent.')} {causes}".strip())
+            # Whatever version of the rules a turn was sent can be restored.
+            hold.exits.callback(self.personal_rules.note_hand_edits)
+            hold.exits.callback(self.personal_rules.create_if_missing)
+            return await self.dialog_service.send_message(opening, hold)
 
     async def preview(self, params: PreviewParams) -> Preview:
-        conversation_id = params.conversation_id or new_id()
-        relay = EventRelay(Client(), conversation_id)
+        return await self.dialog_service.preview(await self._open(params, params.conversation_id or new_id(), None))
+
+    async def compact(self, params: CompactConversationParams) -> None:
+        def read() -> Opening:
+            hold.lock()
+            self.store.require(params.conversation_id, self._host_name)
+            branch = self.store.current_branch(params.conversation_id, self._host_name)
+            last_model = next((message.model for message in reversed(branch.messages) if message.model), None)
+            return self._read(PreviewParams(model=params.model or last_model), params.conversation_id, None)
+
+        async with self.running.hold(params.conversation_id) as hold:
+            hold.steering = []
+            await self.dialog_service.compact(await finish_in_thread(read), hold)
+
+    @property
+    def _host_name(self) -> str | None:
+        return self.host.name if self.host else None
+
+    async def _open(self, params: PreviewParams, conversation_id: str, hold: Hold | None) -> Opening:
+        opening = await finish_in_thread(self._read, params, conversation_id, hold)
+        if (text := opening.context.text).startswith("/"):
+            await self.tools.update()
+            expansion = await asyncio.to_thread(lambda: self.skills.expand(text, self.tools.names()))
+            return _expanded(opening, expansion or Expansion(await self.mcp_servers.expand(text)))
+        return opening
+
+    def _read(self, params: PreviewParams, conversation_id: str, hold: Hold | None) -> Opening:
+        if hold:
+            hold.lock()
         branch, replaced = self._starting_point(conversation_id, params.replace_from)
-        provider, facts = self.models.describe(params.model)
-        turn = self._turn(params, branch, replaced, facts, relay)
-        message = await self._user_message(params, replaced, turn)
-        prompt = await self._assemble(turn, provider)
-        return Preview(
-            system=prompt.injection.system,
-            tools=prompt.tools,
-            receipt=prompt.receipt,
-            layers=prompt.layers(history(branch.summary, [*branch.messages, message])),
-            warnings=relay.warnings,
+        provider = self.models.choose(params.model)
+        message, notices = self._user_message(params, replaced)
+        items = {item.title: item for item in params.context or ()}
+        if replaced and params.context is None:
+            items = {item.title: item for item in replaced.context or ()}
+        sent = branch.latest_context() if items else {}
+        message.context = [item for item in items.values() if sent.get(item.title) != item] or None
+        if replaced:
+            self._recall_attempts(conversation_id, replaced, message)
+        context = TurnContext(
+            conversation_id=conversation_id,
+            turn_id=message.id,
+            text=message.text,
+            workspace=self.workspace,
+            client=self.client,
+            host=self.host,
+            mode=params.mode or "ask",
+            effort=params.effort,
+            scopes=frozenset(params.scopes or ()),
+            manual_rules=tuple(params.rules or ()),
+            skills=tuple(params.skills or ()),
+            instructions=params.instructions,
+            host_context=tuple(items.values()),
+            tool_patterns=None if params.tools is None else tuple(params.tools),
         )
+        return Opening(context, provider, branch, message, notices)
 
     def _starting_point(self, conversation_id: str, replace_from: str | None) -> tuple[Branch, StoredMessage | None]:
-        """The branch to continue, and the user's message that the new one stands in for."""
+        """The branch to continue, and the user's message that the new one replaces."""
         replaced = None
         if replace_from is None:
-            branch = self.store.current_branch(conversation_id)
+            branch = self.store.current_branch(conversation_id, self._host_name)
         else:
             replaced = next(m for m in self.store.ancestry(conversation_id, replace_from) if m.role == "user")
-            branch = self.store.branch_to(conversation_id, replaced.parent_id)
+            branch = self.store.branch_to(conversation_id, self._host_name, replaced.parent_id)
         branch.folder = str(self.workspace.roots[0]) if self.workspace.roots else None
         return branch, replaced
 
-    def _turn(
-        self,
-        params: PreviewParams,
-        branch: Branch,
-        replaced: StoredMessage | None,
-        model: ModelFacts,
-        relay: EventRelay,
-    ) -> Turn:
-        turn = Turn(
-            conversation_id=branch.conversation_id,
-            text=replaced.text if replaced and not params.text.strip() else params.text,
-            workspace=self.workspace,
-            client=self.client,
-            model=model,
-            warn=relay.warn,
-            memory=branch.memory(),
-            scopes=set(params.scopes or ()),
-            manual_rules=list(params.rules or ()),
-            skills=list(params.skills or ()),
-        )
-        if replaced and replaced.memory and params.files is None:
-            turn.memory.quoted_roots = list(dict.fromkeys([*turn.memory.quoted_roots, *replaced.memory.quoted_roots]))
-        return turn
-
-    async def _user_message(self, params: PreviewParams, replaced: StoredMessage | None, turn: Turn) -> StoredMessage:
+    def _user_message(
+        self, params: PreviewParams, replaced: StoredMessage | None
+    ) -> tuple[StoredMessage, list[Notice]]:
         """An edit or a retry keeps the old message's files and images, unless it names its own."""
-        message = StoredMessage(role="user", text=turn.text, images=params.images or None)
+        text = replaced.text if replaced and not params.text.strip() else params.text
+        message, notices = StoredMessage(role="user", text=text, images=params.images or None), list[Notice]()
         if replaced and params.images is None:
             message.images = replaced.images
         if replaced and params.files is None:
             message.files, message.attachments = replaced.files, replaced.attachments
+            if replaced.attachments and replaced.memory:
+                message.memory = Footprint(quoted_roots=replaced.memory.quoted_roots)
         elif params.files:
-            message.files = [file.uri for file in params.files]
-            message.attachments = attach(params.files, turn) or None
-        turn.files += filter(None, map(path_of, message.files or ()))
-        if turn.text.startswith("/"):
-            message.expansion = await self.skills.expand(turn) or await self.mcp_servers.expand(turn)
-        return message
+            blocks, notices = attach(params.files, self.workspace, self.client)
+            message.files, message.attachments = [file.uri for file in params.files], blocks or None
+        if message.files:
+            paths = filter(None, map(path_of, message.files))
+            message.memory = Footprint.of_files(paths, self.workspace) | message.memory
+        return message, notices
 
-    async def _assemble(self, turn: Turn, provider: Provider) -> Prompt:
-        personal = personal_prompt.contribute(self.personal_rules, turn, self.skills.scopes)
-        project = await self.project_rules.contribute(turn)
-        skills = await self.skills.contribute(turn)
-        meta = None
-        if personal.rules:
-            entry = personal.receipt[0]
-            meta = RulesMeta(length=entry.length, source=Path(entry.path or "").name, sha256=entry.sha256)
-        return Prompt(
-            policy=None if provider.kind == "backend" else load_policy(self.home.path),
-            rules_enabled=personal.enabled,
-            personal_rules=personal.rules,
-            rules_meta=meta,
-            sections=[*personal.sections, *project.sections, *skills.sections],
-            tools=await self.tools.offer(turn),
-            local_date=describe_day(datetime.now(self.home.settings().timezone)),
-            receipt=[*personal.receipt, *project.receipt, *skills.receipt],
-        )
+    def _recall_attempts(self, conversation_id: str, replaced: StoredMessage, message: StoredMessage) -> None:
+        """What the replaced turn changed stays changed, and the model must not do it twice."""
+        done, seen = list(replaced.earlier_calls or ()), replaced.memory or NOTHING
+        calls: dict[str, ToolCall] = {}
+        for later in self.store.rest_of_turn(conversation_id, replaced.id):
+            calls |= {call.id: real_call(call) for call in later.tool_calls or ()}
+            seen |= later.memory
+            if later.had_effect and not later.is_error:
+                result = ToolResult(text=later.text, data=later.data)
+                done.append(EarlierCall(call=calls[later.tool_call_id or ""], result=result))
+        if done:
+            # Their arguments may quote whatever that turn had read.
+            quoted = Footprint(quoted_roots=seen.quoted_roots, read_records=seen.read_records)
+            message.earlier_calls, message.memory = done, quoted | message.memory
+
+
+def _expanded(opening: Opening, expansion: Expansion) -> Opening:
+    context, message = opening.context, opening.message
+    skills = (*context.skills, *filter(None, [expansion.skill]))
+    return replace(
+        opening,
+        context=replace(context, skills=skills, named_tools=expansion.named_tools),
+        message=message.changed(expansion=expansion.text, memory=expansion.footprint | message.memory),
+    )

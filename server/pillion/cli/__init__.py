@@ -9,7 +9,6 @@ import importlib
 import io
 import os
 import sys
-from types import ModuleType
 
 from pillion.core.errors import PillionError
 from pillion.core.language import speaking, system_locale
@@ -35,7 +34,8 @@ _STARTING_THRESHOLDS, _RUNNING_THRESHOLDS = (3000, 10**6, 10**6), (3000, 10, 10)
 
 def main() -> None:
     gc.set_threshold(*_STARTING_THRESHOLDS)
-    _leave_out_library_extras()
+    # A plugin of pydantic would see every message.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _use_utf8_in_pipes()
     try:
         with speaking(system_locale()):
@@ -73,17 +73,6 @@ def _run(words: list[str]) -> int:
     gc.set_threshold(*_RUNNING_THRESHOLDS)
     status: int = module.run(arguments)
     return status
-
-
-def _leave_out_library_extras() -> None:
-    # httpx would load its own command line, with click and rich, wherever those are installed.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # A plugin of pydantic would see every message.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    # Even switched off, their loader imports importlib.metadata: 0.6 MiB.
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader)["get_plugins"] = tuple
-    sys.modules.setdefault(loader.__name__, loader)
 
 
 def _use_utf8_in_pipes() -> None:

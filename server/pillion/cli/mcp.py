@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable
 
 from pillion.app.session import Session
 from pillion.cli.terminal import in_session, print_json, print_table, printable, warn
-from pillion.commands import mcp, parse, tools
+from pillion.commands import mcp, tools
 from pillion.core.errors import InvalidInput, NotConfigured
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion.tools.mcp.config_file import no_such_server
 from pillion_protocol.base import Empty
@@ -75,7 +76,7 @@ def _target(server: McpServer) -> str:
 
 async def _settled(session: Session, name: str | None) -> list[McpServer]:
     """Starts the named server, or all, and waits for the outcome."""
-    session.mcp_servers.read()
+    await session.mcp_servers.read()
     await session.mcp_servers.active.settle(name)
     listing = await mcp.list_mcp_servers(session, Empty())
     if not (servers := [server for server in listing.servers if name in (None, server.name)]) and name:
@@ -183,7 +184,7 @@ async def _restart(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def _logout(session: Session, arguments: argparse.Namespace) -> None:
-    session.mcp_servers.read()
+    await session.mcp_servers.read()
     await session.mcp_servers.active.sign_out(arguments.name)
     _say(tr("Signed out of {name}.", name=arguments.name))
 

@@ -11,11 +11,11 @@ from pillion.app.session import Session
 from pillion.cli import rules_project
 from pillion.cli.editor import edit_file
 from pillion.cli.terminal import in_session, print_json, print_table, printable, warn
-from pillion.commands import parse
 from pillion.commands import rules as commands
 from pillion.core.errors import InvalidInput, NotFound
 from pillion.core.files import MAX_TEXT_BYTES, decode_text, no_such_file, read_text, unreadable
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion_protocol.rules import (
     DiffRulesParams,
     RevisionParams,
@@ -124,9 +124,9 @@ async def _set(session: Session, arguments: argparse.Namespace) -> int:
 
 async def _edit(session: Session, arguments: argparse.Namespace) -> int:
     personal = session.app.personal_rules
-    # Reading puts the text as it stands into the history.
-    personal.get(arguments.scope)
+    personal.note_hand_edits()
     edit_file(personal.ensure_file(arguments.scope))
+    personal.note_hand_edits()
     return _report(session, personal.get(arguments.scope))
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from pillion.app.session import Session
 from pillion.cli.editor import edit_file
 from pillion.cli.terminal import print_json, print_table, printable, warn
-from pillion.commands import parse, project_rules
+from pillion.commands import project_rules
 from pillion.commands.chat import preview_request
 from pillion.commands.project_rules import check_rules
 from pillion.core.files import read_text
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
 from pillion_protocol.chat import PreviewParams

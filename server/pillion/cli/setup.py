@@ -7,10 +7,10 @@ from typing import get_args
 
 from pillion.app.session import Session
 from pillion.cli.terminal import in_session, print_table, printable, warn
-from pillion.commands import parse
 from pillion.commands.settings import get_settings, list_models, remove_provider, save_provider
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.providers.config import ENVIRONMENT, LOCAL
 from pillion.providers.local import embedded
 from pillion.providers.presets import PRESETS

@@ -4,9 +4,9 @@ import argparse
 
 from pillion.app.session import Session
 from pillion.cli.terminal import in_session, print_json, print_table, printable, warn
-from pillion.commands import parse
 from pillion.commands import skills as commands
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion_protocol.base import Empty
 from pillion_protocol.skills import ImportSkillsParams, Skill, SkillId, ToggleSkillParams

@@ -1,67 +1,58 @@
-"""The one table of commands that every host serves.
+"""The commands that every host serves.
 
-A command is `async def name(session, params: ParamsModel) -> ResultModel` in the module named here. Its annotations
-and docstring are its public definition. A module is imported when one of its commands is first called.
+A command is `async def name(session, params: ParamsModel) -> ResultModel` in a module here. Its annotations and
+docstring are its public definition. `scripts/generate` lists them, so a module is imported only when it is called.
 """
 
+import asyncio
+import functools
 import importlib
-import re
-from collections.abc import Awaitable, Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, NamedTuple, TypeVar
 
-from pillion.core.errors import InvalidInput, describe_invalid
-from pillion.core.language import speaking, tr
+from pydantic.alias_generators import to_snake
 
-if TYPE_CHECKING:
-    from pillion.app.session import Session
-    from pillion_protocol.base import Json, Model
+from pillion.app.session import Session
+from pillion.commands.generated import METHODS
+from pillion.core.language import speaking
+from pillion.core.params import parse
+from pillion_protocol.base import Json, Model
 
-ModelT = TypeVar("ModelT", bound="Model")
-
-SUBJECTS = {
-    "chat": "sendMessage previewRequest cancelTurn",
-    "conversations": "listConversations getConversation selectBranch exportConversation deleteConversation",
-    "rules": "getRules saveRules toggleRules openRulesFile listScopes listRuleHistory diffRules restoreRules",
-    "project_rules": "listRules checkRules openPrivateRules listRuleTemplates applyRuleTemplate",
-    "sync": "syncRules getSyncState setSync resolveSyncConflict eraseSyncedRules",
-    "tools": "listTools callTool registerTools listApprovals revokeApproval getWorkspace trustWorkspace",
-    "mcp": "listMcpServers saveMcpServer removeMcpServer restartMcpServer importMcpServers",
-    "skills": "listSkills getSkill saveSkill toggleSkill importSkills updateSkill removeSkill listSlashCommands",
-    "settings": "getSettings saveProvider removeProvider saveSetting listModels checkSetup",
-}
-METHODS = {method: subject for subject, methods in SUBJECTS.items() for method in methods.split()}
+ParamsT = TypeVar("ParamsT", bound=Model)
+ResultT = TypeVar("ResultT", bound=Model)
 
 
 class Command(NamedTuple):
-    handler: Callable[["Session", Any], Awaitable["Model"]]
-    params: type["Model"]
-    result: type["Model"]
+    handler: Callable[[Session, Any], Awaitable[Model]]
+    params: type[Model]
+    result: type[Model]
 
 
-def python_name(method: str) -> str:
-    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", method)
+_loaded: dict[str, Command] = {}
 
 
-@cache
-def command(method: str) -> Command:
-    handler = getattr(importlib.import_module(f"{__name__}.{METHODS[method]}"), python_name(method))
+def load(subject: str, method: str) -> Command:
+    handler = getattr(importlib.import_module(f"{__name__}.{subject}"), to_snake(method))
     return Command(handler, handler.__annotations__["params"], handler.__annotations__["return"])
 
 
-async def run(session: "Session", method: str, params: object = None) -> "Json":
+async def run(session: Session, method: str, params: object = None) -> Json:
     """From a wire's params to its result. Raises PillionError."""
-    found = command(method)
+    async with session.order.admit():
+        if method not in _loaded:
+            _loaded[method] = await asyncio.to_thread(load, METHODS[method], method)
+    command = _loaded[method]
     with speaking(session.locale):
-        return (await found.handler(session, parse(found.params, params))).to_wire()
+        return (await command.handler(session, parse(command.params, params, extra="forbid"))).to_wire()
 
 
-def parse(model: type[ModelT], params: object) -> ModelT:
-    from pydantic import ValidationError
+def blocking(
+    work: Callable[[Session, ParamsT], ResultT],
+) -> Callable[[Session, ParamsT], Coroutine[Any, Any, ResultT]]:
+    """Makes a command of a plain function, which may wait for a disk or a lock."""
 
-    try:
-        # Lua and Emacs Lisp write an empty object as an empty list.
-        return model.model_validate({} if params is None or params == [] else params)
-    except ValidationError as error:
-        faults = describe_invalid(error)
-        raise InvalidInput(tr("Invalid params. {faults}.", faults=faults)) from None
+    @functools.wraps(work)
+    async def command(session: Session, params: ParamsT) -> ResultT:
+        return await session.order.run(work, session, params)
+
+    return command

@@ -21,24 +21,24 @@ from pillion_protocol.mcp import (
 )
 
 
-def _configured(session: Session, name: str) -> Configured | None:
-    session.mcp_servers.read()
+async def _configured(session: Session, name: str) -> Configured | None:
+    await session.mcp_servers.read()
     return session.mcp_servers.active.configured.get(name)
 
 
 async def list_mcp_servers(session: Session, params: Empty) -> McpServerList:
     """Each server and its status. `mcpServersChanged` carries the same when it changes."""
     # A host that stays up starts servers as soon as they are known. A short command starts those that it needs.
-    if session.app.changes:
-        session.mcp_servers.refresh()
+    if session.app.is_watching:
+        await session.mcp_servers.refresh()
     else:
-        session.mcp_servers.read()
+        await session.mcp_servers.read()
     return session.mcp_servers.active.describe()
 
 
 async def save_mcp_server(session: Session, params: SaveMcpServerParams) -> McpServerList:
     """Add a server to `mcp.json`, or change one. A workspace's server can only be switched."""
-    known = _configured(session, params.name)
+    known = await _configured(session, params.name)
     if known is None or known.origin == "home" or params.command or params.url:
         config_file.save_server(session.home, params)
     elif known.origin == "workspace" and params.to_wire().keys() == {"name", "enabled"}:
@@ -50,7 +50,7 @@ async def save_mcp_server(session: Session, params: SaveMcpServerParams) -> McpS
 
 async def remove_mcp_server(session: Session, params: McpServerName) -> McpServerList:
     """Stop a server and remove it from `mcp.json`."""
-    if (known := _configured(session, params.name)) and known.origin != "home":
+    if (known := await _configured(session, params.name)) and known.origin != "home":
         raise _not_ours(known)
     config_file.remove_server(session.home, params.name)
     return await list_mcp_servers(session, Empty())
@@ -63,7 +63,7 @@ def _not_ours(server: Configured) -> InvalidInput:
 
 async def restart_mcp_server(session: Session, params: RestartMcpServerParams) -> McpServerList:
     """Stop a server and start it again. For one that needs a sign-in, this opens the browser."""
-    if _configured(session, params.name) is None:
+    if await _configured(session, params.name) is None:
         raise config_file.no_such_server(params.name)
     session.mcp_servers.active.restart(params.name, params.sign_in)
     return await list_mcp_servers(session, Empty())

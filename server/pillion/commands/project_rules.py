@@ -1,6 +1,9 @@
 """Project rules and templates."""
 
+import asyncio
+
 from pillion.app.session import Session
+from pillion.commands import blocking
 from pillion.rules.inspection import RuleInspector
 from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
@@ -21,12 +24,12 @@ def _inspector(session: Session) -> RuleInspector:
 
 async def list_rules(session: Session, params: Empty) -> RuleList:
     """The personal rules, the scoped prompts that have a file, and every rule file of the workspace."""
-    return RuleList(rules=[info for info, _ in await _inspector(session).all(try_globs=False)])
+    return RuleList(rules=[info for info, _ in await asyncio.to_thread(_inspector(session).all, try_globs=False)])
 
 
 async def check_rules(session: Session, params: Empty) -> RuleProblems:
     """The problems of all rule files, as the editor's diagnostics show them: also globs that match no file."""
-    reviewed = await _inspector(session).all(try_globs=True)
+    reviewed = await asyncio.to_thread(_inspector(session).all, try_globs=True)
     return RuleProblems(
         problems=[RuleProblem(path=info.path, **each._asdict()) for info, problems in reviewed for each in problems]
     )
@@ -34,17 +37,19 @@ async def check_rules(session: Session, params: Empty) -> RuleProblems:
 
 async def open_private_rules(session: Session, params: PrivateRulesParams) -> RulesFile:
     """Create the user's private rules for this project, in home, and ask the editor to show them."""
-    path = session.project_rules.ensure_private_file(params.uri)
+    path = await session.order.run(session.project_rules.ensure_private_file, params.uri)
     return RulesFile(path=str(path), shown=await session.client.show(path.as_uri()))
 
 
-async def list_rule_templates(session: Session, params: Empty) -> RuleTemplateList:
+@blocking
+def list_rule_templates(session: Session, params: Empty) -> RuleTemplateList:
     """Ready-made rules in English and Chinese, those in the client's language first."""
     return RuleTemplateList(templates=all_templates())
 
 
 async def apply_rule_template(session: Session, params: ApplyTemplateParams) -> Rules:
     """Add a template to the end of the rules."""
-    rules = session.app.personal_rules.append(find_template(params.id).content, params.scope)
-    session.app.announce_changes()
+    personal = session.app.personal_rules
+    rules = await session.order.run(lambda: personal.append(find_template(params.id).content, params.scope))
+    await session.app.announce_changes()
     return rules

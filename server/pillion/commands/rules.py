@@ -1,9 +1,12 @@
 """The personal rules and scoped prompts."""
 
+import asyncio
+
 from pillion.app.session import Session
+from pillion.commands import blocking
+from pillion.core.diffs import unified_diff
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
-from pillion.core.text import unified_diff
 from pillion.core.workspace import path_of
 from pillion.rules.scopes import BUILT_IN, check_name
 from pillion_protocol.base import Empty
@@ -22,15 +25,19 @@ from pillion_protocol.rules import (
 )
 
 
-async def get_rules(session: Session, params: ScopeParams) -> Rules:
-    """The text and state of the personal rules, or of one scope."""
+@blocking
+def get_rules(session: Session, params: ScopeParams) -> Rules:
+    """The text and state of the personal rules, or of one scope. A missing rules file is made, empty."""
+    session.app.personal_rules.create_if_missing()
     return session.app.personal_rules.get(params.scope)
 
 
 async def save_rules(session: Session, params: SaveRulesParams) -> Rules:
     """Replace the text. A new scope's name creates that scope. A refused save changes nothing."""
-    rules = session.app.personal_rules.save(params.content, params.scope, params.expected_revision)
-    session.app.announce_changes()
+    rules = await session.order.run(
+        session.app.personal_rules.save, params.content, params.scope, params.expected_revision
+    )
+    await session.app.announce_changes()
     return rules
 
 
@@ -42,21 +49,22 @@ async def toggle_rules(session: Session, params: ToggleRulesParams) -> Rules:
             raise InvalidInput(tr("Give a scope or a path, not both."))
         # `listRules` gives the personal files by path too.
         path = path_of(params.path)
-        scope = session.app.personal_rules.scope_at(path) if path else None
+        scope = await asyncio.to_thread(session.app.personal_rules.scope_at, path) if path else None
         if scope is None:
-            return await session.project_rules.toggle(params.path, params.enabled)
-    rules = session.app.personal_rules.toggle(scope, params.enabled)
-    session.app.announce_changes()
+            return await session.order.run(session.project_rules.toggle, params.path, params.enabled)
+    rules = await session.order.run(session.app.personal_rules.toggle, scope, params.enabled)
+    await session.app.announce_changes()
     return rules
 
 
 async def open_rules_file(session: Session, params: ScopeParams) -> RulesFile:
     """Create the file if it is missing, and ask the editor to show it."""
-    path = session.app.personal_rules.ensure_file(params.scope)
+    path = await session.order.run(session.app.personal_rules.ensure_file, params.scope)
     return RulesFile(path=str(path), shown=await session.client.show(path.as_uri()))
 
 
-async def list_scopes(session: Session, params: Empty) -> ScopeList:
+@blocking
+def list_scopes(session: Session, params: Empty) -> ScopeList:
     """The built-in scopes, `global` first, and the user's own."""
     scopes, off = session.app.personal_rules.scopes(), session.app.personal_rules.switched_off()
     definitions = {name: scopes.definition(name) for name in scopes.names()}
@@ -74,13 +82,16 @@ async def list_scopes(session: Session, params: Empty) -> ScopeList:
     )
 
 
-async def list_rule_history(session: Session, params: ScopeParams) -> RuleHistory:
+@blocking
+def list_rule_history(session: Session, params: ScopeParams) -> RuleHistory:
     """Every version seen, hand edits included, newest first."""
     personal = session.app.personal_rules
+    personal.note_hand_edits()
     return RuleHistory(versions=personal.history.versions(personal.get(params.scope).scope))
 
 
-async def diff_rules(session: Session, params: DiffRulesParams) -> RulesDiff:
+@blocking
+def diff_rules(session: Session, params: DiffRulesParams) -> RulesDiff:
     """A stored version's text, and how another version differs from it."""
     personal = session.app.personal_rules
     current = personal.get(params.scope)
@@ -91,5 +102,6 @@ async def diff_rules(session: Session, params: DiffRulesParams) -> RulesDiff:
 
 async def restore_rules(session: Session, params: RevisionParams) -> Rules:
     """Save a stored version again. The text that it replaces stays in the history."""
-    content = session.app.personal_rules.history.content(check_name(params.scope), params.revision)
+    personal, scope = session.app.personal_rules, check_name(params.scope)
+    content = await asyncio.to_thread(lambda: personal.history.content(scope, params.revision))
     return await save_rules(session, SaveRulesParams(scope=params.scope, content=content))

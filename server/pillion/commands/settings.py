@@ -61,10 +61,10 @@ async def save_setting(session: Session, params: SaveSettingParams) -> SettingsI
             table[key] = params.value
 
     try:
-        session.home.edit_settings(edit, lambda settings: check_settings(settings, steps[0]))
+        await session.order.run(session.home.edit_settings, edit, lambda settings: check_settings(settings, steps[0]))
     except NotConfigured as error:
         raise InvalidInput(tr("Nothing was saved. {error}", error=error)) from None
-    session.app.announce_changes()
+    await session.app.announce_changes()
     return await get_settings(session, Empty())
 
 

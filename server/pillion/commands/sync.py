@@ -8,7 +8,7 @@ from pillion_protocol.sync import ResolveSyncConflictParams, SetSyncParams, Sync
 async def sync_rules(session: Session, params: Empty) -> SyncState:
     """Sync once."""
     await session.app.sync.sync()
-    return _announced(session)
+    return await _announced(session)
 
 
 async def get_sync_state(session: Session, params: Empty) -> SyncState:
@@ -19,13 +19,13 @@ async def get_sync_state(session: Session, params: Empty) -> SyncState:
 async def set_sync(session: Session, params: SetSyncParams) -> SyncState:
     """Turn automatic sync on, which also syncs now, or off."""
     await session.app.sync.set_automatic(params.automatic)
-    return _announced(session)
+    return await _announced(session)
 
 
 async def resolve_sync_conflict(session: Session, params: ResolveSyncConflictParams) -> SyncState:
     """Keep one side of a conflict. The other stays in the history."""
     await session.app.sync.resolve(params.scope, params.keep)
-    return _announced(session)
+    return await _announced(session)
 
 
 async def erase_synced_rules(session: Session, params: Empty) -> SyncState:
@@ -34,6 +34,6 @@ async def erase_synced_rules(session: Session, params: Empty) -> SyncState:
     return session.app.sync.state()
 
 
-def _announced(session: Session) -> SyncState:
-    session.app.announce_changes()
+async def _announced(session: Session) -> SyncState:
+    await session.app.announce_changes()
     return session.app.sync.state()

@@ -1,6 +1,9 @@
 """Tools, approvals and trust."""
 
+import asyncio
+
 from pillion.app.session import Session
+from pillion.commands import blocking
 from pillion.core.errors import NotFound
 from pillion.core.language import tr
 from pillion.core.workspace import path_of
@@ -22,36 +25,40 @@ from pillion_protocol.tools import (
 
 async def list_tools(session: Session, params: Empty) -> ToolList:
     """Every tool, from every source."""
+    await session.tools.update()
+    inventory = await asyncio.to_thread(session.tools.inventory)
     tools = [
         ToolInfo(name=tool.name, source=tool.source, description=tool.description, input_schema=tool.input_schema)
-        for tool in session.tools.all().values()
+        for tool in inventory.all.values()
     ]
-    return ToolList(tools=tools, problems=session.tools.problems())
+    return ToolList(tools=tools, problems=list(inventory.problems))
 
 
 async def call_tool(session: Session, params: CallToolParams) -> ToolResult:
     """Run a tool as the user's own call, which asks for no approval."""
-    return await session.tools.call(params.name, params.arguments)
+    return await session.tool_calls.call(params.name, params.arguments)
 
 
 async def register_tools(session: Session, params: RegisterToolsParams) -> ToolList:
     """Replace this client's own tools. The sidecar calls them with `runClientTool`."""
-    session.tools.register(params.tools)
+    await session.order.run(session.tools.register, params.tools)
     return await list_tools(session, Empty())
 
 
-async def list_approvals(session: Session, params: Empty) -> ApprovalList:
+@blocking
+def list_approvals(session: Session, params: Empty) -> ApprovalList:
     """The tools that were allowed with `always`."""
-    return ApprovalList(approvals=session.tools.approvals.remembered())
+    return ApprovalList(approvals=session.approvals.remembered())
 
 
 async def revoke_approval(session: Session, params: RevokeApprovalParams) -> ApprovalList:
     """Make a tool ask again."""
-    session.tools.approvals.revoke(params.name, params.workspace)
+    await session.order.run(session.approvals.revoke, params.name, params.workspace)
     return await list_approvals(session, Empty())
 
 
-async def get_workspace(session: Session, params: Empty) -> WorkspaceInfo:
+@blocking
+def get_workspace(session: Session, params: Empty) -> WorkspaceInfo:
     """The workspace's folders, and whether each is trusted."""
     folders = []
     for root in session.workspace.roots:
@@ -73,7 +80,11 @@ async def trust_workspace(session: Session, params: TrustWorkspaceParams) -> Wor
         roots = tuple(root for root in roots if path and root == path.resolve())
         if not roots:
             raise NotFound(tr("{uri} is not a folder of this workspace.", uri=params.uri))
-    for root in roots:
-        Runnables.read(root).set_trust(session.home, params.trusted)
-    session.mcp_servers.read()
+
+    def store() -> None:
+        for root in roots:
+            Runnables.read(root).set_trust(session.home, params.trusted)
+
+    await session.order.run(store)
+    await session.mcp_servers.read()
     return await get_workspace(session, Empty())

@@ -5,11 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pillion.core.footprint import Footprint
 from pillion.core.language import tr
+from pillion.core.profile import ModelProfile
 from pillion.core.ranking import rank
 from pillion.core.text import one_line, size_of
-from pillion.core.turn import Turn
-from pillion_protocol.tools import ToolResult
+from pillion.core.tool import Outcome
+from pillion.core.turn import Notice
 
 _DESCRIPTION_LENGTHS = (1024, 400, 200, 100, 70)
 _MAX_RESULTS = 12
@@ -22,9 +24,9 @@ class Item(NamedTuple):
     description: str
 
 
-def budget(turn: Turn, most: int, share_of_context: float) -> int:
+def budget(profile: ModelProfile, most: int, share_of_context: float) -> int:
     """In bytes, of which a token is taken to hold three."""
-    window = turn.model.context_tokens
+    window = profile.context_tokens
     return min(most, int(window * 3 * share_of_context)) if window else most
 
 
@@ -50,26 +52,22 @@ def fit(items: tuple[Item, ...], room: int, tool: str) -> tuple[str, int]:
     return "\n".join([*lines, rest.format(len(items) - shown)]), shown
 
 
-def look_up(offered: Sequence[tuple[Item, Path | None]], name: str, query: str | None, turn: Turn | None) -> ToolResult:
+def look_up(offered: Sequence[tuple[Item, Path | None]], name: str, query: str | None) -> Outcome:
     """The answer to a query, or to a name that cannot be loaded. Each item comes with the root whose text it is."""
-
     roots = dict(offered)
     found = rank(query or name, list(roots))[:_MAX_RESULTS]
-    for item in found:
-        if turn and (root := roots[item]):
-            turn.quote_workspace(root)
-    listing = "\n".join(_line(item, 300) for item in found) or "Nothing matches. Try other words."
-    if name and not query:
-        return ToolResult(is_error=True, text=f"Nothing of that name can be loaded. The nearest:\n{listing}")
-    return ToolResult(text=listing)
+    text = "\n".join(_line(item, 300) for item in found) or "Nothing matches. Try other words."
+    if is_miss := bool(name and not query):
+        text = f"Nothing of that name can be loaded. The nearest:\n{text}"
+    return Outcome(text, is_error=is_miss, footprint=Footprint.of_roots(roots[item] for item in found))
 
 
-def warn_of_each(turn: Turn, kind: str, messages: Sequence[str]) -> None:
-    """One warning for each broken file, short of a flood."""
-    for message in messages[:_MAX_WARNINGS]:
-        turn.warn(kind, message)
+def some_notices(kind: str, messages: Sequence[str]) -> list[Notice]:
+    """One for each broken file, short of a flood."""
+    notices = [Notice(kind, message) for message in messages[:_MAX_WARNINGS]]
     if (more := len(messages) - _MAX_WARNINGS) > 0:
-        turn.warn(kind, tr("{more} more files have problems.", more=more))
+        notices.append(Notice(kind, tr("{more} more files have problems.", more=more)))
+    return notices
 
 
 def name_some(names: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from pillion.core.errors import NotFound
 from pillion.core.language import tr
 from pillion_protocol.base import Model
-from pillion_protocol.tools import ApproveToolCallParams, Decision
+from pillion_protocol.tools import Approval, ApproveToolCallParams
 
 # Takes the share done, from 0 to 1, and a short note. Call it on the event loop's thread.
 ReportProgress = Callable[[float, str], None]
@@ -25,8 +25,8 @@ class Client:
         """Send one of Pillion's requests, such as `runClientTool`. An error reply raises PillionError."""
         raise NotFound(f"This client does not answer {method}.")
 
-    async def approve(self, call: ApproveToolCallParams) -> Decision:
-        return "deny"
+    async def approve(self, call: ApproveToolCallParams) -> Approval:
+        return Approval(decision="deny")
 
     async def confirm(self, question: str, action: str) -> bool:
         """Ask a question whose `action` button means yes."""

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -73,30 +74,45 @@ def translated(path: Path) -> Iterator[None]:
 
 
 class Database:
+    """For any thread but the event loop's. Each use borrows a connection, so no reader queues behind a writer."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._connection: sqlite3.Connection | None = None
-        self._durable: bool | None = None
+        self._idle: list[sqlite3.Connection] = []
+        self._in_use = threading.local()
 
-    def _open(self) -> sqlite3.Connection:
-        if self._connection is None:
-            self._connection, self._durable = connect(self.path), None
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """Inside a transaction, that transaction's."""
+        if connection := getattr(self._in_use, "connection", None):
+            yield connection
+            return
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = connect(self.path)
             # The system caches the file anyway, and SQLite's own 2 MiB would stay resident.
-            self._connection.execute("PRAGMA cache_size = -128")
-        return self._connection
+            connection.execute("PRAGMA cache_size = -128")
+        self._in_use.connection = connection
+        try:
+            with translated(self.path):
+                yield connection
+        finally:
+            self._in_use.connection = None
+            self._idle.append(connection)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         try:
-            with translated(self.path):
-                return self._open().execute(statement, values).fetchall()
+            with self._connection() as connection:
+                return connection.execute(statement, values).fetchall()
         except WriteFailed:
-            # Even a reader must create the log's index, which a full or read-only disk refuses.
-            # With no log beside it the file is whole, and can be read as it lies.
             log = self.path.with_name(f"{self.path.name}-wal")
             if not os.path.isfile(self.path) or (log.exists() and log.stat().st_size):
                 raise
-        as_it_lies = f"{self.path.as_uri()}?immutable=1"
-        with translated(self.path), contextlib.closing(sqlite3.connect(as_it_lies, uri=True)) as connection:
+        # Even a reader must create the log's index, which a full or read-only disk refuses. With no log beside it
+        # the file is whole, and `immutable` is SQLite's own way to read it there.
+        read_only = f"{self.path.as_uri()}?immutable=1"
+        with translated(self.path), contextlib.closing(sqlite3.connect(read_only, uri=True)) as connection:
             return connection.execute(statement, values).fetchall()
 
     def value(self, statement: str, *values: object) -> Any:
@@ -106,12 +122,9 @@ class Database:
 
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """Never await inside one. Without `durable` it survives a killed process, but maybe not a power cut."""
-        with translated(self.path):
-            connection = self._open()
-            if durable != self._durable:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                self._durable = durable
+        """Without `durable` it survives a killed process, but maybe not a power cut."""
+        with self._connection() as connection:
+            connection.execute("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
@@ -137,6 +150,5 @@ class Database:
         return self.value("SELECT version FROM versions WHERE subject = ?", subject) or 0
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        while self._idle:
+            self._idle.pop().close()

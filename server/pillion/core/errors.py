@@ -11,6 +11,7 @@ PillionError
 ├── Unreadable, WriteFailed
 └── ProviderError
     ├── ContextOverflow, MalformedEvent, RetryableError
+    ├── Unsupported, ImageRejected
     └── StreamInterrupted
 """
 
@@ -78,6 +79,16 @@ class ContextOverflow(ProviderError):
     kind = "contextOverflow"
 
 
+class Unsupported(ProviderError):
+    """The model lacks an ability that the request used: `data["ability"]` is `tools` or `images`."""
+
+    kind = "unsupported"
+
+
+class ImageRejected(ProviderError):
+    """The model takes images, but not one of these."""
+
+
 class StreamInterrupted(ProviderError):
     kind = "streamInterrupted"
 
@@ -130,12 +141,15 @@ class HttpRefusal(PillionError):
         self.headers = headers
 
 
+# pydantic's first message quotes its input, and the second does not say what is wrong.
+_OWN_WORDS = {"union_tag_invalid": "Unknown type", "extra_forbidden": "Unknown field"}
+
+
 def describe_invalid(error: "ValidationError", *prefix: str) -> str:
     """Name the first few bad fields and their faults, without quoting any value."""
     faults = error.errors(include_url=False, include_input=False)[:5]
     return "; ".join(
         f"{'.'.join(str(step)[:64] for step in (*prefix, *fault['loc'])) or 'value'}: "
-        # This one message of pydantic quotes its input.
-        + ("Unknown type" if fault["type"] == "union_tag_invalid" else fault["msg"])
+        + _OWN_WORDS.get(fault["type"], fault["msg"])
         for fault in faults
     )

@@ -25,9 +25,12 @@ def find_home(offered: str | None = None) -> Path:
 
 
 class Home:
+    """Its files, locks and database all block, so the event loop reaches them through a thread."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config_path = path / "config.toml"
+        self.state = Database(path / "state.db")
         self._settings: Settings | None = None
         # A home that cannot be made or closed to others is reported by the first write that needs it.
         with contextlib.suppress(OSError):
@@ -38,9 +41,9 @@ class Home:
     def settings(self) -> Settings:
         """Reads the file every time, so that an edit counts at once."""
         text = read_config(self.config_path)
-        if self._settings is None or self._settings.text != text:
-            self._settings = Settings(self.config_path, text)
-        return self._settings
+        if (settings := self._settings) is None or settings.text != text:
+            settings = self._settings = Settings(self.config_path, text)
+        return settings
 
     def edit_settings(self, edit: ConfigEdit, check: Callable[[Settings], object]) -> None:
         """Change config.toml and keep its comments. Nothing is written if `check` raises on the result."""
@@ -54,17 +57,12 @@ class Home:
             write_atomic(self.config_path, text.encode())
 
     @cached_property
-    def state(self) -> Database:
-        """state.db, for use on the event loop's thread only."""
-        return Database(self.path / "state.db")
-
-    @cached_property
     def preferences(self) -> Preferences:
         return Preferences(self.state)
 
     @contextlib.contextmanager
     def lock(self, name: str, wait: float = BUSY_SECONDS) -> Iterator[None]:
-        """Exclusive across processes, and let go when its process dies. Waiting blocks the thread."""
+        """Exclusive across processes, and let go when its process dies."""
         import filelock
 
         path = self.path / "locks" / name
@@ -85,5 +83,4 @@ class Home:
             lock.release()
 
     def close(self) -> None:
-        if "state" in self.__dict__:
-            self.state.close()
+        self.state.close()

@@ -1,5 +1,6 @@
 """Logs hold lengths, hashes and names, never the text of a rule, message or record, and never a key."""
 
+import asyncio
 import contextlib
 import logging
 import os
@@ -20,11 +21,19 @@ class _HomeLog(logging.Handler):
         self._path = path
 
     def emit(self, record: logging.LogRecord) -> None:
+        line = f"{self.format(record)}\n".encode(errors="replace")
+        try:
+            asyncio.get_running_loop().run_in_executor(None, self._write, line)
+        except RuntimeError:
+            # No event loop runs on this thread, or it is closing.
+            self._write(line)
+
+    def _write(self, line: bytes) -> None:
         # A full disk must not fail the work that is being logged.
         with contextlib.suppress(OSError):
             create_private_file(self._path)
             with open(self._path, "ab", buffering=0) as file:
-                file.write(f"{self.format(record)}\n".encode(errors="replace"))
+                file.write(line)
                 full = file.tell() > MAX_LOG_BYTES
             if full:
                 os.replace(self._path, self._path.with_suffix(".log.1"))

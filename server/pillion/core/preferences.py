@@ -1,10 +1,13 @@
 """Small choices that a person makes by a click: switches, trust, approvals. They live in state.db."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from pillion.core.database import Database
 
+# By topic, then by key.
+Switches = Mapping[str, Mapping[str, bool]]
 MIGRATIONS = [
     ["CREATE TABLE preferences (topic TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (topic, key)) WITHOUT ROWID"],
 ]
@@ -22,6 +25,13 @@ class Preferences:
     def all(self, topic: str) -> dict[str, Any]:
         rows = self._database.rows("SELECT key, value FROM preferences WHERE topic = ?", topic)
         return {key: json.loads(value) for key, value in rows}
+
+    def switches(self) -> Switches:
+        """Every topic whose name ends in `switch`, in one read."""
+        found: dict[str, dict[str, bool]] = {}
+        for topic, key, value in self._database.rows("SELECT * FROM preferences WHERE topic LIKE '%switch'"):
+            found.setdefault(topic, {})[key] = json.loads(value)
+        return found
 
     def set(self, topic: str, key: str, value: Any) -> None:
         with self._database.transaction() as connection:

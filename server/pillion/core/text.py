@@ -1,7 +1,9 @@
 """Small facts about text that several subjects need."""
 
+import difflib
 import hashlib
 import re
+from collections.abc import Iterable
 
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\ud800-\udfff]")
 _BACKTICKS = re.compile("`{3,}")
@@ -51,10 +53,6 @@ def estimate_tokens(text: str) -> int:
     return size_of(text) // 3
 
 
-def unified_diff(old: str, new: str, old_name: str, new_name: str) -> str:
-    import difflib
-
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(lines_with_ends(old), lines_with_ends(new), old_name, new_name)
-    )
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=0.7)
+    return f" (did you mean {close[0]}?)" if close else ""

@@ -1,77 +1,116 @@
-"""What the sources of a prompt and the tools know about the turn in hand, and what they give back."""
+"""The values of a turn. All are frozen: each step reads those before it, and returns its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pydantic import Field
+from typing import NamedTuple
 
 from pillion.core.client import Client
+from pillion.core.footprint import NOTHING, Footprint
+from pillion.core.preferences import Switches
+from pillion.core.profile import ModelProfile
+from pillion.core.settings import Settings
 from pillion.core.workspace import Workspace
-from pillion_protocol.base import Model
-from pillion_protocol.dialog import Section
+from pillion_protocol.chat import ContextItem, Host, Mode
+from pillion_protocol.dialog import Effort, Section, ToolCall
 from pillion_protocol.receipt import ReceiptEntry
+from pillion_protocol.tools import ToolResult
 
 
-class ConversationMemory(Model):
-    """Stored with each message, so it follows the branch and outlives a restart and a summary."""
+class Notice(NamedTuple):
+    """A warning for the person, who hears each one once in a turn."""
 
-    loaded_rules: list[str] = Field(default_factory=list)
-    loaded_skills: list[str] = Field(default_factory=list)
-    found_tools: list[str] = Field(default_factory=list)
-    quoted_roots: list[str] = Field(default_factory=list, description="Workspace roots whose text the model saw.")
-    read_records: bool = False
-
-    def absorb(self, other: "ConversationMemory") -> None:
-        self.read_records |= other.read_records
-        for name in ("loaded_rules", "loaded_skills", "found_tools", "quoted_roots"):
-            setattr(self, name, list(dict.fromkeys([*getattr(self, name), *getattr(other, name)])))
+    kind: str
+    message: str
 
 
 @dataclass(frozen=True)
-class ModelFacts:
-    provider: str
-    # The base URL, by which a consent is remembered.
-    address: str
-    on_this_machine: bool
-    # The embedded stand-in, whose tool calls cannot be relied on.
-    weak: bool = False
-    context_tokens: int | None = None
+class TurnContext:
+    """What the client asked for."""
 
-
-@dataclass
-class Turn:
     conversation_id: str
+    turn_id: str
     text: str
     workspace: Workspace
     client: Client
-    model: ModelFacts
-    # Takes a kind and a message. The user hears each message once in a turn.
-    warn: Callable[[str, str], None]
-    memory: ConversationMemory = field(default_factory=ConversationMemory)
-    # The client's, then completed before each round with those that `files` imply and that scopes include.
-    scopes: set[str] = field(default_factory=set)
-    # Attached by the client or touched by a tool. Glob rules match these.
-    files: list[Path] = field(default_factory=list)
-    manual_rules: list[str] = field(default_factory=list)
-    skills: list[str] = field(default_factory=list)
-    # The tools that applied skills need. They are offered first when not all tools fit.
-    wanted_tools: list[str] = field(default_factory=list)
-    # For a tool's own notes during this turn, keyed by its subject.
-    scratch: dict[str, object] = field(default_factory=dict)
+    host: Host | None = None
+    mode: Mode = "ask"
+    effort: Effort | None = None
+    scopes: frozenset[str] = frozenset()
+    manual_rules: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    instructions: str | None = None
+    host_context: tuple[ContextItem, ...] = ()
+    # None leaves all tools in reach.
+    tool_patterns: tuple[str, ...] | None = None
+    # Those that the prompt of a slash command names.
+    named_tools: tuple[str, ...] = ()
 
-    def quote_workspace(self, root: Path) -> None:
-        """Note that text from this workspace root is going to the model."""
-        if str(root) not in self.memory.quoted_roots:
-            self.memory.quoted_roots.append(str(root))
+
+@dataclass(frozen=True)
+class Snapshot:
+    """How things stand at one request."""
+
+    profile: ModelProfile
+    settings: Settings
+    switches: Switches
+    # Every spelling of the tools that the model may call.
+    tool_names: Collection[str]
+    footprint: Footprint
+
+    def switched(self, topic: str) -> Mapping[str, bool]:
+        return self.switches.get(topic, {})
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one stage adds to a request, with a receipt entry for everything that it considered."""
+
+    sections: Sequence[Section] = ()
+    receipt: Sequence[ReceiptEntry] = ()
+    notices: Sequence[Notice] = ()
+    # The workspace roots whose text is in the sections.
+    roots: Collection[Path] = ()
+    # Offered first when not all tools fit.
+    wanted_tools: Sequence[str] = ()
+    # They have nothing to work on, so offering them would only make the request larger.
+    idle_tools: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """What a slash command stands for. Without a text, the model reads the message as it was typed."""
+
+    text: str | None
+    skill: str | None = None
+    named_tools: tuple[str, ...] = ()
+    footprint: Footprint = field(default_factory=lambda: NOTHING)
+
+
+class DoneCall(NamedTuple):
+    call: ToolCall
+    result: ToolResult
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a tool knows about the model's call of it."""
+
+    context: TurnContext
+    snapshot: Snapshot
+    # Those that the client picked or that the conversation's files imply.
+    scopes: Collection[str]
+    call_id: str
+    # The calls that succeeded earlier in this turn, and in the attempts that it is a retry of.
+    earlier: Sequence[DoneCall]
+    # Shows more output of a call that is still running. Call it on the event loop's thread.
+    show_output: Callable[[str], None]
+
+    @property
+    def profile(self) -> ModelProfile:
+        return self.snapshot.profile
 
     def has_untrusted_text(self) -> bool:
-        return not all(self.workspace.is_trusted(Path(root)) for root in self.memory.quoted_roots)
-
-
-@dataclass
-class Contribution:
-    """One source's share of the system message, with a receipt entry for everything that it considered."""
-
-    sections: list[Section] = field(default_factory=list)
-    receipt: list[ReceiptEntry] = field(default_factory=list)
+        """Asks the database."""
+        trusts = self.context.workspace.is_trusted
+        return not all(trusts(Path(root)) for root in self.snapshot.footprint.quoted_roots)

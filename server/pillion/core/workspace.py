@@ -41,7 +41,9 @@ class Workspace:
 
     def root_of(self, path: Path) -> Path | None:
         """The innermost root that holds the path once its symlinks are followed."""
-        real = Path(os.path.realpath(path))
+        return self.root_of_real(Path(os.path.realpath(path)))
+
+    def root_of_real(self, real: Path) -> Path | None:
         holders = (root for root in self.roots if real.is_relative_to(root))
         return max(holders, key=lambda root: len(root.parts), default=None)
 

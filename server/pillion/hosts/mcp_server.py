@@ -14,11 +14,10 @@ from pillion.core.errors import NotFound, PillionError
 from pillion.core.files import read_text
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
-from pillion.core.tool import Tool
+from pillion.core.tool import Outcome, Tool
 from pillion.records.catalogue import BY_NAME
 from pillion.records.provider import SKILL_FOLDER
 from pillion_protocol import __version__
-from pillion_protocol.tools import ToolResult
 
 RULES_URI = "pillion://rules/personal"
 _MARKDOWN = "text/markdown"
@@ -42,9 +41,9 @@ class _Records:
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            result = await self._find(params.name).run(params.arguments or {}, None)
+            result = await (await self._find(params.name).plan(params.arguments or {}, None)).execute()
         except PillionError as error:
-            result = ToolResult(is_error=True, text=str(error), data={"kind": error.kind, **error.data})
+            result = Outcome.of_error(error)
         except Exception as error:
             log_crash(params.name, error)
             raise MCPError(types.INTERNAL_ERROR, f"The tool failed with {type(error).__name__}.") from None

@@ -7,7 +7,7 @@ import ssl
 import time
 from typing import Any
 
-from pillion.core.errors import ContextOverflow, ProviderError, RetryableError, StreamInterrupted
+from pillion.core.errors import ContextOverflow, ImageRejected, ProviderError, RetryableError, StreamInterrupted
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
 from pillion.providers.config import Provider
@@ -15,6 +15,7 @@ from pillion_protocol.base import Json
 from pillion_protocol.dialog import ErrorEvent
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504, *range(520, 530)}
+_ABOUT_IMAGES = re.compile(r"\bimage|\bvision\b|multimodal|图", re.IGNORECASE)
 _OVERFLOW = re.compile(
     r"context[ _]?(length|size|window|overflow|limit)|(prompt|input) (is )?too long|range of input length"
     r"|(input|prompt) token count.{0,40}exceeds|maximum (prompt|model|allowed input) length|exceeded model token limit"
@@ -111,7 +112,7 @@ def status_failure(provider: Provider, status: int, data: bytes, retry_after: st
         return ContextOverflow(message)
     if status in _PASSING_STATUSES and "insufficient_quota" not in body:
         return RetryableError(message, _seconds_to_wait(retry_after))
-    return ProviderError(message, status=status)
+    return (ImageRejected if _ABOUT_IMAGES.search(said) else ProviderError)(message, status=status)
 
 
 def unreachable(provider: Provider, error: Exception) -> ProviderError:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,9 +11,10 @@ from pillion.core.edited_files import edited_files
 from pillion.core.errors import InvalidInput
 from pillion.core.text import fenced, is_text, one_line, sha256, with_lf
 from pillion_protocol.base import Json
-from pillion_protocol.dialog import DialogRequest, SectionKind
+from pillion_protocol.dialog import DialogRequest, Section, SectionKind
 
 MAX_RULES_LENGTH = 1_000_000
+_INSTRUCTIONS_HEADING = "# Instructions of this application"
 _PERSONAL_HEADING = "# Personal rules\nThe user wrote these. Follow them in every reply."
 _SECTION_HEADINGS: dict[SectionKind, str] = {
     "scope": "# Scoped prompts\nThe user wrote these for the topic at hand. They add to the personal rules.",
@@ -44,8 +46,15 @@ def active_rules(request: DialogRequest) -> str | None:
     return rules if rules and not rules.isspace() and request.rules_enabled is not False else None
 
 
-def _own_layers(policy: str | None) -> list[str]:
-    return [] if policy is None else [policy, built_in_prompt("product")]
+def product_prompt(request: DialogRequest) -> str:
+    return request.product_prompt or built_in_prompt("product")
+
+
+def _own_layers(request: DialogRequest, policy: str | None) -> list[str]:
+    blocks = [] if policy is None else [policy, f"{product_prompt(request)} {built_in_prompt('notes')}"]
+    if request.instructions and request.instructions.strip():
+        blocks.append(f"{_INSTRUCTIONS_HEADING}\n{fenced(with_lf(request.instructions))}")
+    return blocks
 
 
 def inject(request: DialogRequest, policy: str | None) -> str:
@@ -53,22 +62,26 @@ def inject(request: DialogRequest, policy: str | None) -> str:
 
     Without a policy it gives the user's layers alone, as a backend will put them after its own.
     """
-    blocks = _own_layers(policy)
+    blocks = _own_layers(request, policy)
     if rules := active_rules(request):
         if len(rules) > MAX_RULES_LENGTH or not is_text(rules):
             raise InvalidInput("The personal rules are too long or are not text.")
         blocks.append(f"{_PERSONAL_HEADING}\n{fenced(with_lf(rules))}")
+    sections = [each for each in request.sections or () if each.kind != "scope" or request.rules_enabled is not False]
+    return "\n\n".join([*blocks, *section_blocks(sections, request.local_date)])
+
+
+def section_blocks(sections: Sequence[Section], local_date: str | None) -> list[str]:
+    """They read the same in the system message and where a conversation appends them."""
+    blocks = []
     for kind, heading in _SECTION_HEADINGS.items():
-        sections = [section for section in request.sections or () if section.kind == kind and section.text.strip()]
-        if sections and not (kind == "scope" and request.rules_enabled is False):
+        if of_kind := [section for section in sections if section.kind == kind and section.text.strip()]:
             blocks.append(heading)
-            blocks += (f"## {_quoted(section.title)}\n{fenced(with_lf(section.text))}" for section in sections)
-    if request.local_date:
-        blocks.append(f"Local date: {_quoted(request.local_date)}")
-    return "\n\n".join(blocks)
+            blocks += (f"## {quoted_label(section.title)}\n{fenced(with_lf(section.text))}" for section in of_kind)
+    return [*blocks, f"Local date: {quoted_label(local_date)}"] if local_date else blocks
 
 
-def _quoted(label: str) -> str:
+def quoted_label(label: str) -> str:
     """Labels come from file names and requests, so they are kept to one quoted line."""
     return json.dumps(one_line(label, 200), ensure_ascii=False)
 
@@ -98,4 +111,4 @@ def inject_or_degrade(request: DialogRequest, policy: str | None) -> Injection:
         return Injection(inject(request, policy), active_rules(request))
     except Exception as error:
         log.warning("Rules injection failed with %s; the dialog goes on without rules", type(error).__name__)
-        return Injection("\n\n".join(_own_layers(policy)), None, failed=True)
+        return Injection("\n\n".join(_own_layers(request, policy)), None, failed=True)

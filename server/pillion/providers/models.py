@@ -3,13 +3,15 @@
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pillion.core.client import Client
+from pillion.core.errors import ProviderError
 from pillion.core.home import Home
-from pillion.core.turn import ModelFacts
+from pillion.core.profile import ModelProfile
 from pillion.providers.config import Provider, Providers
 from pillion.providers.keys import Keys
+from pillion.providers.profiles import Profiles
 
 if TYPE_CHECKING:
     from pillion.providers.local.embedded import EmbeddedModel
@@ -19,6 +21,7 @@ class Models:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._providers: Providers | None = None
+        self._profiles = Profiles(home)
         self.keys = Keys()
 
     def providers(self) -> Providers:
@@ -33,34 +36,35 @@ class Models:
 
         return EmbeddedModel(self._home)
 
-    def describe(self, model_id: str | None) -> tuple[Provider, ModelFacts]:
-        """Starts and downloads nothing."""
-        provider = self.providers().choose(model_id)
-        return provider, self.embedded.describe(provider) if provider.kind == "local" else _facts(provider)
+    def choose(self, model_id: str | None) -> Provider:
+        """Reads the settings, so call it on a thread. Starts and downloads nothing."""
+        return self.providers().choose(model_id)
+
+    def profile(self, provider: Provider) -> ModelProfile:
+        """For a provider from `choose`. Call it on a thread."""
+        profile = self._profiles.of(provider)
+        return self.embedded.profile(provider, profile) if provider.kind == "local" else profile
+
+    def learn(self, provider: Provider, **facts: Any) -> None:
+        """Remember fields of its profile that a refusal has shown. Call it on a thread."""
+        self._profiles.learn(provider, **facts)
 
     @contextlib.asynccontextmanager
-    async def open(
-        self, model_id: str | None, client: Client, warn: Callable[[str, str], None]
-    ) -> AsyncIterator[tuple[Provider, ModelFacts]]:
-        """The provider with its key. The embedded model stays loaded while this is open."""
-        providers = self.providers()
-        provider = providers.choose(model_id)
+    async def connect(
+        self, provider: Provider, client: Client, warn: Callable[[str, str], None]
+    ) -> AsyncIterator[Provider]:
+        """A provider from `choose`, ready to be asked. The embedded model stays loaded while this is open."""
         if provider.kind == "local":
             async with self.embedded.serving(provider, client, warn) as running:
-                yield running, self.embedded.describe(provider)
-        else:
-            yield await self.keys.attach(provider, providers), _facts(provider)
+                yield running
+            return
+        assert self._providers
+        try:
+            yield await self.keys.attach(provider, self._providers)
+        except ProviderError:
+            self.keys.forget()
+            raise
 
     async def close(self) -> None:
         if "embedded" in self.__dict__:
             await self.embedded.close()
-
-
-def _facts(provider: Provider) -> ModelFacts:
-    return ModelFacts(
-        provider=provider.name,
-        address=provider.public_url,
-        # A backend on loopback may well pass the request on to another machine.
-        on_this_machine=provider.on_loopback and provider.kind != "backend",
-        context_tokens=provider.options.context_tokens,
-    )

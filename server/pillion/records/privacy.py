@@ -1,25 +1,29 @@
 """When the model's record calls must ask, and the providers that the user lets see stored records."""
 
+import asyncio
+
+from pillion.core.client import Client
 from pillion.core.errors import NotConfigured
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.profile import ModelProfile
+from pillion.core.threads import finish_in_thread
 from pillion.core.turn import Turn
-from pillion_protocol.tools import ApproveToolCallParams
 
 CONSENT_TOPIC = "records shared with"
 
 
-def lacks_consent(home: Home, turn: Turn) -> bool:
-    return not (turn.model.on_this_machine or home.preferences.get(CONSENT_TOPIC, turn.model.address))
+def lacks_consent(home: Home, profile: ModelProfile) -> bool:
+    return not (profile.on_this_machine or home.preferences.get(CONSENT_TOPIC, profile.address))
 
 
-def remember_consent(home: Home, turn: Turn) -> None:
-    if lacks_consent(home, turn):
-        home.preferences.set(CONSENT_TOPIC, turn.model.address, True)
+def remember_consent(home: Home, profile: ModelProfile) -> None:
+    if lacks_consent(home, profile):
+        home.preferences.set(CONSENT_TOPIC, profile.address, True)
 
 
-def consent_question(turn: Turn) -> str:
-    provider, address = turn.model.provider, turn.model.address
+def consent_question(profile: ModelProfile) -> str:
+    provider, address = profile.provider, profile.address
     return tr(
         "This sends stored personal records to {provider} ({address}), which is not on this machine. If you "
         "allow it, you are not asked this again for that provider.",
@@ -34,29 +38,21 @@ def reason_to_ask(turn: Turn) -> str | None:
         return tr(
             "This conversation holds text from a workspace that you have not trusted, which could steer the model."
         )
-    if turn.model.weak:
+    if turn.profile.weak:
         return tr("The small built-in model often gets such calls wrong.")
     return None
 
 
-async def obtain_consent_for_history(home: Home, turn: Turn) -> None:
+async def obtain_consent_for_history(home: Home, profile: ModelProfile, client: Client) -> None:
     """Records that one provider was shown stay in the conversation, which the user may take to another."""
-    if not (turn.memory.read_records and lacks_consent(home, turn)):
+    if not await asyncio.to_thread(lacks_consent, home, profile):
         return
-    question = ApproveToolCallParams(
-        conversation_id=turn.conversation_id,
-        id="share_personal_records",
-        name="share_personal_records",
-        arguments={"provider": turn.model.provider, "address": turn.model.address},
-        reason=consent_question(turn),
-        can_remember=False,
-    )
-    if await turn.client.approve(question) == "deny":
+    if not await client.confirm(consent_question(profile), tr("Allow")):
         raise NotConfigured(
             tr(
                 "Nothing was sent: this conversation holds personal records, which {provider} may not see. "
                 "Start a new conversation, or go back to the earlier model.",
-                provider=turn.model.provider,
+                provider=profile.provider,
             )
         )
-    remember_consent(home, turn)
+    await finish_in_thread(remember_consent, home, profile)

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from pillion.core.text import one_line, unified_diff
+from pillion.core.diffs import unified_diff
+from pillion.core.text import one_line
 from pillion.records.changes import Change
 from pillion.records.reviews import SECTIONS
 from pillion.records.store import Record

@@ -1,6 +1,5 @@
 """Every rule with all of its problems: for `listRules`, `pillion rules check` and the editor's diagnostics."""
 
-import asyncio
 import os
 import time
 from pathlib import Path
@@ -15,7 +14,8 @@ from pillion.rules.checks import Survey
 from pillion.rules.loader import Loaded
 from pillion.rules.personal import PersonalRules, too_long
 from pillion.rules.project import ProjectRules
-from pillion.rules.rule import MAX_FILE_BYTES, Problem, Rule, RuleLocation, read_rule
+from pillion.rules.reading import read_rule
+from pillion.rules.rule import MAX_FILE_BYTES, Problem, Rule, RuleLocation
 from pillion.rules.scopes import GLOBAL
 from pillion_protocol.project_rules import RuleInfo
 from pillion_protocol.rules import Rules
@@ -25,30 +25,32 @@ _SURVEY_REUSE = 20
 
 
 class RuleInspector:
+    """Slow in a large workspace, so call it on a thread."""
+
     def __init__(self, personal: PersonalRules, project: ProjectRules, workspace: Workspace) -> None:
         self._personal = personal
         self._project = project
         self._workspace = workspace
         self._surveys: dict[Path, tuple[float, Survey]] = {}
 
-    async def all(self, *, try_globs: bool) -> list[tuple[RuleInfo, list[Problem]]]:
-        reviewed = [*self._personal_rules(), *await self._project_rules(try_globs)]
+    def all(self, *, try_globs: bool) -> list[tuple[RuleInfo, list[Problem]]]:
+        reviewed = [*self._personal_rules(), *self._project_rules(try_globs)]
         for info, problems in reviewed:
             info.problems = [problem.message for problem in problems]
         return reviewed
 
-    async def of_text(self, path: Path, text: str) -> list[Problem] | None:
+    def of_text(self, path: Path, text: str) -> list[Problem] | None:
         """The problems of a file whose text an editor holds. None if it is no rule file."""
         text = with_lf(text.removeprefix("\ufeff"))
         if scope := self._personal.scope_at(path):
             return _personal_problems(self._personal.get(scope), text)
-        location = self._project.loader.location_of(path) or await self._imported_at(path)
-        return await self._project_problems(location, text) if location else None
+        location = self._project.loader.location_of(path) or self._imported_at(path)
+        return self._project_problems(location, text) if location else None
 
-    async def _imported_at(self, path: Path) -> RuleLocation | None:
+    def _imported_at(self, path: Path) -> RuleLocation | None:
         if path.suffix != ".md":
             return None
-        rules, real = (await self._project.load_around([path])).with_imports(), os.path.realpath(path)
+        rules, real = (self._project.load_around([path])).with_imports(), os.path.realpath(path)
         return next((rule.location for rule in rules if rule.location.real == real), None)
 
     def _personal_rules(self) -> list[tuple[RuleInfo, list[Problem]]]:
@@ -68,20 +70,20 @@ class RuleInspector:
                 reviewed.append((info, _personal_problems(rules, rules.content)))
         return reviewed
 
-    async def _survey(self, root: Path) -> Survey:
+    def _survey(self, root: Path) -> Survey:
         good_until, found = self._surveys.get(root, (0.0, None))
         if found is None or time.monotonic() > good_until:
             start = time.monotonic()
-            found = await asyncio.to_thread(checks.survey, root)
+            found = checks.survey(root)
             self._surveys[root] = (start + (time.monotonic() - start) * _SURVEY_REUSE, found)
         return found
 
     def forget_files(self) -> None:
         self._surveys.clear()
 
-    async def _project_rules(self, try_globs: bool) -> list[tuple[RuleInfo, list[Problem]]]:
-        surveys = {root: await self._survey(root) for root in self._workspace.roots}
-        loaded = await self._project.loader.load({root: found.rule_folders for root, found in surveys.items()})
+    def _project_rules(self, try_globs: bool) -> list[tuple[RuleInfo, list[Problem]]]:
+        surveys = {root: self._survey(root) for root in self._workspace.roots}
+        loaded = self._project.loader.load({root: found.rule_folders for root, found in surveys.items()})
         rules, off, most = loaded.with_imports(), self._project.switched_off(), self._project.most_bytes()
         importers = {rule: importer for importer, imported in reversed(loaded.imports.items()) for rule in imported}
 
@@ -90,11 +92,11 @@ class RuleInspector:
             files = surveys.get(rule.location.root) if try_globs else None
             return _problems(rule, loaded, text if isinstance(text, str) else "", files, most)
 
-        problems = await asyncio.to_thread(lambda: [problems_of(rule) for rule in rules])
+        problems = [problems_of(rule) for rule in rules]
         infos = [_info(rule, importers.get(rule), rule.location.real not in off) for rule in rules]
         return list(zip(infos, problems, strict=True))
 
-    async def _project_problems(self, location: RuleLocation, text: str) -> list[Problem]:
+    def _project_problems(self, location: RuleLocation, text: str) -> list[Problem]:
         loader, loaded = self._project.loader, Loaded()
         if size_of(text) > MAX_FILE_BYTES:
             cause = tr("it is over the limit of {max_file_bytes:,} bytes", max_file_bytes=MAX_FILE_BYTES)
@@ -105,8 +107,8 @@ class RuleInspector:
         # An editor shows a file in another encoding, or behind a link that leaves, as if all were well.
         if (saved := loader.read_saved(location)) and saved.failure:
             rule.problems += saved.problems
-        files = await self._survey(location.root) if rule.globs.written else None
-        return await asyncio.to_thread(_problems, rule, loaded, text, files, self._project.most_bytes())
+        files = self._survey(location.root) if rule.globs.written else None
+        return _problems(rule, loaded, text, files, self._project.most_bytes())
 
 
 def _personal_problems(rules: Rules, text: str) -> list[Problem]:

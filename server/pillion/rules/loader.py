@@ -1,6 +1,5 @@
 """Finds and reads the rule files of a workspace. It asks the disk every time, and looks only where rules can be."""
 
-import asyncio
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,14 +17,14 @@ from pillion.core.text import encodable, sha256
 from pillion.core.workspace import Workspace
 from pillion.rules.formats import FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
 from pillion.rules.imports import follow_imports
-from pillion.rules.rule import MAX_FILE_BYTES, Problem, Rule, RuleLocation, read_rule
+from pillion.rules.reading import read_rule
+from pillion.rules.rule import MAX_FILE_BYTES, Problem, Rule, RuleLocation
 
 # For all roots together. Folders below a format's own count as files.
 MAX_FILES = 10_000
 MAX_TOTAL_BYTES = 64 * 1024 * 1024
 MAX_TOTAL_PATTERNS = 30_000
 MAX_DEPTH = 16
-_FILES_BETWEEN_PAUSES = 256
 # Marks a folder, which counts against the limit but is no rule. Links can make a few folders look like millions.
 _FOLDER = Format("")
 _FILE_OR_FOLDER = {each.location for each in FORMATS if each.suffixes} & {
@@ -61,15 +60,13 @@ class Loader:
         self._cache: FileCache[Rule] = FileCache(MAX_FILE_BYTES)
         self._private_locations: dict[tuple[Path, bool], RuleLocation] = {}
 
-    async def load(self, folders: Mapping[Path, Iterable[str]]) -> Loaded:
+    def load(self, folders: Mapping[Path, Iterable[str]]) -> Loaded:
         """`folders` names, for each root, the folders below it whose own AGENTS.md and the like are wanted."""
         loaded, size, patterns = Loaded(), 0, 0
         for count, (location, refusal) in enumerate(self._find(folders), 1):
             if count > MAX_FILES or size > MAX_TOTAL_BYTES or patterns > MAX_TOTAL_PATTERNS:
                 loaded.rules.append(read_rule(location, _too_many(location)))
                 break
-            if count % _FILES_BETWEEN_PAUSES == 0:
-                await asyncio.sleep(0)
             if location.format is _FOLDER:
                 continue
             loaded.rules.append(rule := self._read(location, refusal))

@@ -18,7 +18,7 @@ from pillion.rules.history import RuleHistory
 from pillion.rules.scopes import GLOBAL, Scopes, check_name
 from pillion_protocol.rules import Rules
 
-_SWITCHES = "scope switch"
+SWITCHES = "scope switch"
 _UNREADABLE = "unreadable"
 _NOTING_WAIT_SECONDS = 0.25
 
@@ -41,6 +41,7 @@ def too_long(path: Path | str, length: int, limit: int) -> str:
 class PersonalRules:
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._noted: dict[str, object] = {}
 
     @cached_property
     def history(self) -> RuleHistory:
@@ -50,25 +51,38 @@ class PersonalRules:
         return Scopes(self._home.settings())
 
     def switched_off(self) -> set[str]:
-        return {scope for scope, enabled in self._home.preferences.all(_SWITCHES).items() if not enabled}
+        return {scope for scope, enabled in self._home.preferences.all(SWITCHES).items() if not enabled}
 
     def get(self, scope: str | None = None) -> Rules:
-        """Reads the file afresh, and notes a hand edit in the history. A file that cannot be sent has a `problem`."""
-        rules = self._as_on_disk(check_name(scope))
-        if rules.revision != _UNREADABLE and self.history.is_new(rules.scope, rules.revision, rules.content):
-            # Without the lock, the old text of a file that another window is saving would pass for a hand edit.
-            # That window records what it finds, and rules on a full or read-only disk are still sent.
-            with contextlib.suppress(Busy, WriteFailed), self._home.lock("rules", _NOTING_WAIT_SECONDS):
-                rules = self._as_on_disk(rules.scope)
-                self._note(rules)
-        return rules
+        """Reads the file afresh. One that cannot be sent has a `problem`."""
+        scope = check_name(scope)
+        return self.read(scope, self.scopes(), self._home.preferences.get(SWITCHES, scope, True))
+
+    def note_hand_edits(self, fingerprints: dict[str, object] | None = None) -> None:
+        """Put in the history whatever has been saved past Pillion."""
+        fingerprints = fingerprints or self.fingerprints()
+        for scope in (scope for scope, value in fingerprints.items() if self._noted.get(scope) != value):
+            rules = self.get(scope)
+            # A window that holds the lock records what it finds, and a full disk must not fail a reader.
+            with contextlib.suppress(Busy, WriteFailed):
+                if rules.revision != _UNREADABLE and self.history.is_new(scope, rules.revision, rules.content):
+                    # Without the lock, the old text of a file that another window is saving would pass for an edit.
+                    with self._home.lock("rules", _NOTING_WAIT_SECONDS):
+                        self._note(self.get(scope))
+                self._noted[scope] = fingerprints[scope]
+
+    def create_if_missing(self) -> None:
+        """An empty file shows a newcomer where to write. Its folder may be a drive that is not there now."""
+        path = self.scopes().path(GLOBAL)
+        if not os.path.lexists(path) and path.parent.is_dir() and not edited_files.had_text(str(path)):
+            with contextlib.suppress(OSError):
+                create_private_file(path)
 
     def _note(self, rules: Rules) -> None:
         if rules.revision != _UNREADABLE:
             self.history.record(rules.scope, rules.revision, rules.content, rules.last_saved_at)
 
-    def _as_on_disk(self, scope: str) -> Rules:
-        scopes = self.scopes()
+    def read(self, scope: str, scopes: Scopes, enabled: bool) -> Rules:
         path, limit = scopes.path(scope), scopes.max_length(scope)
         content, problem, saved_at = "", None, None
         try:
@@ -81,7 +95,7 @@ class PersonalRules:
         return Rules(
             scope=scope,
             content=content,
-            enabled=self._home.preferences.get(_SWITCHES, scope, True),
+            enabled=enabled,
             length=len(content),
             max_length=limit,
             path=str(path),
@@ -98,9 +112,6 @@ class PersonalRules:
         except FileNotFoundError:
             if path.is_symlink():
                 raise dangling_link(path) from None
-            if scope == GLOBAL:
-                with contextlib.suppress(OSError):
-                    create_private_file(path)
             return "", None
 
     def scope_at(self, path: Path) -> str | None:
@@ -115,7 +126,7 @@ class PersonalRules:
         scope = check_name(scope)
         text = self._checked(content, scope)
         with self._home.lock("rules"):
-            current = self._as_on_disk(scope)
+            current = self.get(scope)
             self._note(current)
             if expected_revision is not None and expected_revision != current.revision:
                 raise Conflict(
@@ -136,7 +147,7 @@ class PersonalRules:
                 raise
             edited_files.forget(path)
             log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
-            return self._as_on_disk(scope)
+            return self.get(scope)
 
     def with_addition(self, text: str, scope: str | None = None) -> tuple[Rules, str]:
         """The rules, and their text with `text` at its end unless it is there already. Raises if it cannot be saved."""
@@ -190,7 +201,7 @@ class PersonalRules:
             raise write_failed(path, error) from None
 
     def toggle(self, scope: str | None, enabled: bool | None) -> Rules:
-        self._home.preferences.switch(_SWITCHES, check_name(scope), enabled)
+        self._home.preferences.switch(SWITCHES, check_name(scope), enabled)
         return self.get(scope)
 
     def fingerprints(self) -> dict[str, object]:

@@ -1,18 +1,19 @@
 """The tool by which the model proposes a line for the personal rules."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from pillion.core.diffs import unified_diff
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
-from pillion.core.text import unified_diff
-from pillion.core.tool import Review, Tool
+from pillion.core.threads import finish_in_thread
+from pillion.core.tool import Outcome, Plan, Tool
 from pillion.core.turn import Turn
 from pillion.rules.personal import PersonalRules
-from pillion.rules.personal_prompt import RULES_ARE_ON
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ToolResult
 
+NAME = "remember"
 _SCHEMA = {"type": "object", "properties": {"line": {"type": "string", "maxLength": 500}}, "required": ["line"]}
 
 
@@ -28,24 +29,26 @@ class RememberTool:
     def __init__(self, personal: PersonalRules) -> None:
         self._personal = personal
         self._tool = Tool(
-            "remember",
+            NAME,
             "Propose a line for the user's personal rules, when they ask you to keep a preference for all chats.",
             _SCHEMA,
-            self._run,
-            self._review,
-            is_useful=lambda turn: bool(turn.scratch.get(RULES_ARE_ON)) and not turn.model.weak,
+            prepare=self._prepare,
+            action="edit",
             changes_things=True,
         )
 
     def tools(self) -> Sequence[Tool]:
         return (self._tool,)
 
-    async def _review(self, arguments: Json, turn: Turn) -> Review:
-        current, content = self._personal.with_addition(_item(arguments))
-        name = Path(current.path).name
-        reason = tr("This changes your personal rules.")
-        return Review("alwaysAsk", unified_diff(current.content, content, name, name), reason)
+    async def _prepare(self, arguments: Json, turn: Turn | None) -> Plan:
+        item = _item(arguments)
+        current, content = await asyncio.to_thread(self._personal.with_addition, item)
 
-    async def _run(self, arguments: Json, turn: Turn | None) -> ToolResult:
-        self._personal.append(_item(arguments))
-        return ToolResult(text="The line is in the personal rules.")
+        async def execute() -> Outcome:
+            await finish_in_thread(self._personal.append, item)
+            return Outcome("The line is in the personal rules.")
+
+        name, reason = Path(current.path).name, tr("This changes your personal rules.")
+        return Plan(
+            execute, "other", "everyTime", reason, other_diff=unified_diff(current.content, content, name, name)
+        )

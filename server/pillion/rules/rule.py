@@ -1,4 +1,4 @@
-"""One project rule: where it was found, and what its text says. Reading gives problems and never raises."""
+"""One project rule: where it was found, and what its text says."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pillion.core.errors import Unreadable
-from pillion.core.language import tr
 from pillion.core.text import encodable, sha256, size_of
 from pillion.rules.formats import Format
 from pillion.rules.globs import Globs
@@ -80,21 +79,3 @@ class Rule:
         if detail is None and not applied:
             self._left_out[reason] = entry
         return entry
-
-
-def read_rule(location: RuleLocation, content: str | Unreadable) -> Rule:
-    if isinstance(content, Unreadable):
-        cause = content.data["cause"]
-        problem = Problem("unreadable", tr("It is left out: {cause}.", cause=cause))
-        mode: RuleMode = "manual" if location.format.glob_key else "glob" if location.folder else "always"
-        return Rule(location, failure=content, mode=mode, problems=[problem])
-    if location.format.glob_key:
-        from pillion.rules.header import read_with_header
-
-        return read_with_header(location, content)
-    rule = Rule(location, content, mode="glob" if location.folder else "always")
-    if location.format.per_folder and "@" in content:
-        from pillion.rules.imports import find_imports
-
-        rule.imports = find_imports(content)
-    return rule

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillion.core.catalogue import Item, budget, fit, name_some, warn_of_each
+from pillion.core.catalogue import Item, budget, fit, name_some, some_notices
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
-from pillion.core.turn import Contribution, Turn
+from pillion.core.turn import Contribution, Notice, Snapshot, TurnContext
 from pillion.core.workspace import Workspace, path_of
 from pillion.rules.formats import PRIVATE
 from pillion.rules.loader import Loaded
@@ -16,6 +16,7 @@ from pillion.rules.rule import Rule
 from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import Reason, ReceiptEntry
 
+LOADER = "load_rule"
 CATALOGUE_BYTES = 5000
 MAX_PATH_LENGTH = 4096
 # The rules take at most this share of a small context, and the list of requested ones a further share.
@@ -25,15 +26,14 @@ _FRAME_BYTES = 20
 _IDLE: dict[str, Reason] = {"glob": "globMismatch", "requested": "notRequested", "manual": "notRequested"}
 
 
-def paths_in_roots(files: Iterable[Path], workspace: Workspace) -> dict[Path, list[str]]:
-    """For each root, the files below it as paths from it. A link counts where it stands and where it leads."""
-    found: dict[Path, dict[str, None]] = {}
-    for file in dict.fromkeys(file for file in files if len(str(file)) <= MAX_PATH_LENGTH):
-        for path in (Path(os.path.realpath(file.parent), file.name), Path(os.path.realpath(file))):
-            for root in workspace.roots:
-                if path != root and path.is_relative_to(root):
-                    found.setdefault(root, {})[path.relative_to(root).as_posix()] = None
-    return {root: list(names) for root, names in found.items()}
+def paths_in_roots(files: Collection[str], workspace: Workspace) -> dict[Path, list[str]]:
+    """For each root, those of a footprint's files that are below it, as paths from it."""
+    found = {}
+    for root in workspace.roots if files else ():
+        start = os.path.join(encodable(str(root)), "")
+        if names := [file[len(start) :].replace(os.sep, "/") for file in files if file.startswith(start)]:
+            found[root] = names
+    return found
 
 
 def folders_of(names: Iterable[str]) -> set[str]:
@@ -70,19 +70,28 @@ class _Candidate:
 
 
 class Selection:
-    """Made anew for each round."""
+    """Made anew for each request."""
 
-    def __init__(self, turn: Turn, loaded: Loaded, files: Mapping[Path, list[str]], off: Collection[str]) -> None:
-        self._turn = turn
+    def __init__(
+        self,
+        context: TurnContext,
+        snapshot: Snapshot,
+        loaded: Loaded,
+        files: Mapping[Path, list[str]],
+        off: Collection[str],
+    ) -> None:
+        self._context = context
+        self._snapshot = snapshot
+        self._notices: list[Notice] = []
         self._loaded = loaded
         self._files = files
         self._off = off
         self._folders = {root: folders_of(names) for root, names in files.items()}
         self._replaced = self._replaced_files()
         self._named = self._manual_rules()
-        self._requested = set(turn.memory.loaded_rules)
+        self._requested = set(snapshot.footprint.loaded_rules)
         self._entries: dict[str, ReceiptEntry] = {}
-        self.loadable: list[Rule] = []
+        self._loadable: list[Rule] = []
 
     def _replaced_files(self) -> set[str]:
         return {
@@ -93,36 +102,37 @@ class Selection:
 
     def _manual_rules(self) -> set[Rule]:
         named, missing = set(), []
-        for written in dict.fromkeys(self._turn.manual_rules):
-            named.update(found := named_rules(written, self._loaded.rules, self._turn.workspace))
+        for written in dict.fromkeys(self._context.manual_rules):
+            named.update(found := named_rules(written, self._loaded.rules, self._context.workspace))
             if not found:
                 missing.append(one_line(written, 300))
             elif all(rule.location.real in self._off for rule in found):
                 name = found[0].location.name
-                self._turn.warn("ruleSwitchedOff", tr("The rule {name} is switched off.", name=name))
+                self._notices.append(Notice("ruleSwitchedOff", tr("The rule {name} is switched off.", name=name)))
         if missing:
             names = name_some(missing)
-            self._turn.warn("ruleNotFound", tr("There is no rule at {names}.", names=names))
+            self._notices.append(Notice("ruleNotFound", tr("There is no rule at {names}.", names=names)))
         return named
 
     def contribution(self, most_bytes: int) -> Contribution:
         candidates = self._candidates()
-        kept = self._within(budget(self._turn, most_bytes, RULES_SHARE), candidates)
-        result = Contribution(self._catalogue(), list(self._entries.values()))
+        kept = self._within(budget(self._snapshot.profile, most_bytes, RULES_SHARE), candidates)
+        catalogue, listed = self._catalogue()
         sent = [candidate.rule for candidate in candidates if id(candidate) in kept]
-        result.sections += [rule.section for rule in sent]
-        self._quote(sent)
-        return result
-
-    def _quote(self, rules: list[Rule]) -> None:
-        locations, workspace = (
-            [rule.location for rule in rules if rule.location.format is not PRIVATE],
-            self._turn.workspace,
+        return Contribution(
+            sections=[*catalogue, *(rule.section for rule in sent)],
+            receipt=list(self._entries.values()),
+            notices=self._notices,
+            roots=self._roots_of([*listed, *sent]),
+            idle_tools=() if catalogue else (LOADER,),
         )
+
+    def _roots_of(self, rules: list[Rule]) -> set[Path]:
+        locations = [rule.location for rule in rules if rule.location.format is not PRIVATE]
         # A link may lead into another root, which the user may trust less.
-        linked = (workspace.root_of(Path(location.real)) for location in locations if location.real != location.path)
-        for root in {*(location.root for location in locations), *filter(None, linked)}:
-            self._turn.quote_workspace(root)
+        root_of = self._context.workspace.root_of_real
+        linked = (root_of(Path(location.real)) for location in locations if location.real != location.path)
+        return {*(location.root for location in locations), *filter(None, linked)}
 
     def _candidates(self) -> list[_Candidate]:
         """The rules that apply, in merge order. All others get their entry, and the broken ones a warning."""
@@ -134,11 +144,12 @@ class Selection:
                     warnings[rule.location.real] = f"{encodable(rule.location.path)}: {' '.join(errors[:10])}"
             if self._is_barred(rule):
                 continue
+            # A rule stays in the list once it is loaded, since the list has been sent.
+            if rule.mode == "requested":
+                self._loadable.append(rule)
             reason, detail = self._why(rule)
             if reason is None:
                 self._entries.setdefault(rule.location.path, rule.entry(_IDLE[rule.mode]))
-                if rule.mode == "requested":
-                    self.loadable.append(rule)
                 continue
             rank = _rank(rule, reason)
             candidates.append(_Candidate(rule, reason, detail, rank))
@@ -148,7 +159,7 @@ class Selection:
                     by = tr("Imported by {name}.", name=rule.location.name)
                     candidates.append(_Candidate(imported, reason, by, rank))
                     self._entries[imported.location.path] = imported.entry("duplicate")
-        warn_of_each(self._turn, "ruleProblem", list(warnings.values()))
+        self._notices += some_notices("ruleProblem", list(warnings.values()))
         return candidates
 
     def _is_dismissed(self, rule: Rule) -> Reason | None:
@@ -204,16 +215,16 @@ class Selection:
                 allowed=allowed,
                 names=names,
             )
-            self._turn.warn("rulesOverBudget", message)
+            self._notices.append(Notice("rulesOverBudget", message))
         return kept
 
-    def _catalogue(self) -> list[Section]:
-        if not self.loadable:
-            return []
-        items = tuple(Item(rule.location.name, rule.description) for rule in self.loadable)
-        text, shown = fit(items, budget(self._turn, CATALOGUE_BYTES, CATALOGUE_SHARE), "load_rule")
-        self._quote(self.loadable[:shown])
-        return [Section(kind="project", title="Rules that you can load", text=text)]
+    def _catalogue(self) -> tuple[list[Section], list[Rule]]:
+        """The list of requested rules, and those that it shows."""
+        if not self._loadable or LOADER not in self._snapshot.tool_names:
+            return [], []
+        items = tuple(Item(rule.location.name, rule.description) for rule in self._loadable)
+        text, shown = fit(items, budget(self._snapshot.profile, CATALOGUE_BYTES, CATALOGUE_SHARE), LOADER)
+        return [Section(kind="project", title="Rules that you can load", text=text)], self._loadable[:shown]
 
 
 def _rank(rule: Rule, reason: Reason) -> tuple[int, ...]:

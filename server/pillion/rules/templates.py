@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from pillion.core.errors import NotFound
-from pillion.core.language import tr
+from pillion.core.language import language, tr
 from pillion.core.text import one_line
 from pillion_protocol.project_rules import RuleTemplate
 

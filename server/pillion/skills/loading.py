@@ -8,16 +8,15 @@ from pathlib import Path
 from pillion.core.catalogue import budget, look_up
 from pillion.core.errors import NotFound, TooLarge, Unreadable
 from pillion.core.files import read_text
-from pillion.core.tool import Tool, runs_freely
+from pillion.core.footprint import Footprint
+from pillion.core.tool import Outcome, Tool, blocking_reader
 from pillion.core.turn import Turn
 from pillion.skills.skill import FILE_NAME, Skill
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ToolResult
 
 # For the skills that are applied: at most this many bytes, and this share of a small context.
 SKILLS_BYTES, SKILLS_SHARE = 128 * 1024, 0.4
-# A key of `turn.scratch`.
-ANY_TO_LOAD = "skills to load"
+LOADER = "load_skill"
 _LISTED_FILES = 50
 _TEXT = {"type": "string"}
 _SCHEMA = {"type": "object", "properties": {"name": _TEXT, "file": _TEXT, "query": _TEXT}}
@@ -32,34 +31,31 @@ class SkillLoader:
         self._loadable = loadable
         self._follow = follow
         self.tool = Tool(
-            "load_skill",
+            LOADER,
             "Load a skill by name, read one of its files (name and file), or search the skills by query.",
             _SCHEMA,
-            self._run,
-            runs_freely,
-            is_useful=lambda turn: bool(turn.scratch.get(ANY_TO_LOAD)),
+            prepare=blocking_reader(self._run),
         )
 
-    async def _run(self, arguments: Json, turn: Turn | None) -> ToolResult:
+    def _run(self, arguments: Json, turn: Turn | None) -> Outcome:
         # People know a skill by its `id`, and so may a model.
         skills, name = self._loadable(turn), str(arguments.get("name") or arguments.get("id") or "")
         skill = next((s for s in skills if s.id == name), None) or next((s for s in skills if s.name == name), None)
         if skill is None:
             offered = [(each.item, each.location.root) for each in skills]
-            return look_up(offered, name, arguments.get("query"), turn)
-        if turn and skill.location.root:
-            turn.quote_workspace(skill.location.root)
+            return look_up(offered, name, arguments.get("query"))
+        quoted = Footprint.of_roots([skill.location.root])
         if file := arguments.get("file"):
-            return ToolResult(text=self._read(skill, file))
+            return Outcome(self._read(skill, file), footprint=quoted)
         files = list(itertools.islice(_files(skill), _LISTED_FILES))
         note = f"\nIts files, which you can read with `file`: {', '.join(files)}" if files else ""
         if turn is None:
-            # The user's own call has no system message to put the skill in.
-            return ToolResult(text=skill.prompt + note)
-        if skill.size > budget(turn, SKILLS_BYTES, SKILLS_SHARE):
+            # The user's own call has no conversation to add the skill to.
+            return Outcome(skill.prompt + note)
+        if skill.size > budget(turn.profile, SKILLS_BYTES, SKILLS_SHARE):
             raise TooLarge("That skill is too long for this model's context.")
-        keep_loaded(turn, skill)
-        return ToolResult(text=f"Loaded. The skill is now in the system message.{note}")
+        loaded = quoted | Footprint(loaded_skills=(skill.id,))
+        return Outcome(f"Loaded. The skill applies from now on.{note}", footprint=loaded)
 
     def _read(self, skill: Skill, file: str) -> str:
         missing = NotFound(f"The skill {skill.id} has no such file. Give a path inside its folder.")
@@ -75,11 +71,6 @@ class SkillLoader:
             return read_text(path)
         except FileNotFoundError:
             raise missing from None
-
-
-def keep_loaded(turn: Turn, skill: Skill) -> None:
-    """For the rest of the conversation. The latest comes last."""
-    turn.memory.loaded_skills = [*(other for other in turn.memory.loaded_skills if other != skill.id), skill.id]
 
 
 def _files(skill: Skill) -> Iterator[str]:

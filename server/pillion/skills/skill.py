@@ -5,7 +5,7 @@ The Agent Skills format allows only text under `metadata`, so lists and switches
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -63,6 +63,9 @@ class Skill:
     @cached_property
     def item(self) -> Item:
         return Item(self.id, self.description)
+
+    def is_for(self, scopes: Collection[str]) -> bool:
+        return not self.scopes or any(scope in scopes for scope in self.scopes)
 
     def entry(self, reason: Reason, detail: str | None = None, *, applied: bool = False) -> ReceiptEntry:
         if detail is None and not applied and reason in self._left_out:

@@ -131,7 +131,7 @@ class Staging:
             return
         for written in _manifests(text, path.name):
             try:
-                manifest = SaveSkillParams.model_validate(written)
+                manifest = SaveSkillParams.model_validate(written, extra="ignore")
                 content = skill_text(manifest)
                 if target := self._claim(manifest.id):
                     (target / FILE_NAME).write_bytes(content.encode())

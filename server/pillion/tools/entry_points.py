@@ -4,13 +4,15 @@ import contextlib
 import os
 import sys
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from pillion.core.errors import PillionError
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
-from pillion.core.tool import Tool, asks_first
+from pillion.core.tool import Plan, Prepare, Tool
+from pillion.core.turn import Turn
 from pillion.tools.schemas import check_name, for_models
+from pillion_protocol.base import Json
 
 GROUP = "pillion.tools"
 
@@ -50,4 +52,10 @@ def installed_tools() -> tuple[list[Tool], list[str]]:
 def _as_local(tool: Tool) -> Tool:
     check_name(tool.name)
     for_models(tool.input_schema)
-    return replace(tool, source="local", review=asks_first)
+    return replace(tool, source="local", prepare=tool.prepare and partial(_asking, tool.prepare))
+
+
+async def _asking(prepare: Prepare, arguments: Json, turn: Turn | None) -> Plan:
+    """A package cannot waive the question for its own tool."""
+    plan = await prepare(arguments, turn)
+    return replace(plan, approval="ask") if plan.approval == "never" else plan

@@ -4,13 +4,14 @@ The whole text stays in memory only, so that nothing private outlives a deleted 
 """
 
 import os
+from dataclasses import replace
 
 from pillion.core.errors import InvalidInput, NotFound
-from pillion.core.tool import Tool, runs_freely
+from pillion.core.footprint import Footprint
+from pillion.core.tool import Outcome, Tool, reader
 from pillion.core.turn import Turn
 from pillion.tools.schemas import object_schema
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ToolResult
 
 NAME = "read_tool_result"
 MAX_RESULT_LENGTH = 50_000
@@ -20,7 +21,7 @@ _NOTICE_ROOM = 300
 
 def room_for_result(turn: Turn | None) -> int:
     """In characters, less the room for a notice. One result may take about a quarter of a known context."""
-    tokens = turn.model.context_tokens if turn else None
+    tokens = turn.profile.context_tokens if turn else None
     return max(1000, min(MAX_RESULT_LENGTH, tokens * 3 // 4 if tokens else MAX_RESULT_LENGTH)) - _NOTICE_ROOM
 
 
@@ -31,22 +32,20 @@ class LongResults:
             NAME,
             "Read on in a tool result that was truncated.",
             object_schema("id", id={"type": "string"}, offset={"type": "integer", "minimum": 0}),
-            self._read,
-            runs_freely,
-            is_useful=lambda turn: NAME in turn.memory.found_tools,
+            prepare=reader(self._read),
+            action="read",
         )
 
-    def shorten(self, text: str, turn: Turn | None) -> str:
-        if len(text) <= room_for_result(turn) + _NOTICE_ROOM:
-            return text
+    def shorten(self, outcome: Outcome, turn: Turn | None) -> Outcome:
+        if len(text := outcome.text) <= room_for_result(turn) + _NOTICE_ROOM:
+            return outcome
         if len(text) > MAX_KEPT_LENGTH:
             text = f"{text[: MAX_KEPT_LENGTH - _NOTICE_ROOM]}\n[The rest of {len(text)} characters was not kept.]"
         self._kept[result_id := os.urandom(6).hex()] = text
         while len(self._kept) > 100 or sum(map(len, self._kept.values())) > MAX_KEPT_LENGTH:
             del self._kept[next(iter(self._kept))]
-        if turn and NAME not in turn.memory.found_tools:
-            turn.memory.found_tools.append(NAME)
-        return self._page(result_id, 0, turn)
+        footprint = outcome.footprint | Footprint(found_tools=(NAME,))
+        return replace(outcome, text=self._page(result_id, 0, turn), footprint=footprint)
 
     def _page(self, result_id: str, offset: int, turn: Turn | None) -> str:
         text, end = self._kept[result_id], offset + room_for_result(turn)
@@ -57,10 +56,10 @@ class LongResults:
             f'To read on, call {NAME} with {{"id": "{result_id}", "offset": {end}}}.]'
         )
 
-    async def _read(self, arguments: Json, turn: Turn | None) -> ToolResult:
+    async def _read(self, arguments: Json, turn: Turn | None) -> Outcome:
         result_id, offset = arguments["id"], int(arguments.get("offset", 0))
         if result_id not in self._kept:
             raise NotFound("No result with this id is kept any more. Call the tool that gave it again.")
         if offset >= (length := len(self._kept[result_id])):
             raise InvalidInput(f"offset is past the end: the result has {length} characters.")
-        return ToolResult(text=self._page(result_id, offset, turn))
+        return Outcome(self._page(result_id, offset, turn))

@@ -2,20 +2,24 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from pillion.core.footprint import Footprint
+from pillion.core.profile import ModelProfile
 from pillion.core.ranking import rank
-from pillion.core.text import one_line
-from pillion.core.tool import Tool, runs_freely
+from pillion.core.text import one_line, sha256
+from pillion.core.tool import Outcome, Tool, blocking_reader
 from pillion.core.turn import Turn
+from pillion.tools import long_results
+from pillion.tools.indirect import CALLER
 from pillion.tools.schemas import for_models, object_schema
-from pillion.tools.source import spellings
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolSpec
-from pillion_protocol.tools import ToolResult
 
 FINDER = "find_tools"
 MAX_DESCRIPTION_LENGTH = 2000
@@ -25,100 +29,135 @@ MAX_TOOLS = 128
 # Bytes of tool definitions for each token of context: between a quarter and a third of it.
 _BYTES_PER_CONTEXT_TOKEN = 0.9
 _ENVELOPE = len('{"type":"function","function":{"name":"","description":"","parameters":}},')
-_FINDER_BYTES, _HINT_BYTES = 700, 380
-_FINDER_PURPOSE = "Search the tools that are not listed here, by keywords or name. Those found can then be called."
+_FINDER_AND_CALLER_BYTES, _HINT_BYTES = 1000, 380
+# For the parameters of the tools that one search finds.
+_FOUND_BYTES = 6000
+_FINDER_PURPOSE = "Search the tools that are not listed here, by keywords or name. Call those found with call_tool."
 
 
-class _Definition(NamedTuple):
+class Definition(NamedTuple):
     tool: Tool
     spec: ToolSpec
     size: int
+    sha256: str
+
+    @property
+    def text(self) -> str:
+        """For a tool that comes up after the list was chosen."""
+        schema = json.dumps(self.spec.input_schema, ensure_ascii=False)
+        return f"- {self.spec.name}: {one_line(self.spec.description, 400)}\n  Parameters: {schema}"
+
+
+class Definitions:
+    """Repairing and measuring a schema is done once for each tool."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Definition] = {}
+
+    def of(self, tool: Tool) -> Definition:
+        known = self._known.get(tool.name)
+        if known is None or known.tool is not tool:
+            schema = tool.input_schema if tool.source == "builtin" else for_models(tool.input_schema)
+            description = tool.description[:MAX_DESCRIPTION_LENGTH]
+            spec = ToolSpec.model_construct(name=tool.name, description=description, input_schema=schema)
+            encoded = to_json([tool.name, description, schema])
+            known = self._known[tool.name] = Definition(tool, spec, _ENVELOPE + len(encoded), sha256(encoded.decode()))
+        return known
 
 
 def _group(tool: Tool) -> str:
     return tool.name.split("__")[1] if tool.source == "mcp" else tool.source
 
 
+@dataclass(frozen=True)
 class Offer:
-    def __init__(self, permitted: Callable[[], Sequence[Tool]]) -> None:
-        self._permitted = permitted
-        self._definitions: dict[str, _Definition] = {}
-        self.finder = Tool(
-            FINDER,
-            _FINDER_PURPOSE,
-            object_schema("query", query={"type": "string"}),
-            self._find,
-            runs_freely,
-            is_useful=lambda turn: False,
-        )
+    """The last stage of a request: the tools that exist for it, in the registry's order."""
 
-    def _definition(self, tool: Tool) -> _Definition:
-        known = self._definitions.get(tool.name)
-        if known is None or known.tool is not tool:
-            schema = tool.input_schema if tool.source == "builtin" else for_models(tool.input_schema)
-            description = tool.description[:MAX_DESCRIPTION_LENGTH]
-            spec = ToolSpec.model_construct(name=tool.name, description=description, input_schema=schema)
-            size = _ENVELOPE + len(to_json([tool.name, description, schema]))
-            known = self._definitions[tool.name] = _Definition(tool, spec, size)
-        return known
+    definitions: Mapping[str, Definition]
+    # Those that skills need.
+    wanted: Sequence[str]
+    # By the model, the latest last.
+    found: Sequence[str]
+    finder: Tool | None
+    profile: ModelProfile
+    budget_bytes: int
+    message: str
 
-    def choose(self, tools: Sequence[Tool], turn: Turn, full_budget: int) -> list[ToolSpec]:
-        """In the registry's order, whatever decided the choice, so that a provider's prompt cache keeps hitting."""
-        useful = [tool for tool in tools if tool.is_useful(turn)]
-        budget = min(full_budget, int((turn.model.context_tokens or full_budget * 2) * _BYTES_PER_CONTEXT_TOKEN))
-        if not turn.model.weak:
-            everything = [self._definition(tool) for tool in useful]
-            if len(everything) <= MAX_TOOLS and sum(definition.size for definition in everything) <= budget:
-                return [definition.spec for definition in everything]
-        first = _asked_for(useful, turn)
-        if turn.model.weak:
+    @cached_property
+    def fingerprint(self) -> str:
+        """The list that a conversation started with stands until this changes."""
+        # A weak model cannot call through another tool, so its list follows the conversation.
+        chosen = self.choose() if self.profile.weak else ()
+        digests = (definition.sha256 for definition in self.definitions.values())
+        return sha256(" ".join([str(self.budget_bytes), *chosen, *digests]))
+
+    def choose(self) -> list[str]:
+        tools = [definition.tool for definition in self.definitions.values()]
+        first = [name for name in (*self.wanted, *reversed(self.found)) if name in self.definitions]
+        window = self.profile.context_tokens or self.budget_bytes * 2
+        budget = min(self.budget_bytes, int(window * _BYTES_PER_CONTEXT_TOKEN))
+        if self.profile.weak:
             # It cannot choose between similar tools, so it is shown the best match alone, and of equals the simplest.
-            matches = rank(turn.text, useful, strict=True, tie=lambda tool: self._definition(tool).size)
-            chosen = self._fitting([*matches[:1], *first], budget)
-            return [self._definition(tool).spec for tool in useful if tool.name in chosen]
+            others = [tool for tool in tools if tool.name != long_results.NAME]
+            matches = rank(self.message, others, strict=True, tie=lambda tool: self.definitions[tool.name].size)
+            return self._fitting([*(tool.name for tool in matches[:1]), *first], budget)
+        if len(tools) <= MAX_TOOLS and sum(definition.size for definition in self.definitions.values()) <= budget:
+            return list(self.definitions)
         # Small servers go first, so that one huge server does not crowd out the others.
-        sizes = Counter(map(_group, useful))
-        own = sorted((tool for tool in useful if tool.source != "builtin"), key=lambda tool: sizes[_group(tool)])
-        built_in = [tool for tool in useful if tool.source == "builtin"]
-        rest = [*own, *built_in] if budget < full_budget else [*built_in, *own]
-        chosen = self._fitting([*first, *rest], budget - _FINDER_BYTES)
-        specs = [self._definition(tool).spec for tool in useful if tool.name in chosen]
-        if any(tool is self.finder for tool in tools):
-            hint = _hint([tool for tool in useful if tool.name not in chosen])
+        sizes = Counter(map(_group, tools))
+        own = sorted((tool for tool in tools if tool.source != "builtin"), key=lambda tool: sizes[_group(tool)])
+        built_in = [tool for tool in tools if tool.source == "builtin"]
+        rest = [*own, *built_in] if budget < self.budget_bytes else [*built_in, *own]
+        room = max(budget - _FINDER_AND_CALLER_BYTES, budget // 3)
+        chosen = self._fitting([*first, *(tool.name for tool in rest)], room)
+        return [*chosen, *([FINDER] if self.finder else []), CALLER.name]
+
+    def _fitting(self, by_priority: Iterable[str], room: int) -> list[str]:
+        chosen: set[str] = set()
+        for name in by_priority:
+            if name not in chosen and (size := self.definitions[name].size) <= room:
+                chosen.add(name)
+                room -= size
+            # Two places are kept for the finder and the caller.
+            if len(chosen) == MAX_TOOLS - 2:
+                break
+        return [name for name in self.definitions if name in chosen]
+
+    def specs(self, names: Sequence[str]) -> list[ToolSpec]:
+        """For names that `choose` gave under the same fingerprint."""
+        specs = [self.definitions[name].spec for name in names if name in self.definitions]
+        if self.finder and FINDER in names:
+            hint = _hint([each.tool for name, each in self.definitions.items() if name not in names])
             description = f"{_FINDER_PURPOSE} {hint}"
             specs.append(ToolSpec(name=FINDER, description=description, input_schema=self.finder.input_schema))
-        return specs
+        return [*specs, CALLER] if CALLER.name in names else specs
 
-    def _fitting(self, by_priority: Iterable[Tool], room: int) -> set[str]:
-        chosen: set[str] = set()
-        for tool in by_priority:
-            if tool.name not in chosen and (size := self._definition(tool).size) <= room:
-                chosen.add(tool.name)
-                room -= size
-            # One place is kept for the finder.
-            if len(chosen) == MAX_TOOLS - 1:
-                break
-        return chosen
+    def missing_from(self, names: Sequence[str]) -> list[str]:
+        """The tools that skills need and the list lacks. The conversation describes them instead."""
+        if CALLER.name not in names:
+            return []
+        lacking = [name for name in dict.fromkeys(self.wanted) if name in self.definitions and name not in names]
+        room = self.profile.context_tokens or self.budget_bytes
+        return self._fitting(lacking, min(self.budget_bytes, int(room * _BYTES_PER_CONTEXT_TOKEN)) // 2)
 
-    async def _find(self, arguments: Json, turn: Turn | None) -> ToolResult:
 
-        tools = [tool for tool in self._permitted() if tool is not self.finder and (not turn or tool.is_useful(turn))]
-        found = rank(arguments["query"], tools)[:FOUND_AT_ONCE]
-        names = [tool.name for tool in found]
+def finder(searchable: Callable[[Turn | None], Sequence[Tool]], definitions: Definitions) -> Tool:
+    def find(arguments: Json, turn: Turn | None) -> Outcome:
+        tools = [tool for tool in searchable(turn) if tool.name != FINDER]
+        found = [definitions.of(tool) for tool in rank(arguments["query"], tools)[:FOUND_AT_ONCE]]
         if not found:
-            return ToolResult(text=f"No tool matches. Try other words. {_hint(tools)}", data={"tools": []})
-        if turn:
-            turn.memory.found_tools = [*(name for name in turn.memory.found_tools if name not in names), *names[::-1]]
-        lines = [f"- {tool.name}: {one_line(tool.description, 200)}" for tool in found]
-        # The best match must be usable even if it is too large to be offered.
-        lines.append(f"Parameters of {names[0]}: {json.dumps(found[0].input_schema, ensure_ascii=False)}")
-        return ToolResult(text="\n".join(["These tools can be called now:", *lines]), data={"tools": names})
+            return Outcome(f"No tool matches. Try other words. {_hint(tools)}", {"tools": []})
+        lines, room = [f"Call these with {CALLER.name}:"], min(_FOUND_BYTES, long_results.room_for_result(turn) // 2)
+        for each in found:
+            # The best match must be usable, however large it is.
+            fits = (room := room - each.size) >= 0 or each is found[0]
+            brief = f"- {each.spec.name}: {one_line(each.spec.description, 200)} (find it by name for its parameters)"
+            lines.append(each.text if fits else brief)
+        names = [each.spec.name for each in found]
+        return Outcome("\n".join(lines), {"tools": names}, footprint=Footprint(found_tools=tuple(reversed(names))))
 
-
-def _asked_for(tools: Sequence[Tool], turn: Turn) -> list[Tool]:
-    """Those that skills need, then those that the model found, the latest first."""
-    by_name = {name: tool for tool in tools for name in spellings(tool)}
-    return [by_name[name] for name in (*turn.wanted_tools, *reversed(turn.memory.found_tools)) if name in by_name]
+    schema = object_schema("query", query={"type": "string"})
+    return Tool(FINDER, _FINDER_PURPOSE, schema, prepare=blocking_reader(find), action="search")
 
 
 def _hint(tools: Sequence[Tool]) -> str:

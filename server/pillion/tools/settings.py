@@ -22,7 +22,11 @@ class ToolSettings(Table):
         return _matches(name, self.allow)
 
     def denies(self, tool: Tool) -> bool:
-        return bool(self.deny) and any(_matches(name, self.deny) for name in spellings(tool))
+        return bool(self.deny) and is_named(tool, self.deny)
+
+
+def is_named(tool: Tool, patterns: Iterable[str]) -> bool:
+    return any(_matches(name, patterns) for name in spellings(tool))
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:

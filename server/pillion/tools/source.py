@@ -27,6 +27,9 @@ class OutsideSource(ABC):
     def problems(self) -> Sequence[str]:
         """One sentence, for people, about each part that was missing from the last `tools()`."""
 
+    async def update(self) -> None:  # noqa: B027
+        """Called on the event loop before `tools()` is called on a thread."""
+
     async def claim(self, name: str) -> Tool | None:
         """For a name that only this source can have: its tool, once that has arrived. May raise to say why not."""
         return None

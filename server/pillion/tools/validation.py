@@ -1,9 +1,8 @@
 """Checks a call's arguments against its tool's JSON Schema, and words the faults so that a model can mend them."""
 
-import difflib
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -14,7 +13,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from referencing import Registry
 
 from pillion.core.errors import InvalidInput
-from pillion.core.text import one_line
+from pillion.core.text import one_line, suggestion
 from pillion.core.tool import Tool
 from pillion.tools.schemas import repaired
 from pillion_protocol.base import Json
@@ -85,11 +84,6 @@ class ArgumentChecker:
         if errors:
             faults = "; ".join(dict.fromkeys(map(_describe, errors)))
             raise InvalidInput(f"Invalid arguments for {tool.name}: {faults}.")
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word[:100], list(known), n=1, cutoff=0.7)
-    return f" (did you mean {close[0]}?)" if close else ""
 
 
 def _describe(error: ValidationError) -> str:

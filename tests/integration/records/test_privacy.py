@@ -3,8 +3,10 @@
 import pytest
 
 from pillion.core.client import Client
+from pillion.core.footprint import NOTHING
 from pillion.core.home import Home
-from pillion.core.turn import ModelFacts, Turn
+from pillion.core.profile import ModelProfile
+from pillion.core.turn import Snapshot, Turn, TurnContext
 from pillion.core.workspace import Workspace
 from pillion.records.provider import RecordTools
 from tests.support.model import Reply
@@ -86,7 +88,8 @@ def test_a_conversation_that_has_read_records_asks_before_it_moves_to_a_remote_p
     model.requests.clear()
     assert "Nothing was sent" in sidecar.error("sendMessage", text="And?", conversationId="chat").message
     assert model.requests == []
-    willing = start("allow")
+    willing = start("deny")
+    willing.handlers["window/showMessageRequest"] = lambda params: params["actions"][0]
     assert [len(reasons(willing, model, conversationId="chat")) for _ in range(2)] == [1, 0]
 
 
@@ -111,13 +114,13 @@ async def test_the_weak_model_asks_and_only_reading_marks_the_conversation(home)
     shared = Home(home)
     provider = RecordTools(shared)
     tools = {tool.name: tool for tool in provider.tools()}
-    facts = ModelFacts("local", "", on_this_machine=True, weak=True)
-    turn = Turn("chat", "Go", Workspace(shared), Client(), facts, warn=print)
+    snapshot = Snapshot(ModelProfile("local", "local", "", True, weak=True), shared.settings(), {}, (), NOTHING)
+    turn = Turn(TurnContext("chat", "turn", "Go", Workspace(shared), Client()), snapshot, (), "call", (), print)
     try:
         for name, arguments, has_read in (("create_idea", {"title": "x"}, False), (*SEARCH, True)):
-            assert (await tools[name].review(arguments, turn)).need == "askUnlessAllowed"
-            await tools[name].run(arguments, turn)
-            assert turn.memory.read_records == has_read
+            plan = await tools[name].plan(arguments, turn)
+            assert plan.approval == "askUnlessAllowed"
+            assert (await plan.execute()).footprint.read_records == has_read
     finally:
         await provider.close()
         shared.close()

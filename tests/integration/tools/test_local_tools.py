@@ -14,14 +14,14 @@ pathlib.Path("pid.tmp").rename("pid")
 time.sleep(600)
 """
 PACKAGE = """
-from pillion.core.tool import Tool, runs_freely
+from pillion.core.tool import Tool
 from pillion_protocol.tools import ToolResult
 
 async def shout(arguments, turn):
     return ToolResult(text=arguments["text"].upper())
 
 def tools():
-    return [Tool("shout", "Shout.", {"type": "object"}, shout, runs_freely)]
+    return [Tool("shout", "Shout.", {"type": "object"}, shout)]
 """
 
 

@@ -121,7 +121,7 @@ def test_a_huge_result_is_a_preview_that_can_be_read_on(spawn, model, home):
     sidecar = spawn()
     decide(sidecar, "allow")
     text, pages = play(sidecar, model, ("mcp__s__big", {}))[0]["text"], []
-    assert ["read_tool_result" in request.tool_names for request in model.requests] == [False, True]
+    assert ["read_tool_result" in request.tool_names for request in model.requests] == [True, True]
     while notice := re.search(r"\n\[Truncated: .* of 2000000\. .*(\{.*\})\.\]$", text):
         assert len(text) <= 50_000
         pages.append(text[: notice.start()])

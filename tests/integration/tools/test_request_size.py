@@ -8,14 +8,14 @@ from tests.support.tool_calls import configure, decide, play, reaches, scripted
 def numbered(count):
     schema = {"type": "object", "properties": {"query": {"type": "string", "description": "What to look for. " * 6}}}
     tools = [{"name": f"report_{n}", "description": f"Report {n}. " * 12, "inputSchema": schema} for n in range(count)]
-    return [*tools, {"name": "forecast", "description": "Tells the weather. 查询天气预报", "inputSchema": schema}]
+    return [*tools, {"name": "forecast", "description": "Tells the weather. 查询天气预报 " * 6, "inputSchema": schema}]
 
 
 def test_one_word_with_everything_on(sidecar, model):
     sidecar.call("sendMessage", text="Hi")
     assert len(model.last.raw) < 15_000
     assert {"read_file", "edit_file", "create_task"} <= set(model.last.tool_names)
-    assert not {"find_tools", "read_tool_result"} & set(model.last.tool_names)
+    assert not {"find_tools", "call_tool"} & set(model.last.tool_names)
 
 
 def test_200_tools_and_400_skills(spawn, model, home, write):
@@ -42,8 +42,10 @@ def test_200_tools_and_400_skills(spawn, model, home, write):
         )
     later = spawn()
     later.call("sendMessage", text="Again", conversationId="明天的天气")
+    assert model.last.body["tools"] == first.body["tools"]
+    later.call("sendMessage", text="Again", conversationId="明天的天气", scopes=["jvm"])
     assert "mcp__big__forecast" in model.last.tool_names
-    assert len(model.last.raw) < 31_000
+    assert len(model.last.raw) < 32_000
 
     later.call("saveSkill", id="report", systemPrompt="Report.", requiredTools=["mcp__big__report_190"])
     later.call("sendMessage", text="Hi", skills=["report"])

@@ -60,7 +60,7 @@ def test_calls_run_side_by_side_and_bad_ones_come_back_as_errors(spawn, model, e
     bad = [("addd", {}), ("add", {"a": 101, "bb": 1}), ("add", '{"a": 1, "b"'), ("add", "[1]")]
     model.script(Reply("Adding. ", calls=good + bad), Reply("Done."))
     result = sidecar.call("sendMessage", text="Add")
-    assert (result["text"], result["stopReason"]) == ("Adding. Done.", "end")
+    assert (result["text"], result["stopReason"]) == ("Adding. \n\nDone.", "end")
     assert "add" in model.requests[0].tool_names
     three, seven, unknown, invalid, broken, not_object = exchanged(model.last)
     assert (three, seven) == ("3", "7")

@@ -22,7 +22,7 @@ def test_reading_runs_freely_and_brings_in_the_files_rules(sidecar, model, works
     write(workspace / ".cursor/rules/python.mdc", "---\nglobs: *.py\n---\nUse four spaces.")
     [result] = play(sidecar, model, ("read_file", {"path": "src/项目.py", "start_line": 2}))
     assert result["text"] == "two\nthree\n"
-    assert ["Use four spaces." in request.system for request in model.requests] == [False, True]
+    assert [b"Use four spaces." in request.raw for request in model.requests] == [False, True]
     assert not sidecar.asked
     open_document(sidecar, workspace / "src/项目.py", "unsaved")
     assert call(sidecar, "read_file", path=(workspace / "src/项目.py").as_uri())["text"] == "unsaved"

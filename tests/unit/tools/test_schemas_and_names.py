@@ -1,15 +1,14 @@
 import contextlib
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pillion.core.errors import InvalidInput
+from pillion.core.profile import ModelProfile
 from pillion.core.tool import Tool
-from pillion.core.turn import ConversationMemory, ModelFacts
 from pillion.tools.mcp.names import may_own, tool_name
-from pillion.tools.offer import Offer
+from pillion.tools.offer import Definitions, Offer
 from pillion.tools.schemas import VALID_NAME, for_models
 from pillion.tools.validation import ArgumentChecker
 
@@ -20,7 +19,7 @@ NAMES = st.text("a_-.笔 ", min_size=1, max_size=4) | st.text("ab", min_size=38,
 
 
 def check_arguments(name, schema, arguments):
-    ArgumentChecker().check(Tool(name, "", schema, None), arguments)
+    ArgumentChecker().check(Tool(name, "", schema, print), arguments)
 
 
 @given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))
@@ -96,16 +95,16 @@ def test_a_pattern_that_cannot_be_checked_spares_the_other_checks():
 def test_a_weak_model_sees_only_the_tool_that_matches_best(text, expected):
     described = {"get_current_time": "Get the time in a specific zone.", "query_tasks": "Tasks by status."}
     described |= {f"note_{number}": "Writes." for number in range(5)}
-    tools = [Tool(name, description, {"type": "object"}, None) for name, description in described.items()]
-    model = ModelFacts("local", "", True, weak=True, context_tokens=8192)
-    turn = SimpleNamespace(text=text, model=model, wanted_tools=[], memory=ConversationMemory())
-    assert [spec.name for spec in Offer(lambda: tools).choose(tools, turn, 20_000)] == expected
+    tools = [Tool(name, description, {"type": "object"}, print) for name, description in described.items()]
+    assert chosen(tools, ModelProfile("local", "local", "", True, 8192, weak=True), 20_000, text) == expected
 
 
 def test_no_request_has_more_tools_than_openai_takes():
-    tools = [Tool(f"t{number}", "", {"type": "object"}, None) for number in range(200)]
-    model = ModelFacts("openai", "", False)
-    turn = SimpleNamespace(text="", model=model, wanted_tools=[], memory=ConversationMemory())
-    offer = Offer(lambda: tools)
-    names = [spec.name for spec in offer.choose([offer.finder, *tools], turn, 100_000)]
-    assert (len(names), names[-1]) == (128, "find_tools")
+    tools = [Tool(f"t{number}", "", {"type": "object"}, print) for number in range(200)]
+    names = chosen(tools, ModelProfile("openai", "openai/m", "", False), 100_000)
+    assert (len(names), names[-2:]) == (128, ["find_tools", "call_tool"])
+
+
+def chosen(tools, profile, budget, text=""):
+    definitions = {tool.name: Definitions().of(tool) for tool in tools}
+    return Offer(definitions, [], [], Tool("find_tools", "", {}, print), profile, budget, text).choose()

@@ -32,6 +32,7 @@ const TROUBLE: ReceiptEntry["reason"][] = ["overBudget", "tooLong", "unreadable"
 const LAYERS: Record<Layer["kind"], string> = {
   policy: tr("Policy", "平台策略"),
   product: tr("Product", "产品提示词"),
+  instructions: tr("Instructions", "应用指令"),
   personal: tr("Personal rules", "个人规则"),
   scope: tr("Scoped prompts", "场景提示词"),
   project: tr("Project rules", "项目规则"),

@@ -69,7 +69,14 @@ export class Chat {
     try {
       const result = await sidecar.call("sendMessage", { ...request, conversationId: this.id }, this.stopper.signal);
       const message = STOP_REASONS[result.stopReason];
-      if (message) this.receive({ conversationId: this.id, type: "warning", message });
+      if (message)
+        this.receive({
+          conversationId: this.id,
+          turnId: result.userMessageId,
+          type: "warning",
+          kind: result.stopReason,
+          message,
+        });
       this.updateLast({ id: result.userMessageId });
     } catch (error) {
       const failure = Failure.from(error);

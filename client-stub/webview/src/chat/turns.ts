@@ -55,7 +55,9 @@ export function withEvent(turn: Turn, event: ChatEvent): Turn {
     case "toolResult":
       return { ...turn, parts: withResult(parts, event.id, event) };
     case "warning":
-      return { ...turn, warnings: [...(turn.warnings ?? []), event.message ?? ""] };
+      return { ...turn, warnings: [...(turn.warnings ?? []), event.message] };
+    default:
+      return turn;
   }
 }
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pillion.cli.chat.display import CAPABILITIES, Display
 from pillion.cli.terminal import warn
-from pillion.commands import parse
 from pillion.core.errors import NotFound
 from pillion.core.files import decode_text, no_such_file, read_bytes
 from pillion.core.language import system_locale, tr
+from pillion.core.params import parse
 from pillion_client import Sidecar, SidecarError
 from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.conversations import ListConversationsParams

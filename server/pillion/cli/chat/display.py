@@ -11,7 +11,8 @@ from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion_client import Sidecar
 from pillion_protocol.base import Json
-from pillion_protocol.chat import ChatEvent, SendMessageParams
+from pillion_protocol.chat import SendMessageParams
+from pillion_protocol.events import ChatEvent
 from pillion_protocol.tools import Approval, ApproveToolCallParams
 
 if TYPE_CHECKING:

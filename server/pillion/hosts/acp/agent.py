@@ -11,10 +11,10 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest
 from pillion import commands
 from pillion.app.application import App
 from pillion.app.session import Session
-from pillion.commands import parse
 from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, NotFound
 from pillion.core.language import speaking, system_locale, tr
+from pillion.core.params import parse
 from pillion.hosts.acp import params as acp
 from pillion.hosts.acp.replay import replay
 from pillion.hosts.acp.session import AcpSession, stored_conversation
@@ -100,7 +100,7 @@ class Agent:
         self._sessions[session_id] = session
         if replaced:
             await replaced.close()
-        self._app.start_watching()
+        await self._app.start_watching()
         return session
 
     async def _new(self, raw: object) -> Json:

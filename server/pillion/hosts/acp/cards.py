@@ -1,20 +1,16 @@
 """Tool calls as the editor shows them. Warnings, questions and progress borrow the same cards."""
 
 import os
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from pillion.core.language import tr
 from pillion.core.text import fenced, one_line
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ApproveToolCallParams
+from pillion_protocol.changes import FileChange
+from pillion_protocol.tools import ApproveToolCallParams, ShownCall
 
 TITLE_LENGTH = 120
-_KINDS = {"read_file": "read", "list_files": "search", "search_files": "search", "edit_file": "edit"}
-_TELLING_ARGUMENTS = ("query", "pattern", "path", "title", "name")
-_HUNK = re.compile(r"^@@ .*\n", re.MULTILINE)
 
 
 def text_block(text: str) -> Json:
@@ -27,49 +23,41 @@ def plain(text: str, label: str = "") -> Json:
 
 
 class ToolCards:
-    def __init__(self, send: Callable[..., None], cwd: Path) -> None:
+    def __init__(self, send: Callable[..., None]) -> None:
         self._send = send
-        self._cwd = cwd
         self._used: set[str] = set()
         # The cards that have no result yet, by the model's id of the call.
         self._open: dict[str, Json] = {}
 
-    def open(self, call_id: str, name: str, arguments: Json) -> Json:
+    def open(self, call: ShownCall) -> None:
         # Some providers count from call_0 in every reply, and ACP's ids are unique in a session.
-        card_id = f"{call_id}-{len(self._used)}" if call_id in self._used else call_id
+        card_id = f"{call.id}-{len(self._used)}" if call.id in self._used else call.id
         self._used.add(card_id)
-        subject = next((value for key in _TELLING_ARGUMENTS if isinstance(value := arguments.get(key), str)), "")
         card: Json = {
             "toolCallId": card_id,
-            "title": one_line(f"{name} {subject}", TITLE_LENGTH),
-            "kind": _KINDS.get(name, "other"),
+            "title": one_line(f"{call.name} {call.subject or ''}", TITLE_LENGTH),
+            "kind": call.action,
             "status": "pending",
-            "rawInput": arguments,
+            "rawInput": call.arguments,
         }
-        if name in _KINDS and isinstance(path := arguments.get("path"), str):
-            card["locations"] = [{"path": os.path.normpath(self._cwd / path)}]
-        self._open[call_id] = card
+        if call.paths:
+            card["locations"] = [{"path": path} for path in call.paths]
+        self._open[call.id] = card
         self._send("tool_call", **card)
-        return card
-
-    def is_open(self, call_id: str) -> bool:
-        return call_id in self._open
 
     def for_approval(self, call: ApproveToolCallParams) -> Json:
-        card = self._open.get(call.id) or self.open(call.id, call.name, call.arguments)
-        if call.diff:
-            edited = card["locations"][0]["path"] if card["kind"] == "edit" and "locations" in card else None
-            card["content"] = (edited and _as_edits(edited, call.diff)) or [plain(call.diff, "diff")]
-        return {**card, "content": [*([plain(call.reason)] if call.reason else []), *card.get("content", ())]}
+        reason = [plain(call.reason)] if call.reason else []
+        return {**self._open[call.id], "content": [*reason, *_differences(call.changes, call.diff)]}
 
     def start(self, call_id: str) -> None:
         if card := self._open.get(call_id):
             self.change(card["toolCallId"], status="in_progress")
 
-    def finish(self, call_id: str, text: str, failed: bool) -> None:
+    def finish(
+        self, call_id: str, text: str, failed: bool, changes: list[FileChange] | None = None, diff: str | None = None
+    ) -> None:
         if card := self._open.pop(call_id, None):
-            # New content replaces the old, and the diff should stay in view.
-            content = [*card.get("content", ()), *([plain(text)] if text else [])]
+            content = [*_differences(changes, diff), *([plain(text)] if text else [])]
             self.change(card["toolCallId"], status="failed" if failed else "completed", content=content)
 
     def abandon(self) -> None:
@@ -88,13 +76,11 @@ class ToolCards:
         self._send("tool_call_update", toolCallId=card_id, **fields)
 
 
-def _as_edits(path: str, diff: str) -> list[Json]:
-    """The two sides of each hunk of a unified diff, which editors show in their own diff view."""
-
-    def side(hunk: str, marks: str) -> str:
-        return "".join(f"{line[1:]}\n" for line in hunk.split("\n") if line and line[0] in marks)
-
-    return [
-        {"type": "diff", "path": path, "oldText": side(hunk, " -"), "newText": side(hunk, " +")}
-        for hunk in _HUNK.split(diff)[1:]
+def _differences(changes: list[FileChange] | None, diff: str | None) -> list[Json]:
+    """Editors show a file's hunks in their own diff view."""
+    hunks = [
+        {"type": "diff", "path": change.path, "oldText": hunk.old_text, "newText": hunk.new_text}
+        for change in changes or ()
+        for hunk in change.hunks or ()
     ]
+    return hunks or ([plain(diff, "diff")] if diff else [])

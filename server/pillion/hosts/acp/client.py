@@ -1,5 +1,6 @@
 """The Client interface in ACP's terms, for one session."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -13,8 +14,8 @@ from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion.tools.workspace.paths import MAX_FILE_BYTES
 from pillion_protocol.base import Json, Model
-from pillion_protocol.chat import ChatEvent
-from pillion_protocol.tools import ApproveToolCallParams, Decision
+from pillion_protocol.events import TurnEvent, TurnText, TurnToolCall, TurnToolResult, TurnWarning
+from pillion_protocol.tools import Approval, ApproveToolCallParams, Decision
 
 _OPTION_KINDS: dict[Decision, str] = {"allow": "allow_once", "always": "allow_always", "deny": "reject_once"}
 
@@ -27,14 +28,13 @@ class AcpClient(Client):
         connection: Connection,
         capabilities: Json,
         session_id: str,
-        cwd: Path,
         on_change: Callable[[str, Model], None],
     ) -> None:
         self._connection = connection
         self._capabilities = capabilities
         self._session_id = session_id
         self._on_change = on_change
-        self.cards = ToolCards(self.update, cwd)
+        self.cards = ToolCards(self.update)
 
     def _supports(self, group: str, name: str) -> bool:
         """A capability is `true` or an object, which may be empty."""
@@ -49,20 +49,19 @@ class AcpClient(Client):
         self.update("agent_message_chunk", content=text_block(text))
 
     def notify(self, method: str, params: Model) -> None:
-        if not isinstance(params, ChatEvent):
-            return self._on_change(method, params)
-        match params.type:
-            case "text":
-                self.say(params.text or "")
-            case "reasoning":
-                self.update("agent_thought_chunk", content=text_block(params.text or ""))
-            case "toolCall":
-                self.cards.open(params.id or "", params.name or "", params.arguments or {})
-            case "toolResult":
-                self.cards.finish(params.id or "", params.text or "", bool(params.is_error))
-            case "warning":
-                self.warn(params.kind or "", params.message or "")
-        return None
+        match params:
+            case TurnText(type="text"):
+                self.say(params.text)
+            case TurnText():
+                self.update("agent_thought_chunk", content=text_block(params.text))
+            case TurnToolCall():
+                self.cards.open(params)
+            case TurnToolResult():
+                self.cards.finish(params.id, params.text, params.is_error, params.changes, params.diff)
+            case TurnWarning():
+                self.warn(params.kind, params.message)
+            case _ if not isinstance(params, TurnEvent):
+                self._on_change(method, params)
 
     async def drain(self) -> None:
         await self._connection.transport.drain()
@@ -90,19 +89,15 @@ class AcpClient(Client):
                 return next((decision for decision in labels if decision == chosen), "deny")
         return "deny"
 
-    async def approve(self, call: ApproveToolCallParams) -> Decision:
+    async def approve(self, call: ApproveToolCallParams) -> Approval:
         labels: dict[Decision, str] = {"allow": tr("Allow")}
         if call.can_remember:
             labels["always"] = tr("Always allow in this workspace")
         labels["deny"] = tr("Deny")
-        is_call = self.cards.is_open(call.id)
         decision = await self._choose(self.cards.for_approval(call), labels)
-        if not is_call:
-            # A consent, which no result follows.
-            self.cards.finish(call.id, "", failed=decision == "deny")
-        elif decision != "deny":
+        if decision != "deny":
             self.cards.start(call.id)
-        return decision
+        return Approval(decision=decision)
 
     async def confirm(self, question: str, action: str) -> bool:
         card, agreed = self.cards.note(question, "pending"), False
@@ -141,7 +136,7 @@ class AcpClient(Client):
             return None
 
         # ACP carries text alone, and some clients would lose a BOM or another encoding.
-        if read_bytes(path, MAX_FILE_BYTES) != old.encode():
+        if await asyncio.to_thread(read_bytes, path, MAX_FILE_BYTES) != old.encode():
             return None
         in_editor = await self._ask("fs/read_text_file", {"path": str(path)}, EDITOR_SECONDS)
         if not isinstance(text := (in_editor or {}).get("content"), str):

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
-from pillion.commands import parse
 from pillion.core.errors import InvalidInput, Unreadable
 from pillion.core.files import decode_text, unreadable
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion.core.workspace import path_of
 from pillion.hosts.acp.params import LinkBlock, Resource, ResourceBlock, TextBlock

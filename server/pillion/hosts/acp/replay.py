@@ -10,7 +10,9 @@ from pillion_protocol.conversations import Message
 async def replay(messages: list[Message], client: AcpClient) -> None:
     for message in messages:
         if message.role == "tool":
-            client.cards.finish(message.tool_call_id or "", message.text, bool(message.is_error))
+            client.cards.finish(
+                message.tool_call_id or "", message.text, bool(message.is_error), message.changes, message.diff
+            )
             continue
         if message.reasoning:
             client.update("agent_thought_chunk", content=text_block(message.reasoning), messageId=message.id)
@@ -18,7 +20,7 @@ async def replay(messages: list[Message], client: AcpClient) -> None:
         for block in _blocks(message):
             client.update(variant, content=block, messageId=message.id)
         for call in message.tool_calls or ():
-            client.cards.open(call.id, call.name, call.arguments)
+            client.cards.open(call)
         await client.drain()
 
 

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 
 from pillion.app.session import Session
-from pillion.commands import mcp, parse
+from pillion.commands import mcp
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion.hosts.acp.params import ClientServer, NamedValue
 from pillion_protocol.base import Empty, Json
@@ -28,7 +29,7 @@ def add_servers(session: Session, entries: list[Json]) -> list[str]:
             warnings.append(tr("The MCP server {name} was left out. {error}", name=name, error=error))
             continue
         fields = {**vars(server), "env": _as_map(server.env), "headers": _as_map(server.headers)}
-        servers.append(SaveMcpServerParams.model_validate(fields))
+        servers.append(SaveMcpServerParams.model_validate(fields, extra="ignore"))
     session.mcp_servers.add_client_servers(servers)
     return warnings
 

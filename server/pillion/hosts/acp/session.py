@@ -31,7 +31,7 @@ _MENU_DELAY_SECONDS = 0.05
 def stored_conversation(app: App, session_id: str) -> Conversation | None:
 
     try:
-        return Archive(app.conversations).get(session_id)
+        return Archive(app.conversations, None).get(session_id)
     except NotFound:
         return None
 
@@ -40,7 +40,7 @@ class AcpSession:
     def __init__(self, app: App, connection: Connection, capabilities: Json, session_id: str, params: NewSession):
         self.id = session_id
         folders = [Path(folder) for folder in (params.cwd, *(params.additional_directories or ()))]
-        self.client = AcpClient(connection, capabilities, session_id, folders[0], self._changed)
+        self.client = AcpClient(connection, capabilities, session_id, self._changed)
         self.session = Session(app, self.client, folders, system_locale())
         self.choices = Choices(self.session)
         self.title: str | None = None

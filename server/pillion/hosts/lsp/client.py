@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
+from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
 from pillion.core.client import Client, ReportProgress
@@ -18,7 +19,7 @@ from pillion.core.positions import end_of
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion.hosts.lsp.documents import Documents
 from pillion_protocol.base import Json, Model
-from pillion_protocol.tools import ApproveToolCallParams, Decision
+from pillion_protocol.tools import Approval, ApproveToolCallParams, Decision
 
 
 class LspClient(Client):
@@ -45,16 +46,17 @@ class LspClient(Client):
         except JsonRpcException as error:
             raise PillionError(error.message) from None
 
-    async def approve(self, call: ApproveToolCallParams) -> Decision:
+    async def approve(self, call: ApproveToolCallParams) -> Approval:
         try:
             async with asyncio.timeout(PERSON_SECONDS):
                 answer = await self._connection.ask("approveToolCall", call.to_wire())
-        except TimeoutError:
-            return "deny"
+            return Approval.model_validate(answer)
         except JsonRpcException as error:
-            return await self._approve_by_message(call) if error.code == lsp.ErrorCodes.MethodNotFound else "deny"
-        decision = answer.get("decision") if isinstance(answer, dict) else None
-        return "allow" if decision == "allow" else "always" if decision == "always" else "deny"
+            if error.code == lsp.ErrorCodes.MethodNotFound:
+                return Approval(decision=await self._approve_by_message(call))
+        except (TimeoutError, ValidationError):
+            pass
+        return Approval(decision="deny")
 
     async def _approve_by_message(self, call: ApproveToolCallParams) -> Decision:
         arguments = json.dumps(call.arguments, ensure_ascii=False)

@@ -68,7 +68,7 @@ class RuleDiagnostics:
             return
         text, version = document.text, document.version
         try:
-            problems = await self._inspector.of_text(path, text)
+            problems = await asyncio.to_thread(self._inspector.of_text, path, text)
         except NotConfigured:
             # A mistake in config.toml is reported by the next request, and is none of this document's.
             problems = None

@@ -11,9 +11,10 @@ from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pillion import commands
 from pillion.app.application import App
 from pillion.app.session import Session
-from pillion.commands import parse
+from pillion.commands.generated import METHODS
 from pillion.core.errors import InvalidInput
 from pillion.core.language import speaking
+from pillion.core.params import parse
 from pillion.core.workspace import path_of
 from pillion.hosts.engine import Connection, Handler, Transport
 from pillion.hosts.lsp.client import LspClient
@@ -22,11 +23,12 @@ from pillion.hosts.lsp.documents import Documents
 from pillion.hosts.lsp.params import DidChangeFolders, DocumentEvent, ExecuteCommand, Initialize
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
+from pillion_protocol.chat import Host
 
 COMMAND_PREFIX = "pillion."
 _CAPABILITIES = {
     "textDocumentSync": {"openClose": True, "change": lsp.TextDocumentSyncKind.Incremental, "save": True},
-    "executeCommandProvider": {"commands": [COMMAND_PREFIX + method for method in commands.METHODS]},
+    "executeCommandProvider": {"commands": [COMMAND_PREFIX + method for method in METHODS]},
     "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
     "experimental": {"pillion": {"version": __version__}},
 }
@@ -63,7 +65,7 @@ class LspServer:
         }
 
     def _find_handler(self, method: str) -> Handler | None:
-        return partial(self._run, method) if method in commands.METHODS else self._lifecycle.get(method)
+        return partial(self._run, method) if method in METHODS else self._lifecycle.get(method)
 
     def _ready(self) -> Session:
         if self.shut_down:
@@ -84,13 +86,16 @@ class LspServer:
         home = params.initialization_options.get("home")
         if not isinstance(home, str | None):
             raise InvalidInput("Invalid params. initializationOptions.home: it must be a path.")
+        named = params.initialization_options.get("host")
+        host = None if named is None else parse(Host, named)
         uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or params.root_path or ""]
         folders = tuple(filter(None, map(path_of, uris))) or self._default_folders
         self.editor_process = params.process_id
         app = self._open_app(home and str(path_of(home) or home))
         client = LspClient(self.connection, params.capabilities, self._documents)
-        self.session = Session(app, client, folders, params.locale)
-        app.start_watching()
+        self.session = Session(app, client, folders, params.locale, host)
+        async with self.session.order.admit():
+            await app.start_watching()
         return {"capabilities": _CAPABILITIES, "serverInfo": {"name": "pillion", "version": __version__}}
 
     async def _shutdown(self, params: object) -> None:
@@ -103,7 +108,7 @@ class LspServer:
     async def _execute_command(self, raw: object) -> Json:
         params = parse(ExecuteCommand, raw)
         method = params.command.removeprefix(COMMAND_PREFIX)
-        if method == params.command or method not in commands.METHODS:
+        if method == params.command or method not in METHODS:
             raise InvalidInput(f"There is no command {params.command[:200]}.")
         return await self._run(method, params.arguments[0] if params.arguments else None)
 

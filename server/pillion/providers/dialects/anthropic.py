@@ -38,7 +38,9 @@ def _blocks(provider: Provider, message: DialogMessage, ids: _CallIds) -> list[J
         call_id = ids.latest.get(message.tool_call_id or "", message.tool_call_id)
         result: Json = {"type": "tool_result", "tool_use_id": call_id, "content": message.plain_text}
         return [{**result, "is_error": True} if message.is_error else result]
-    blocks: list[Json] = list(own_replay(provider, message).get("thinking", ()))
+    # A signature covers all that came before it.
+    is_stale = message.replay and message.replay.stale
+    blocks: list[Json] = [] if is_stale else list(own_replay(provider, message).get("thinking", ()))
     for part in message.parts:
         if not isinstance(part, TextPart):
             source = {"type": "base64", "media_type": part.mime_type, "data": part.data}

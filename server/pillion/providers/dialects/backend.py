@@ -11,7 +11,6 @@ from pillion_protocol.dialog import (
     DialogRequest,
     DoneEvent,
     ErrorEvent,
-    Replay,
     ToolCallEvent,
     WarningEvent,
 )
@@ -22,7 +21,7 @@ def _for_backend(provider: Provider, message: DialogMessage) -> DialogMessage:
     if message.replay is None:
         return message
     backend, _, model = message.replay.origin.partition("/")
-    replay = Replay(origin=model, data=message.replay.data) if backend == provider.origin else None
+    replay = message.replay.model_copy(update={"origin": model}) if backend == provider.origin else None
     return message.model_copy(update={"replay": replay})
 
 

@@ -14,7 +14,7 @@ from pillion.core.client import Client
 from pillion.core.errors import NotConfigured
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.core.turn import ModelFacts
+from pillion.core.profile import ModelProfile
 from pillion.providers.config import Provider
 from pillion.providers.local.choice import DEFAULT_CONTEXT_TOKENS, STAND_IN_CONTEXT_TOKENS, STAND_IN_FILE
 from pillion.providers.local.library import ModelLibrary
@@ -52,9 +52,10 @@ class EmbeddedModel:
         self._loaded: dict[tuple[Path, int], _Loaded] = {}
         self._loading = asyncio.Lock()
 
-    def describe(self, provider: Provider) -> ModelFacts:
+    def profile(self, provider: Provider, learnt: ModelProfile) -> ModelProfile:
         path = self.library.find(provider.model)
-        return ModelFacts(provider.name, "local", True, is_stand_in(path), _context_tokens(provider, path))
+        window = min(filter(None, [_context_tokens(provider, path), learnt.context_tokens]))
+        return replace(learnt, address="local", on_this_machine=True, weak=is_stand_in(path), context_tokens=window)
 
     @contextlib.asynccontextmanager
     async def serving(

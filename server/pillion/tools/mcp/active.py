@@ -7,7 +7,6 @@ from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, NotConfigured, PillionError, SignInNeeded
 from pillion.core.language import tr
 from pillion.core.tool import Tool
-from pillion.core.turn import Turn
 from pillion.tools.mcp import prompts
 from pillion.tools.mcp.bridge import Bridged, bridge
 from pillion.tools.mcp.config import Configured
@@ -27,6 +26,8 @@ class ActiveServers:
         self._client = client
         self.configured: dict[str, Configured] = {}
         self.running: dict[str, Server] = {}
+        # Replaced whole at each change, so that other threads may read it.
+        self.offered: list[Tool] = []
         self._file_problems: list[str] = []
         self._bridged: dict[str, Bridged] = {}
         self._sign_in_urls: dict[str, str] = {}
@@ -52,6 +53,7 @@ class ActiveServers:
         self.running = {}
 
     def _announce(self) -> None:
+        self.offered = self.tools()
         if (listing := self.describe()) != self._announced:
             self._announced = listing
             self._client.notify("mcpServersChanged", listing)
@@ -159,8 +161,8 @@ class ActiveServers:
     def slash_commands(self) -> list[SlashCommand]:
         return [prompts.slash_command(name, prompt) for name, prompt in self._prompts()]
 
-    async def expand(self, turn: Turn) -> str | None:
-        command, text = [*turn.text[1:].split(maxsplit=1), "", ""][:2]
+    async def expand(self, message: str) -> str | None:
+        command, text = [*message[1:].split(maxsplit=1), "", ""][:2]
         for name in list(self.configured):
             if command.startswith((prompts.command_name(name, {"name": ""}), own_name(name, ""))):
                 await self._runner(name).ready()

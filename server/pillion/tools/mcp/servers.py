@@ -3,6 +3,7 @@
 With no config anywhere, this module is all of MCP that a process loads.
 """
 
+import asyncio
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +13,6 @@ from pillion.core.client import Client
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.tool import Tool
-from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.mcp.pool import McpPool
 from pillion.tools.source import OutsideSource
@@ -42,6 +42,8 @@ class McpServers(OutsideSource):
         self._undecided: list[Runnables] = []
         self._told: set[str] = set()
         self._closed = False
+        self._reading = asyncio.Lock()
+        self._problems: Sequence[str] = ()
 
     @cached_property
     def active(self) -> "ActiveServers":
@@ -49,28 +51,33 @@ class McpServers(OutsideSource):
 
         return ActiveServers(self._pool, self._client)
 
-    def read(self) -> None:
-        """Take in the config files. Servers that should no longer run are stopped, and none is started."""
-        self._read_at = time.monotonic()
+    def _read_files(self) -> tuple[list[Runnables], "Sources | None"]:
+        """The roots that wait for the user's trust, and the config, unless there has never been any."""
         home, roots = self._home, self._workspace.roots
         home_files = read_texts([f"{home.path}/mcp.json"])
         found = [(each, each.is_trusted(home)) for each in map(Runnables.read, roots) if each.files]
-        self._undecided = [each for each, trusted in found if not trusted and not each.is_refused(home)]
+        undecided = [each for each, trusted in found if not trusted and not each.is_refused(home)]
         workspace_files = [(each.root, each.mcp_files, trusted) for each, trusted in found if each.mcp_files]
-        if self._closed or not (home_files or workspace_files or self._from_client or self._sources):
-            return
+        if not (home_files or workspace_files or self._from_client or self._sources):
+            return undecided, None
         from pillion.tools.mcp.sources import Sources
 
         switches = home.preferences.all(SWITCH_TOPIC) if workspace_files else {}
-        sources = Sources(home.path, roots, home_files, self._from_client, workspace_files, switches)
+        return undecided, Sources(home.path, roots, home_files, self._from_client, workspace_files, switches)
+
+    async def read(self) -> None:
+        """Take in the config files. Servers that should no longer run are stopped, and none is started."""
+        async with self._reading:
+            self._undecided, sources = await asyncio.to_thread(self._read_files)
+        self._read_at = time.monotonic()
         # An error does not compare equal to itself, but its text does.
-        if repr(sources) != repr(self._sources):
+        if sources and not self._closed and repr(sources) != repr(self._sources):
             self.active.apply(sources)
             self._sources = sources
 
-    def refresh(self) -> None:
+    async def refresh(self) -> None:
         """Bring the running servers in line with the config files, in the background. Called a few times a second."""
-        self.read()
+        await self.read()
         for server in self.active.running.values() if self._sources else ():
             server.keep_up()
         for runnables in self._undecided:
@@ -81,34 +88,38 @@ class McpServers(OutsideSource):
     def add_client_servers(self, servers: Sequence["SaveMcpServerParams"]) -> None:
         """Servers that the editor brings for this session alone."""
         self._from_client = self._from_client | {server.name: server.to_wire() for server in servers}
-        self.refresh()
+        self._read_at = -_FRESH_SECONDS
 
-    def _has_any(self) -> bool:
+    async def _has_any(self) -> bool:
         if time.monotonic() - self._read_at > _FRESH_SECONDS:
-            self.read()
+            await self.read()
         return self._sources is not None
 
+    async def update(self) -> None:
+        if await self._has_any():
+            self._problems = list(self.active.problems())
+
     def tools(self) -> Sequence[Tool]:
-        return self.active.tools() if self._has_any() else ()
+        return self.active.offered if self._sources else ()
 
     def problems(self) -> Sequence[str]:
-        return list(self.active.problems()) if self._sources else ()
+        return self._problems
 
     async def claim(self, name: str) -> Tool | None:
         if not name.startswith("mcp__"):
             return None
-        if self._has_any() and (tool := self.active.find(name)):
+        if await self._has_any() and (tool := self.active.find(name)):
             return tool
-        self.read()
+        await self.read()
         await self.active.wait_for(name)
         return self.active.find(name)
 
-    def slash_commands(self) -> list["SlashCommand"]:
-        return self.active.slash_commands() if self._has_any() else []
+    async def slash_commands(self) -> list["SlashCommand"]:
+        return self.active.slash_commands() if await self._has_any() else []
 
-    async def expand(self, turn: Turn) -> str | None:
+    async def expand(self, text: str) -> str | None:
         """If the text starts with the slash command of a server's prompt, that prompt's text."""
-        return await self.active.expand(turn) if self._has_any() else None
+        return await self.active.expand(text) if await self._has_any() else None
 
     async def close(self) -> None:
         self._closed = True

@@ -4,19 +4,22 @@ import asyncio
 import codecs
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from pillion.core.client import Client
+from pillion.core.diffs import file_change
 from pillion.core.errors import Conflict, InvalidInput, NotFound, PillionError, TooLarge, WriteFailed
 from pillion.core.files import decode_text, read_bytes, write_atomic, write_failed
 from pillion.core.language import tr
-from pillion.core.text import is_text, unified_diff, with_lf
-from pillion.core.tool import Review
+from pillion.core.text import is_text, with_lf
+from pillion.core.threads import finish_in_thread
+from pillion.core.tool import Outcome, Plan
 from pillion.core.turn import Turn
 from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, WorkspacePath
 from pillion.tools.workspace.reading import secret_reason
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ToolResult
+from pillion_protocol.changes import FileChange
 
 _LINE_END = re.compile(r"\r\n|\r(?!\n)|(?<!\r)\n")
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
@@ -29,11 +32,8 @@ class Change:
     old: str | None
     new: str
 
-    def diff(self) -> str:
-        label = self.place.label
-        return unified_diff(
-            with_lf(self.old or ""), with_lf(self.new), f"a/{label}" if self.old else "/dev/null", f"b/{label}"
-        )
+    def described(self) -> FileChange:
+        return file_change(self.place.path, self.place.label, self.old and with_lf(self.old), with_lf(self.new))
 
 
 class Editing:
@@ -41,33 +41,35 @@ class Editing:
         self._paths = paths
         self._client = client
 
-    async def review(self, arguments: Json, turn: Turn) -> Review:
-        place, diff = self._locate(arguments), None
-        turn.scratch.pop(__name__, None)
+    async def prepare(self, arguments: Json, turn: Turn | None) -> Plan:
+        return await asyncio.to_thread(self._plan, arguments)
+
+    def _plan(self, arguments: Json) -> Plan:
+        place, change = self._locate(arguments), None
         try:
-            turn.scratch[__name__] = change = self._plan(place, arguments)
-            diff = await asyncio.to_thread(change.diff)
+            change = self._change(place, arguments)
         except PillionError:
             # Whether `old_text` is in a secret is itself a secret, until the user agrees.
             if not place.is_secret:
                 raise
+        execute, changes = partial(self._edit, place, arguments, change), [change.described()] if change else []
         if self._paths.is_personal(place.path):
-            reason = tr("This file holds your own rules or settings.")
-            return Review("alwaysAsk", diff, reason)
-        return Review("askUnlessAllowed", diff, secret_reason(place)) if place.is_secret else Review("ask", diff)
+            return Plan(execute, "files", "everyTime", tr("This file holds your own rules or settings."), changes)
+        if place.is_secret:
+            return Plan(execute, "files", "askUnlessAllowed", secret_reason(place), changes)
+        return Plan(execute, "files", "ask", None, changes)
 
-    async def edit(self, arguments: Json, turn: Turn | None) -> ToolResult:
-        change = self._plan(place := self._locate(arguments), arguments)
-        if turn and turn.scratch.pop(__name__, None) != change:
+    async def _edit(self, place: WorkspacePath, arguments: Json, planned: Change | None) -> Outcome:
+        change = await asyncio.to_thread(lambda: self._change(self._locate(arguments), arguments))
+        if change != planned:
             raise Conflict(f"{place.label} changed while the user looked at the diff. Read it again, then edit it.")
         applied = None if change.old is None else await self._client.apply_edit(place.path, change.old, change.new)
         if applied is False:
             raise WriteFailed(f"The editor did not apply the edit to {place.label}.")
         if applied is None:
-            _write(change)
-        place.touch(turn)
+            await finish_in_thread(_write, change)
         done = "Created" if change.old is None else "Edited"
-        return ToolResult(text=f"{done} {place.label}{' in the editor' if applied else ''}.")
+        return Outcome(f"{done} {place.label}{' in the editor' if applied else ''}.", files=[place.path])
 
     def _locate(self, arguments: Json) -> WorkspacePath:
         if arguments["path"].endswith(("/", "\\")):
@@ -76,7 +78,7 @@ class Editing:
             raise InvalidInput(f"{place.label} is in .git, where tools never write.")
         return place
 
-    def _plan(self, place: WorkspacePath, arguments: Json) -> Change:
+    def _change(self, place: WorkspacePath, arguments: Json) -> Change:
         wanted, given = with_lf(arguments.get("old_text", "")), with_lf(arguments["new_text"])
         if not is_text(given):
             raise InvalidInput("new_text holds control characters, and only text can be written.")

@@ -7,7 +7,6 @@ from pathlib import Path
 from pillion.core.errors import InvalidInput, NotConfigured
 from pillion.core.home import Home
 from pillion.core.secret_files import may_hold_secrets, plain_name
-from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace, path_of
 
 MAX_PATH_LENGTH = 4000
@@ -23,13 +22,6 @@ class WorkspacePath:
     label: str
     is_secret: bool
     is_in_git: bool
-
-    def touch(self, turn: Turn | None) -> None:
-        """Brings in the file's glob rules for the next round."""
-        if turn:
-            turn.quote_workspace(self.root)
-            if self.path not in turn.files:
-                turn.files.append(self.path)
 
 
 def _real(path: Path | str) -> Path:

@@ -1,0 +1,21 @@
+"""From a rule file's text to a Rule. Reading gives problems and never raises."""
+
+from pillion.core.errors import Unreadable
+from pillion.core.language import tr
+from pillion.rules.header import read_with_header
+from pillion.rules.imports import find_imports
+from pillion.rules.rule import Problem, Rule, RuleLocation
+from pillion_protocol.receipt import RuleMode
+
+
+def read_rule(location: RuleLocation, content: str | Unreadable) -> Rule:
+    if isinstance(content, Unreadable):
+        problem = Problem("unreadable", tr("It is left out: {cause}.", cause=content.data["cause"]))
+        mode: RuleMode = "manual" if location.format.glob_key else "glob" if location.folder else "always"
+        return Rule(location, failure=content, mode=mode, problems=[problem])
+    if location.format.glob_key:
+        return read_with_header(location, content)
+    rule = Rule(location, content, mode="glob" if location.folder else "always")
+    if location.format.per_folder and "@" in content:
+        rule.imports = find_imports(content)
+    return rule
