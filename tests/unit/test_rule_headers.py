@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from pillion.core.globs import Globs
 from pillion.rules.checks import secrets
 from pillion.rules.formats import format_of
-from pillion.rules.globs import Globs
 from pillion.rules.imports import find_imports
 from pillion.rules.reading import read_rule
 from pillion.rules.rule import RuleLocation

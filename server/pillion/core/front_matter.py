@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pillion.core.language import tr
+from pillion.core.lists import split_list
 from pillion.core.text import is_text
 
 MAX_HEADER_LENGTH = 32_768
@@ -24,8 +25,6 @@ _ITEM = re.compile(r"""-(?=[\s*"']|$)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SIMPLY_QUOTED = re.compile(r"""(?:"([^"\\]*)"|'((?:[^']|'')*+)')(?:\s+#.*)?""")
 _BLOCK_SCALAR = re.compile(r"[|>][-+\d]{0,2}(?:\s+#.*)?")
-_QUOTES = {'"': '"', "'": "'", "`": "`", "“": "”", "‘": "’"}
-_BRACKETS = {"{": "}", "[": "]", "｛": "｝"}
 _SWITCH_WORDS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -214,34 +213,7 @@ def as_list(value: Any) -> list[str]:
     if value is None:
         return []
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return [part for item in value for part in _split(item)]
+        return [part for item in value for part in as_list(item)]
     if not isinstance(value, str):
         raise ValueError(tr("it must be text or a list of text"))
-    return _split(value)
-
-
-def _split(text: str) -> list[str]:
-    text = (text.lines if isinstance(text, _Folded) else text).strip()
-    if text[:1] == "［" and text[-1] == "］":
-        text = f"[{text[1:-1]}]"
-    if text[:1] == "[" and text[-1] == "]" and "]" not in text[1:-1].partition("[")[0]:
-        text = text[1:-1]
-    items, item = [], ""
-    # The quote and brackets that are open, as the marks that would close them.
-    awaited: list[str] = []
-    for mark in text:
-        if not awaited and mark in ",，、;；\n":
-            items.append(item)
-            item = ""
-        elif awaited and mark == awaited[-1]:
-            item += "" if awaited.pop() in _QUOTES.values() else mark
-        elif not awaited and mark in _QUOTES and not item.strip():
-            awaited.append(_QUOTES[mark])
-        else:
-            if mark in _BRACKETS and not item.endswith("\\"):
-                awaited.append(_BRACKETS[mark])
-            item += mark
-    if awaited:
-        raise ValueError(tr("a closing {awaited} is missing", awaited=awaited[-1]))
-    # Items may still have their bullets, as in `globs: - *.py`.
-    return [text for item in (*items, item) if (text := re.sub(r"^[-*]\s+", "", item.strip()))]
+    return split_list(value.lines if isinstance(value, _Folded) else value)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pillion.core.files import is_link
+from pillion.core.globs import composed
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.rules.formats import PER_FOLDER
-from pillion.rules.globs import composed
 from pillion.rules.rule import Problem, Rule
 
 MAX_SURVEYED_FILES = 1_000_000

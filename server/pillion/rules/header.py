@@ -5,8 +5,8 @@ from typing import Any
 
 from pillion.core import front_matter
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
+from pillion.core.globs import Globs, separate_globs
 from pillion.core.language import tr
-from pillion.rules.globs import Globs
 from pillion.rules.rule import Problem, Rule, RuleLocation
 from pillion_protocol.receipt import RuleMode
 
@@ -21,8 +21,6 @@ _TRIGGERS: dict[str, RuleMode] = {
 _STRAY_KEY = re.compile(rf"[ \t]*(?:---[ \t]*)?(?:{'|'.join(_SCOPE_KEYS.values())})[ \t]*[:：=]")
 _RULER = re.compile(r"\s*(?:[-+=~]{2,}|[—–]+-*)\s*")
 _STRAY_LINES = 12
-# What a Chinese keyboard gives for a glob's marks, and the unseen characters that come with pasted text.
-_AS_MEANT = str.maketrans("＊／．｛｝", "*/.{}", "\u200b\u2060\ufeff")
 
 
 def read_with_header(location: RuleLocation, content: str) -> Rule:
@@ -66,17 +64,10 @@ def _read_globs(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) 
     key = _glob_key(rule, header)
     rule.glob_line = header.line_of(key)
     try:
-        written = [glob for item in as_list(header.get(key)) for glob in _split_on_spaces(item)]
+        written = [glob for item in as_list(header.get(key)) for glob in separate_globs(item)]
         rule.globs = Globs(written, anywhere=key != "paths")
     except ValueError as error:
         faults.append((rule.glob_line, f"{key}: {error}"))
-
-
-def _split_on_spaces(item: str) -> list[str]:
-    """`*.py *.js` and `*.py|*.js` are two globs, and `My Notes/*.md` is one."""
-    item = item.translate(_AS_MEANT)
-    words = re.findall(r"(?:\{[^{}]*\}|\([^()]*\)|[^\s|])+", item)
-    return words if words and all("*" in word for word in words) else [item]
 
 
 def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]]) -> RuleMode | None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pillion.core.errors import Unreadable
+from pillion.core.globs import Globs
 from pillion.core.text import encodable, sha256, size_of
 from pillion.rules.formats import Format
-from pillion.rules.globs import Globs
 from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import Reason, ReceiptEntry, RuleMode
 

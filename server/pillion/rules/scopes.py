@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from pillion.core.errors import InvalidInput, NotConfigured
+from pillion.core.globs import Globs
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
 from pillion.core.settings import Settings
-from pillion.rules.globs import Globs
 from pillion.rules.settings import RulesTable, ScopeTable
 
 GLOBAL = "global"

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from pillion.core.language import tr
+from pillion.core.lists import split_list
 
 MAX_GLOB_LENGTH = 1000
 # For one rule, after braces are expanded.
@@ -16,6 +18,27 @@ _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]{}(),!])")
 # `*.(ts|tsx)` and `*.@(ts|tsx)`, as JavaScript's tools read them.
 _ALTERNATIVES = re.compile(r"(?<![\\!])[@+]?\(([^()|]*\|[^()]*)\)")
 _NOT_LITERAL = re.compile(r"\[.*\]|\\.|/?\*+/?|[?\[\]]")
+_WORD = re.compile(r"(?:\{[^{}]*\}|\([^()]*\)|[^\s|])+")
+# What a Chinese keyboard gives for a glob's marks, and the unseen characters that come with pasted text.
+_AS_MEANT = str.maketrans("＊／．｛｝", "*/.{}", "\u200b\u2060\ufeff")
+
+
+def split_globs(text: str) -> list[str]:
+    """The globs of a typed list, such as `*.{c,h}, my docs/*.md`. Raises ValueError for an open quote or bracket."""
+    return [glob for item in split_list(text) for glob in separate_globs(item)]
+
+
+def separate_globs(item: str) -> list[str]:
+    """Takes one item of a list. `*.py *.js` and `*.py|*.js` are two globs, and `**/my docs/*.md` is one."""
+    item = item.translate(_AS_MEANT)
+    words = _WORD.findall(item)
+    apart = all("*" in word for word in words) and not any(_is_one_name(*pair) for pair in pairwise(words))
+    return words if words and apart else [item]
+
+
+def _is_one_name(before: str, after: str) -> bool:
+    name = before.rpartition("/")[2]
+    return name != "" and not {"*", "."} & set(name) and after[0] not in "*!"
 
 
 def composed(text: str) -> str:

@@ -1,0 +1,28 @@
+"""Where a folder lies in its repository. Git is never run, since a workspace's config could make it run anything."""
+
+import os
+from pathlib import Path
+
+
+def folders_from_root(folder: Path) -> list[Path]:
+    """The repository's root, each folder on the way down, and `folder`, a real path. Outside a repository, it alone.
+
+    `.git` is a folder, or a file in a worktree or a submodule. A repository in or above the user's home holds their
+    dotfiles and is no project, and one that belongs to another user may have been planted in a shared folder.
+    """
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    chain = []
+    for each in (folder, *folder.parents):
+        if home.is_relative_to(each):
+            break
+        chain.append(each)
+        if os.path.exists(each / ".git"):
+            return chain[::-1] if _have_one_owner(each / ".git", folder) else [folder]
+    return [folder]
+
+
+def _have_one_owner(first: Path, second: Path) -> bool:
+    try:
+        return first.stat().st_uid == second.stat().st_uid
+    except OSError:
+        return False
