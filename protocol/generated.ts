@@ -346,7 +346,7 @@ export interface PrivateRulesParams {
 
 export interface ProviderInfo {
   name: string;
-  kind: "local" | "openai" | "anthropic" | "backend";
+  kind: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
   baseUrl?: string;
   model?: string;
   hasKey: boolean;
@@ -360,7 +360,7 @@ export interface ProviderName {
 export interface ProviderPreset {
   name: string;
   title: string;
-  kind: "local" | "openai" | "anthropic" | "backend";
+  kind: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
   baseUrl: string;
   needsKey: boolean;
 }
@@ -528,7 +528,7 @@ export interface SaveMcpServerParams {
 export interface SaveProviderParams {
   name: string;
   /** Absent takes the stored value, or the preset of this name. */
-  kind?: "local" | "openai" | "anthropic" | "backend";
+  kind?: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
   baseUrl?: string;
   model?: string;
   /** Goes to the keyring. Empty removes the stored key. */

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from pillion_protocol.base import Json, Model, Params
-from pillion_protocol.dialog import ProviderKind
+
+ProviderKind = Literal["local", "openai", "responses", "anthropic", "ollama", "backend"]
 
 
 class ProviderInfo(Model):

@@ -15,8 +15,7 @@ from pillion.providers.config import ENVIRONMENT, LOCAL
 from pillion.providers.local import embedded
 from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Empty
-from pillion_protocol.dialog import ProviderKind
-from pillion_protocol.settings import ListModelsParams, ProviderName, SaveProviderParams, SettingsInfo
+from pillion_protocol.settings import ListModelsParams, ProviderKind, ProviderName, SaveProviderParams, SettingsInfo
 
 _MODELS_SHOWN = 30
 

@@ -1,12 +1,13 @@
 """Which model a turn goes to, from config.toml and the environment."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, cast, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, SecretStr, field_validator
 
 from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
@@ -15,11 +16,24 @@ from pillion.core.settings import Settings, Table
 from pillion.core.text import sha256
 from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Json
-from pillion_protocol.dialog import ProviderKind
+from pillion_protocol.settings import ProviderKind
 
 ENVIRONMENT = "env"
 LOCAL = "local"
-_ENDPOINTS = ("/chat/completions", "/messages", "/dialog")
+_ENDPOINTS = ("/chat/completions", "/responses", "/messages", "/api/chat", "/dialog")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+# These describe the request's own bytes, so no setting can be right for them.
+_FRAMING_HEADERS = ("content-length", "content-type", "transfer-encoding")
+_Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(Table):
+    """US dollars for a million tokens. Without a price of their own, cached tokens cost what input does."""
+
+    input: _Dollars
+    output: _Dollars
+    cache_read: _Dollars | None = None
+    cache_write: _Dollars | None = None
 
 
 class ProviderTable(Table):
@@ -33,6 +47,20 @@ class ProviderTable(Table):
     idle_seconds: Annotated[float, Field(gt=0)] = 600
     # Added to each request, for a vendor's own options such as `temperature` or `thinking`.
     extra_body: Json = Field(default_factory=dict)
+    # As written, so a value may still hold `${env:NAME}`.
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    # By the model's name.
+    prices: dict[str, Price] = Field(default_factory=dict)
+
+    @field_validator("headers")
+    @classmethod
+    def _check_names(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        # A name that is none may be a whole header, key and all, so it is not quoted.
+        if not all(_HEADER_NAME.fullmatch(name) for name in headers):
+            raise ValueError(tr("a header's name holds only letters, digits and hyphens"))
+        if framing := [name for name in headers if name.lower() in _FRAMING_HEADERS]:
+            raise ValueError(tr("Pillion sets {name} itself", name=framing[0]))
+        return headers
 
 
 @dataclass(frozen=True)
@@ -43,12 +71,26 @@ class Provider:
     model: str | None
     options: ProviderTable
     api_key: str | None = field(default=None, repr=False)
+    # The table's headers, with names in lower case and variables filled in. They are attached with the key.
+    headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
     # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
     needs_reminder: bool = False
 
     @property
     def model_id(self) -> str:
         return f"{self.name}/{self.model}" if self.model else self.name
+
+    @property
+    def price(self) -> Price | None:
+        """What the settings say that this model costs."""
+        return self.options.prices.get(self.model or "")
+
+    def redact(self, text: str) -> str:
+        """For what a server says, since some quote the key or a header that they refuse."""
+        words = (word for value in self.headers.values() for word in value.split() if len(word) >= 8)
+        for secret in sorted(filter(None, (self.api_key, *words)), key=len, reverse=True):
+            text = text.replace(secret, "[key]")
+        return text
 
     @cached_property
     def host(self) -> str:

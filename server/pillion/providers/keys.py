@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from pillion.providers.config import ENVIRONMENT, Provider, Providers
 from pillion.providers.presets import VENDOR_KEY_VARIABLES
 
 _SERVICE = "pillion"
+_VARIABLE = re.compile(r"\$\{env:(\w+)\}")
 
 
 class Keys:
@@ -20,7 +22,7 @@ class Keys:
 
     async def attach(self, provider: Provider, providers: Providers) -> Provider:
         key = await self._find(provider, providers)
-        return replace(provider, api_key=check_key(key)) if key else provider
+        return replace(provider, api_key=check_key(key) if key else provider.api_key, headers=_headers(provider))
 
     async def _find(self, provider: Provider, providers: Providers) -> str | None:
         if provider.kind == "local":
@@ -46,6 +48,34 @@ class Keys:
         """An empty key removes the stored one."""
         await asyncio.to_thread(_write_keyring, base_url, check_key(key))
         self.forget()
+
+
+def _headers(provider: Provider) -> dict[str, str]:
+    def variable(found: re.Match[str]) -> str:
+        if not (value := os.environ.get(found[1], "").strip()):
+            raise NotConfigured(
+                tr(
+                    "A header of {provider} needs {variable}, which is not set.",
+                    provider=provider.name,
+                    variable=found[1],
+                )
+            )
+        return value
+
+    headers = {
+        name.lower(): _VARIABLE.sub(variable, value.get_secret_value()).strip()
+        for name, value in provider.options.headers.items()
+    }
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise NotConfigured(
+                tr(
+                    "The header {name} of {provider} holds a line break or a character outside ASCII.",
+                    name=name,
+                    provider=provider.name,
+                )
+            )
+    return headers
 
 
 def check_key(key: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pillion_protocol.dialog import ProviderKind
+from pillion_protocol.settings import ProviderKind
 
 
 class Preset(NamedTuple):
