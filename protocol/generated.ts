@@ -582,7 +582,7 @@ export interface ScopeParams {
 }
 
 export interface Section {
-  kind: "scope" | "project" | "skill";
+  kind: "scope" | "project" | "skill" | "mcp";
   title?: string;
   text: string;
 }

@@ -9,7 +9,7 @@ from pillion_protocol.base import Json, Model
 
 ProviderKind = Literal["local", "openai", "anthropic", "backend"]
 StopReason = Literal["end", "length", "refusal", "toolLimit"]
-SectionKind = Literal["scope", "project", "skill"]
+SectionKind = Literal["scope", "project", "skill", "mcp"]
 Effort = Literal["none", "low", "medium", "high", "max"]
 
 
