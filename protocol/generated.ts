@@ -26,7 +26,7 @@ export interface ApproveToolCallParams {
   changes?: FileChange[];
   /** Why this call asks, for people. */
   reason?: string;
-  /** False when `always` would count as `allow`. */
+  /** False when `conversation` and `always` would count as `allow`. */
   canRemember?: boolean;
 }
 
@@ -46,6 +46,16 @@ export interface Check {
 
 export interface Checkup {
   checks: Check[];
+}
+
+export interface ClientTool {
+  name: string;
+  description?: string;
+  inputSchema?: Record<string, unknown>;
+  /** `ask` by default. With `everyTime`, neither `allow` nor an earlier answer covers a call. */
+  approval?: "never" | "ask" | "everyTime";
+  /** It changes nothing, so it may run in plan mode. */
+  readOnly?: boolean;
 }
 
 export interface CompactConversationParams {
@@ -386,12 +396,16 @@ export interface ReceiptEntry {
 }
 
 export interface RegisterToolsParams {
-  tools: ToolSpec[];
+  tools: ClientTool[];
 }
 
 export interface RememberedApproval {
   name: string;
   workspace: string;
+  /** For `run_command`: the one command that is allowed. */
+  command?: string;
+  /** For a client's own tool: the name of that client. */
+  client?: string;
 }
 
 export interface RenameConversationParams {
@@ -427,6 +441,8 @@ export interface RevokeApprovalParams {
   name: string;
   /** As `listApprovals` gives it. Absent means this workspace. */
   workspace?: string;
+  /** Absent means every command. */
+  command?: string;
 }
 
 export interface RuleHistory {

@@ -41,8 +41,22 @@ class ToolResult(Model):
     data: Any = Field(None, description="The same for programs.")
 
 
+class ClientTool(ToolSpec):
+    approval: Literal["never", "ask", "everyTime"] | None = Field(
+        None, description="`ask` by default. With `everyTime`, neither `allow` nor an earlier answer covers a call."
+    )
+    read_only: bool | None = Field(None, description="It changes nothing, so it may run in plan mode.")
+
+
 class RegisterToolsParams(Params):
-    tools: list[ToolSpec]
+    tools: list[ClientTool]
+
+
+class RunClientToolParams(Model):
+    name: str
+    arguments: Json
+    conversation_id: str | None = Field(None, description="Absent when the call comes from `callTool`.")
+    id: str | None = Field(None, description="The call's id, as in its events.")
 
 
 class ApproveToolCallParams(Model):
@@ -53,7 +67,7 @@ class ApproveToolCallParams(Model):
     diff: str | None = None
     changes: list[FileChange] | None = None
     reason: str | None = Field(None, description="Why this call asks, for people.")
-    can_remember: bool = Field(True, description="False when `always` would count as `allow`.")
+    can_remember: bool = Field(True, description="False when `conversation` and `always` would count as `allow`.")
 
 
 class Approval(Model):
@@ -65,6 +79,8 @@ class Approval(Model):
 class RememberedApproval(Model):
     name: str
     workspace: str
+    command: str | None = Field(None, description="For `run_command`: the one command that is allowed.")
+    client: str | None = Field(None, description="For a client's own tool: the name of that client.")
 
 
 class ApprovalList(Model):
@@ -74,6 +90,7 @@ class ApprovalList(Model):
 class RevokeApprovalParams(Params):
     name: str
     workspace: str | None = Field(None, description="As `listApprovals` gives it. Absent means this workspace.")
+    command: str | None = Field(None, description="Absent means every command.")
 
 
 class TrustWorkspaceParams(Params):

@@ -48,12 +48,12 @@ async def register_tools(session: Session, params: RegisterToolsParams) -> ToolL
 @blocking
 def list_approvals(session: Session, params: Empty) -> ApprovalList:
     """The tools that were allowed with `always`."""
-    return ApprovalList(approvals=session.approvals.remembered())
+    return ApprovalList(approvals=session.approvals.consents.listed())
 
 
 async def revoke_approval(session: Session, params: RevokeApprovalParams) -> ApprovalList:
     """Make a tool ask again."""
-    await session.order.run(session.approvals.revoke, params.name, params.workspace)
+    await session.order.run(session.approvals.consents.revoke, params.name, params.workspace, params.command)
     return await list_approvals(session, Empty())
 
 

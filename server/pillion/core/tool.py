@@ -61,6 +61,10 @@ class Plan:
     changes: Sequence[FileChange] = ()
     # For a change to something that is no file of the workspace.
     other_diff: str | None = None
+    # The shell command that it runs. A remembered consent, `allow` and `deny` go by it.
+    command: str | None = None
+    # Set by the approval, when the person replaced the model's arguments with these.
+    edited_arguments: Json | None = None
 
     @property
     def diff(self) -> str | None:
@@ -90,6 +94,10 @@ class Tool:
     changes_things: bool = False
     # Such a tool is given any JSON object, and words its own faults.
     checks_arguments: bool = False
+    # What stands behind the name, such as a hash of a server's command. A remembered consent ends when it changes.
+    identity: str = ""
+    # Its maker says that it changes nothing. That approves nothing, but plan mode asks instead of refusing.
+    claims_read_only: bool = False
 
     def __post_init__(self) -> None:
         if (self.run is None) == (self.prepare is None):

@@ -1,90 +1,125 @@
-"""Whether a call by the model may run, and the `always` answers that are remembered."""
+"""Whether a call by the model may run: by the mode, the settings, an earlier answer, or a question."""
 
 import asyncio
-import json
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from pillion.core.errors import Denied, NotFound
+from pillion.core.errors import Denied, PillionError
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.threads import finish_in_thread
 from pillion.core.tool import Plan, Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
+from pillion.tools.consents import Consent, Consents
 from pillion.tools.settings import tool_settings
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall
-from pillion_protocol.tools import ApproveToolCallParams, RememberedApproval
+from pillion_protocol.tools import Approval, ApproveToolCallParams
 
-_TOPIC = "approvals"
+MakePlan = Callable[[Tool, Json, Turn], Awaitable[Plan]]
+# What the model is told when plan mode begins, and when it ends.
+PLAN_MODE_ON = (
+    "# Mode\nPlan mode is on: nothing may change. Read and search as you need, then propose a plan. "
+    "A call that would change something is refused until the user picks another mode."
+)
+PLAN_MODE_OFF = "# Mode\nPlan mode is off: you may make changes again."
 
 
 class Approvals:
-    def __init__(self, home: Home, workspace: Workspace) -> None:
+    def __init__(self, home: Home, workspace: Workspace, host: str | None = None) -> None:
         self._home = home
-        self._workspace = workspace
-
-    def _key(self, name: str, workspace: str | None = None) -> str:
-        here = os.pathsep.join(sorted(map(str, self._workspace.roots)))
-        return json.dumps([here if workspace is None else workspace, name])
-
-    def remembered(self) -> list[RememberedApproval]:
-        keys = sorted(map(json.loads, self._home.preferences.all(_TOPIC)))
-        return [RememberedApproval(name=name, workspace=workspace) for workspace, name in keys]
-
-    def revoke(self, name: str, workspace: str | None) -> None:
-        if not self._home.preferences.get(_TOPIC, key := self._key(name, workspace)):
-            raise NotFound(tr("{name} is not always allowed in that workspace.", name=name))
-        self._home.preferences.remove(_TOPIC, key)
+        self.consents = Consents(home, workspace, host)
+        self._for_conversations: set[tuple[str, Consent]] = set()
 
     async def approved_plan(
-        self,
-        tool: Tool,
-        call: ToolCall,
-        turn: Turn,
-        earlier: Sequence[asyncio.Event],
-        make_plan: Callable[[Tool, Json, Turn], Awaitable[Plan]],
+        self, tool: Tool, call: ToolCall, turn: Turn, earlier: Sequence[asyncio.Event], make_plan: MakePlan
     ) -> Plan:
         """Raises Denied unless the call may run. It asks only once the `earlier` calls of its round are decided."""
-        plan = _heeding_records(await make_plan(tool, call.arguments, turn), tool, turn)
-        if await self._is_covered(tool, plan):
+
+        async def planned(arguments: Json) -> Plan:
+            return _heeding_mode(_heeding_records(await make_plan(tool, arguments, turn), tool, turn), tool, turn)
+
+        plan = await planned(call.arguments)
+        if await self._is_covered(tool, plan, turn):
             return plan
         if undecided := [decided for decided in earlier if not decided.is_set()]:
             for decided in undecided:
                 await decided.wait()
             # The answer to an earlier question may cover this call too.
-            plan = _heeding_records(await make_plan(tool, call.arguments, turn), tool, turn)
-            if await self._is_covered(tool, plan):
+            plan = await planned(call.arguments)
+            if await self._is_covered(tool, plan, turn):
                 return plan
-        question = ApproveToolCallParams(
-            conversation_id=turn.context.conversation_id,
-            id=call.id,
-            name=call.name,
-            arguments=call.arguments,
-            diff=plan.diff,
-            changes=list(plan.changes) or None,
-            reason=plan.reason,
-            can_remember=plan.approval == "ask",
-        )
-        answer = await turn.context.client.approve(question)
-        if answer.decision == "deny":
-            raise Denied("The user denied this call, so it was not run. Do not try it again unless they ask.")
-        if answer.decision == "always" and question.can_remember:
-            await finish_in_thread(self._home.preferences.set, _TOPIC, self._key(tool.name), True)
+        arguments = call.arguments
+        while True:
+            shown, answer = plan, await _ask(call, arguments, plan, turn)
+            if answer.arguments is not None and answer.arguments != arguments:
+                arguments = answer.arguments
+                try:
+                    plan = replace(await planned(arguments), edited_arguments=arguments)
+                except PillionError as error:
+                    raise Denied(f"The user changed this call's arguments, and it was not run: {error}") from None
+            # The person's own arguments may bring up a risk that the question did not name.
+            if plan.reason in (None, shown.reason):
+                break
+        if plan.approval == shown.approval == "ask":
+            await self._remember(self.consents.needed_for(tool, plan), answer, turn)
         return plan
 
-    async def _is_covered(self, tool: Tool, plan: Plan) -> bool:
+    async def _remember(self, consent: Consent, answer: Approval, turn: Turn) -> None:
+        if answer.decision == "always":
+            await finish_in_thread(self.consents.remember, consent)
+        elif answer.decision == "conversation":
+            self._for_conversations.add((turn.context.conversation_id, consent))
+
+    async def _is_covered(self, tool: Tool, plan: Plan, turn: Turn) -> bool:
         if plan.approval in ("never", "everyTime"):
             return plan.approval == "never"
+        consent = self.consents.needed_for(tool, plan)
+        if plan.approval == "ask":
+            is_routine = tool.source == "builtin" and plan.effect in ("files", "command")
+            if turn.context.mode == "auto" and is_routine:
+                return True
+            if (turn.context.conversation_id, consent) in self._for_conversations:
+                return True
 
         def look_up() -> bool:
-            if tool_settings(self._home).allows(tool.name):
-                return True
-            return plan.approval == "ask" and bool(self._home.preferences.get(_TOPIC, self._key(tool.name)))
+            return tool_settings(self._home).allows(tool.name) or (
+                plan.approval == "ask" and self.consents.holds(consent)
+            )
 
         return await asyncio.to_thread(look_up)
+
+
+async def _ask(call: ToolCall, arguments: Json, plan: Plan, turn: Turn) -> Approval:
+    """Returns a consent, or raises Denied."""
+    question = ApproveToolCallParams(
+        conversation_id=turn.context.conversation_id,
+        id=call.id,
+        name=call.name,
+        arguments=arguments,
+        diff=plan.diff,
+        changes=list(plan.changes) or None,
+        reason=plan.reason,
+        can_remember=plan.approval == "ask",
+    )
+    answer = await turn.context.client.approve(question)
+    if answer.decision != "deny":
+        return answer
+    reason = (answer.reason or "").strip()
+    advice = f"Their reason: {reason}" if reason else "Do not try it again unless they ask."
+    raise Denied(f"The user denied this call, so it was not run. {advice}")
+
+
+def _heeding_mode(plan: Plan, tool: Tool, turn: Turn) -> Plan:
+    # Only Pillion and the client know what their own tools do.
+    is_harmless = plan.effect == "nothing" and tool.source in ("builtin", "client")
+    if turn.context.mode != "plan" or is_harmless:
+        return plan
+    if tool.claims_read_only or plan.effect == "nothing":
+        reason = tr("Plan mode is on. This tool says that it changes nothing, which Pillion cannot check.")
+        return replace(plan, approval="everyTime", reason=" ".join(filter(None, [reason, plan.reason])))
+    raise Denied("Plan mode is on, so nothing may change and this call was not run. Propose the change instead.")
 
 
 def _heeding_records(plan: Plan, tool: Tool, turn: Turn) -> Plan:

@@ -73,6 +73,7 @@ class ToolCalls:
 
     async def run_round(self, current: Round) -> None:
         slots, decided = asyncio.Semaphore(MAX_CALLS_AT_ONCE), [asyncio.Event() for _ in current.calls]
+        edited: dict[int, Json] = {}
 
         async def attempt(index: int, call: ToolCall, turn: Turn) -> Outcome:
             if index >= MAX_CALLS_IN_A_ROUND:
@@ -82,6 +83,8 @@ class ToolCalls:
             tool = await self._registry.find_for_model(call.name, current.toolset, turn.context)
             plan = await self._approvals.approved_plan(tool, call, turn, decided[:index], self._plan)
             decided[index].set()
+            if plan.edited_arguments is not None:
+                edited[index] = plan.edited_arguments
             async with slots, current.executing(index, plan):
                 log.debug("Running %s", tool.name)
                 return await plan.execute()
@@ -92,6 +95,10 @@ class ToolCalls:
             turn = current.turn_for(index)
             outcome = await self._outcome(attempt(index, call, turn), turn)
             decided[index].set()
+            if index in edited:
+                # The model's own message stays as it wrote it, since a conversation only appends.
+                notice = f"The user changed this call's arguments to {to_json(edited[index]).decode()}."
+                outcome = replace(outcome, text=f"{notice}\n{outcome.text}")
             await current.keep(index, outcome)
 
         tools = current.toolset.tools

@@ -11,6 +11,7 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from pillion.core.errors import InvalidInput, describe_invalid
 from pillion.core.files import unreadable
+from pillion.core.text import sha256
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
@@ -58,7 +59,10 @@ def load_manifest(path: Path, text: str, workspace: Workspace) -> Tool | None:
         root = workspace.root_of(path) or next(iter(workspace.roots), None)
         return await _run(manifest, path.parent, root, arguments)
 
-    return Tool(name, manifest.description, manifest.input_schema, run, source="local") if manifest.enabled else None
+    if not manifest.enabled:
+        return None
+    identity = sha256(json.dumps([str(path), manifest.command, manifest.args, manifest.env, manifest.cwd]))
+    return Tool(name, manifest.description, manifest.input_schema, run, source="local", identity=identity)
 
 
 async def _run(manifest: Manifest, folder: Path, root: Path | None, arguments: Json) -> ToolResult:

@@ -24,7 +24,7 @@ from pillion.tools.settings import ToolSettings, is_named, tool_settings
 from pillion.tools.source import OutsideSource, spellings
 from pillion.tools.workspace.provider import WorkspaceTools
 from pillion_protocol.chat import Host
-from pillion_protocol.dialog import ToolSpec
+from pillion_protocol.tools import ClientTool
 
 # They reach nothing but other tools and their results, so no list of patterns needs to name them.
 _PLUMBING = (long_results.NAME, FINDER)
@@ -56,12 +56,18 @@ class ToolRegistry:
     """Its plain methods ask the disk. `update` comes before them."""
 
     def __init__(
-        self, home: Home, workspace: Workspace, client: Client, host: Host | None, providers: Sequence[ToolProvider]
+        self,
+        home: Home,
+        workspace: Workspace,
+        client: Client,
+        host: Host | None,
+        providers: Sequence[ToolProvider],
+        client_name: str = "",
     ) -> None:
         self._home = home
         self._workspace = workspace
         self._host = host
-        self._client_tools = ClientTools(client)
+        self._client_tools = ClientTools(client, host.name if host else client_name)
         self.long_results = LongResults()
         self._definitions = Definitions()
         self._finder = finder(self._searchable, self._definitions)
@@ -114,7 +120,7 @@ class ToolRegistry:
     def _has_work(self, tool: Tool) -> bool:
         return bool(self._workspace.roots) or not tool.needs_workspace
 
-    def register(self, specs: Sequence[ToolSpec]) -> None:
+    def register(self, specs: Sequence[ClientTool]) -> None:
         taken = {name for name, tool in self.inventory().all.items() if tool.source != "client"}
         self._client_tools.replace(specs, {*taken, CALLER.name})
 

@@ -12,7 +12,12 @@ class Located(Model):
     uri: str
 
 
+class ClientInfo(Model):
+    name: str = ""
+
+
 class Initialize(Model):
+    client_info: ClientInfo | None = None
     process_id: int | None = None
     locale: str | None = None
     root_uri: str | None = None
