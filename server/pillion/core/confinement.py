@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pillion.core.errors import Unreadable
 from pillion.core.files import unreadable
+from pillion.core.guard.names import may_hold_secrets
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.core.secret_files import may_hold_secrets
 from pillion.core.workspace import Workspace
 
 

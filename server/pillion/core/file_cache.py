@@ -43,7 +43,7 @@ class FileCache(Generic[T]):
             stamp = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             if kept and kept.stamp == stamp:
                 return kept.value
-            if not _is_settled(status.st_ctime_ns):
+            if not is_settled(status.st_ctime_ns):
                 stamp = None
         content = read_or_explain(path, self._max_bytes)
         digest = hash((path, type(content), str(content)))
@@ -57,7 +57,7 @@ class FileCache(Generic[T]):
             self._kept.clear()
 
 
-def _is_settled(changed_ns: int) -> bool:
+def is_settled(changed_ns: int) -> bool:
     # On Windows ctime is the time of creation.
     return sys.platform != "win32" and changed_ns % _COARSE_NS != 0 and time.time_ns() - changed_ns > _SETTLING_NS
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pillion.core.errors import InvalidInput, NotConfigured
+from pillion.core.guard.names import may_hold_secrets, plain_name
 from pillion.core.home import Home
-from pillion.core.secret_files import may_hold_secrets, plain_name
 from pillion.core.workspace import Workspace, path_of
 
 MAX_PATH_LENGTH = 4000

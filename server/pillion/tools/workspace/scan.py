@@ -14,7 +14,7 @@ from typing import Any
 
 from pillion.core.errors import Unreadable
 from pillion.core.files import decode_text, read_bytes
-from pillion.core.secret_files import may_hold_secrets
+from pillion.core.guard.names import may_hold_secrets
 from pillion.core.text import encodable, with_lf
 from pillion.tools.workspace.walk import walk
 

@@ -1,0 +1,168 @@
+"""Keys and passwords in a text. The tokens' shapes are their issuers', as gitleaks and its kin list them."""
+
+import functools
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from pillion.core.text import encodable
+
+REDACTED = "[secret hidden by Pillion]"
+
+_TOKENS = {
+    "1Password": r"ops_eyJ[A-Za-z0-9+/]{100,}=*",
+    "age": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    "Alibaba Cloud": r"LTAI[A-Za-z0-9]{12,20}\b",
+    "Anthropic, OpenAI, DeepSeek and others": r"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{24,})",
+    "Atlassian": r"ATATT3[\w=-]{100,}",
+    "AWS": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
+    "Azure": r"[\w.~]{3}\dQ~[\w.~-]{31,34}",
+    "Databricks": r"dapi[a-f0-9]{32}\b",
+    "DigitalOcean": r"do[opr]_v1_[a-f0-9]{64}",
+    "Docker": r"dckr_pat_[\w-]{27,}",
+    "Doppler": r"dp\.(?:pt|st|sa)\.[\w.-]{40,}",
+    "GitHub": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{50,}",
+    "GitLab": r"gl(?:pat|ptt|dt|rt|cbt|oas)-[\w.-]{20,}",
+    "Google": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w.-]{50,}",
+    "Grafana": r"gl(?:c|sa)_[\w+/]{32,}=*",
+    "Groq": r"gsk_[A-Za-z0-9]{48,}",
+    "HashiCorp": r"hv[sb]\.[\w-]{24,}|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}",
+    "Hugging Face": r"hf_[A-Za-z0-9]{34,}\b",
+    "JSON Web Token": r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
+    "Linear": r"lin_api_[A-Za-z0-9]{40}",
+    "Notion": r"ntn_[A-Za-z0-9]{40,}",
+    "npm": r"npm_[A-Za-z0-9]{36}\b",
+    "Perplexity": r"pplx-[A-Za-z0-9]{48}",
+    "Postman": r"PMAK-[a-f0-9]{24}-[a-f0-9]{34}",
+    "Pulumi": r"pul-[a-f0-9]{40}",
+    "PyPI": r"pypi-AgE[\w-]{50,}",
+    "RubyGems": r"rubygems_[a-f0-9]{48}",
+    "SendGrid": r"SG\.[\w-]{22}\.[\w-]{43}",
+    "Sentry": r"sntry[su]_[\w+/=]{60,}",
+    "Shopify": r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32}",
+    "Slack": r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{16,}|hooks\.slack\.com/(?:services|workflows)/[A-Za-z0-9/]{40,}",
+    "Stripe": r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{32,}",
+    "Supabase": r"sbp_[a-f0-9]{40}|sb_secret_[\w-]{30,}",
+    "Tailscale": r"tskey-[a-z]+-[A-Za-z0-9-]{30,}",
+    "Telegram": r"\d{8,10}:AA[\w-]{33}",
+    "Tencent Cloud": r"AKID[A-Za-z0-9]{32}\b",
+    "Twilio": r"SK[a-f0-9]{32}\b",
+    "xAI": r"xai-[A-Za-z0-9]{60,}",
+    # As in a kubeconfig: the first line of a private key, itself in base64.
+    "PEM": r"LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURS|FQyBQUklWQVRF|QUklWQVRF|PUEVOU1NIIFBSSVZB)[A-Za-z0-9+/]{40,}=*",
+}
+_LABEL = r"(?i:(?:api|access|account|secret|private|auth)[_ -]?key|secret|token|passw(?:or)?d|passphrase)|密码|密钥"
+_PATTERN = "|".join(
+    (
+        r"(?P<key>-----BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:)",
+        rf"(?:\b|\\[nrt]|\x1b\[[\d;]*m)(?P<token>{'|'.join(_TOKENS.values())})",
+        r"://[^\s:/@\"']*:(?P<password>[^\s@/\"'$<{\\]{8,})@\w",
+        rf"(?:(?:{_LABEL})[\"']?[ \t]*(?::=|=>|[:=：])[ \t]*[\"']?|Bearer |Authorization: Basic )"
+        r"(?P<value>[\w/+!@#%~.-]{12,}=*)",
+    )
+)
+_KEY_END = re.compile(r"-----END|Private-MAC:")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40,}=*")
+# More than the longest key in use takes, with line numbers and indentation.
+_MAX_KEY_LENGTH = 20_000
+# The key's first line comes after a few headers at most.
+_MAX_KEY_HEADERS = 400
+_PLACEHOLDER = re.compile(r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![a-z])")
+_MIN_ENTROPY = 3.0
+
+
+@functools.cache
+def _compiled() -> Any:
+    """RE2 passes over a long text many times faster than `re`."""
+    import re2
+
+    return re2.compile(_PATTERN)
+
+
+def _entropy(value: str) -> float:
+    return -sum(count / len(value) * math.log2(count / len(value)) for count in Counter(value).values())
+
+
+def _looks_random(value: str) -> bool:
+    """Tells a generated value from a name, a path or a number, which is what source code assigns."""
+    in_words = sum(map(len, _WORD.findall(value)))
+    runs_of_digits = len(re.findall(r"\d+", value))
+    has_letters = re.search("[A-Za-z]", value) is not None
+    return has_letters and runs_of_digits >= 2 and in_words < 0.6 * len(value) and _entropy(value) >= _MIN_ENTROPY
+
+
+def _key_body(text: str, start: int) -> tuple[int, int] | None:
+    """A header with no key after it is code that reads keys."""
+    closing = _KEY_END.search(text, start, start + _MAX_KEY_LENGTH)
+    end = closing.start() if closing else start + _MAX_KEY_LENGTH
+    if not (first := _KEY_LINE.search(text, start, min(end, start + _MAX_KEY_HEADERS))):
+        return None
+    if not closing:
+        end = max(line.end() for line in _KEY_LINE.finditer(text, first.start(), end))
+    return first.start(), first.start() + len(text[first.start() : end].rstrip())
+
+
+def secret_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each secret starts and ends, in order."""
+    done = 0
+    for found in _compiled().finditer(encodable(text)):
+        kind = found.lastgroup
+        span, value = found.span(_compiled().groupindex[kind]), found[kind]
+        if span[0] < done:
+            continue
+        if kind == "key":
+            span = _key_body(text, span[1])
+        elif _PLACEHOLDER.search(value):
+            continue
+        elif kind == "password":
+            span = span if re.search(r"\d", value) and re.search("[A-Za-z]", value) and "%(" not in value else None
+        elif kind == "value" and not _is_token(value):
+            span = span if _looks_random(value) and text[span[1] : span[1] + 1] not in ("(", "[") else None
+        if span:
+            done = span[1]
+            yield span
+
+
+def _is_token(value: str) -> bool:
+    """A label comes first in the text, so its match hides that of a token after it."""
+    return any(found.lastgroup == "token" for found in _compiled().finditer(value))
+
+
+def holds_secret(text: str) -> bool:
+    return next(secret_spans(text), None) is not None
+
+
+def redact(text: str) -> str:
+    """Every line keeps its number."""
+    pieces, done = [], 0
+    for start, end in secret_spans(text):
+        pieces += [text[done:start], "\n".join([REDACTED] * (text.count("\n", start, end) + 1))]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+class Redactor:
+    """`redact` for text that comes in pieces. It holds back an unfinished line, and a private key until its end."""
+
+    def __init__(self) -> None:
+        self._held = ""
+
+    def feed(self, piece: str) -> str:
+        text = self._held + piece
+        cut = max(text.rfind("\n"), text.rfind("\r")) + 1
+        if len(text) - cut > 2 * _MAX_KEY_LENGTH:
+            # An endless line is cut at a space, or else anywhere.
+            cut = text.rfind(" ", -2 * _MAX_KEY_LENGTH, -_MAX_KEY_LENGTH) + 1 or len(text) - _MAX_KEY_LENGTH
+        recent = max(cut - _MAX_KEY_LENGTH, 0)
+        opening = max(text.rfind(mark, recent, cut) for mark in ("-----BEGIN", "PuTTY-User-Key-File"))
+        if opening >= 0 and not _KEY_END.search(text, opening, cut):
+            cut = max(text.rfind("\n", recent, opening) + 1, recent)
+        self._held = text[cut:]
+        return redact(text[:cut])
+
+    def flush(self) -> str:
+        text, self._held = self._held, ""
+        return redact(text)

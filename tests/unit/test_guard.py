@@ -1,0 +1,98 @@
+"""What the guard keeps from a model, and what it lets pass."""
+
+import json
+import random
+
+import pytest
+
+from pillion.core.guard import REDACTED, Guard, Redactor, holds_secret, redact
+from pillion.core.guard.names import may_hold_secrets
+from tests.support.secrets import KEY_LINES, PRIVATE_KEY, TOKEN, letters
+
+SECRET_NAMES = """.env .env~ .ENV.local prod.env #.env# .env.swp id_rsa.bak id_ed25519_work id_rsa.txt key.pem key.pem.1
+terraform.tfstate.backup terraform.tfstate.1712345678.backup a.tfvars.json secrets/db_password.txt secrets/db kubeconfig
+prod.kubeconfig kubeconfig-prod.yaml .docker/config.json .ssh/config .git/config .npmrc.old _netrc db_password.txt
+secrets.prod.yaml credentials.json.orig .bash_history .pgpass AuthKey.p8 .vault-token api_key.txt .my.cnf a.pfx"""
+PLAIN_NAMES = """.env.example .env.sample.bak env.py env.d.ts id_rsa.pub secrets.py src/secrets/manager.go kubeconfig.go
+secrets/README.md password.ts password_reset.html tokens.json keys.c .docker/Dockerfile cacert.pem serviceaccount.yaml
+node_modules/a/test/key.pem credentials.rs .bashrc hotkey.txt secrets.example.yaml"""
+
+
+@pytest.mark.parametrize(("names", "expected"), [(SECRET_NAMES, True), (PLAIN_NAMES, False)], ids=["secret", "plain"])
+def test_names(names, expected):
+    assert [name for name in names.split() if may_hold_secrets(name.split("/")) != expected] == []
+
+
+def test_secrets_are_found_wherever_they_stand():
+    value = "q7" + letters(20) + "9z"
+    tokens = [TOKEN, "sk-" + "ant-api03-" + letters(95), "AKIA" + letters(16, "ABCDEFGH234567"), "AIza" + letters(35)]
+    for token in tokens:
+        for form in ("{}", "键{}。", 'token = "{}"', "https://me:{}@host/a", "\\n{}", "\x1b[32m{}\x1b[0m"):
+            assert redact(form.format(token)) == form.format(REDACTED)
+    for form in ("DB_PASSWORD={}", '"apiKey": "{}",', "postgres://app:{}@db/a", "Bearer {}", "密码：{}"):
+        assert redact(form.format(value)) == form.format(REDACTED)
+    numbered = "".join(f"{number}: +{line}\r\n" for number, line in enumerate(PRIVATE_KEY.split("\n")))
+    for text in (PRIVATE_KEY, json.dumps({"private_key": PRIVATE_KEY}), numbered, PRIVATE_KEY[:170]):
+        cleaned = redact(f"before\n{text}\nafter")
+        assert not any(line in cleaned for line in KEY_LINES)
+        assert (cleaned[:6], cleaned[-5:], cleaned.count("\n")) == ("before", "after", text.count("\n") + 2)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'if line == "-----BEGIN ' + 'PRIVATE KEY-----":\n    start()',
+        "token = self.oauth2_client_v2.refresh_token",
+        "password = base64.b64decode(value)",
+        'api_key = os.environ["OPENAI_API_KEY"]',
+        'api_key = "sk-' + 'your-key-goes-here-1234567890"',
+        "postgres://postgres:postgres@localhost/test and https://u:${PASSWORD}@host",
+        '<div class="sk-fading-circle-and-a-long-name">',
+        '"integrity": "sha512-' + letters(86) + '=="',
+        "secret_key: Ed25519PrivateKey",
+    ],
+)
+def test_ordinary_code_raises_no_alarm(code):
+    assert not holds_secret(code)
+
+
+def test_a_stream_is_redacted_however_it_is_cut():
+    text, chance = f"one {TOKEN} two\n{PRIVATE_KEY}three\n{PRIVATE_KEY}{TOKEN}", random.Random(1)
+    for _ in range(100):
+        cuts, redactor = sorted(chance.sample(range(len(text)), 12)), Redactor()
+        pieces = [redactor.feed(text[start:end]) for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+        assert "".join(pieces) + redactor.flush() == redact(text)
+
+
+def test_judging_walking_and_hiding_agree(workspace, tmp_path, write):
+    root = workspace / "app"
+    (workspace / ".git").mkdir()
+    write(workspace / ".cursorignore", "\ufeff/app/data/\r\n*.csv\r\nnode_modules\r\n")
+    write(root / ".aiignore", "!*.csv\n!private\n")
+    write(root / ".gitignore", ".env\n")
+    excluded = ["data/a.txt", "A.CSV", "deep/private/a", "a.dump", "far/a"]
+    for name in [*excluded, ".env", ".ssh/config", "a.py", "node_modules/a/index.js"]:
+        write(root / name, "")
+    (root / "setup.md").symlink_to(".env")
+    (root / "table.md").symlink_to("A.CSV")
+    guard = Guard([root], tmp_path / "home", ["private", "*.{dump,bin}", f"{root}/far/**"])
+    assert {guard.judge(root / name).kind for name in [*excluded, "table.md", "data/new"]} == {"excluded"}
+    assert {guard.judge(root / name).kind for name in (".env", "setup.md", ".ssh/config")} == {"secret"}
+    assert (guard.judge(root / "a.py", "x = 1"), guard.judge(root / "a.py", TOKEN).kind) == (None, "secret")
+    seen = {folder.inner + name for folder in guard.walk(root) for name in folder.files}
+    assert seen == {".aiignore", ".gitignore", ".ssh/config", "a.py"}
+    hidden = {".env", ".ssh", "A.CSV", "a.dump", "data", "deep/private", "far/a"}
+    assert set(guard.hidden_under(root)) == {root / name for name in hidden}
+    assert write(root / "deep/key.pem", "") in guard.hidden_under(root)
+
+
+def test_an_ignore_file_that_cannot_be_read_is_not_an_empty_one(workspace, tmp_path):
+    (workspace / ".aiignore").symlink_to("gone")
+    assert Guard([workspace], tmp_path / "home").judge(workspace / "a.py").kind == "excluded"
+
+
+def test_a_skills_folder_in_home_stands_in_for_the_workspace(tmp_path, write):
+    guard, skill = Guard([], tmp_path / "home"), tmp_path / "home/skills/a"
+    assert guard.read_text(write(skill / "notes.md", f"Use {TOKEN}"), within=skill) == f"Use {REDACTED}"
+    (skill / "more.md").symlink_to(write(tmp_path / "home/config.toml", ""))
+    assert [guard.judge(skill / name, within=skill).kind for name in ("key.pem", "more.md")] == ["secret", "excluded"]
