@@ -30,6 +30,22 @@ export interface ApproveToolCallParams {
   canRemember?: boolean;
 }
 
+export interface AskUserParams {
+  conversationId?: string;
+  /** The tool call that is waiting for the answer. */
+  id?: string;
+  server: string;
+  message: string;
+  /** With none, it asks for a yes or a no. */
+  fields?: FormField[];
+  /** The same fields, as the server's JSON Schema. */
+  requestedSchema?: Record<string, unknown>;
+  /** Show it in full. On `accept` the sidecar has the page opened. */
+  url?: string;
+  /** Why the last answer was refused. Its values are the defaults now. */
+  problem?: string;
+}
+
 export interface CallToolParams {
   name: string;
   arguments?: Record<string, unknown>;
@@ -94,6 +110,26 @@ export interface ConversationSummary {
   folder?: string;
 }
 
+export interface Diagnostic {
+  uri: string;
+  /** Counts from 0. */
+  line: number;
+  severity: "error" | "warning";
+  message: string;
+  source?: string;
+}
+
+export interface Diagnostics {
+  /** May include those of other files, which a change can break. */
+  diagnostics: Diagnostic[];
+}
+
+export interface DiagnosticsParams {
+  uris: string[];
+  /** The files have just changed: wait up to 2 s for fresh diagnostics. */
+  afterChange: boolean;
+}
+
 export interface DialogMessage {
   role: "user" | "assistant" | "tool";
   content?: string | (TextPart | ImagePart)[];
@@ -148,6 +184,22 @@ export interface FileReference {
   range?: Range;
   /** The editor's unsaved text of the whole file. */
   text?: string;
+}
+
+export interface FormField {
+  name: string;
+  title: string;
+  description?: string;
+  /** `choice` takes one option's value, and `choices` a list of them. */
+  type: "text" | "number" | "integer" | "boolean" | "choice" | "choices";
+  required?: boolean;
+  default?: string | boolean | number | string[];
+  options?: FormOption[];
+}
+
+export interface FormOption {
+  value: string;
+  title: string;
 }
 
 export interface Host {
@@ -525,6 +577,15 @@ export interface RulesMeta {
   length?: number;
   source?: string;
   sha256?: string;
+}
+
+export interface RunClientToolParams {
+  name: string;
+  arguments: Record<string, unknown>;
+  /** Absent when the call comes from `callTool`. */
+  conversationId?: string;
+  /** The call's id, as in its events. */
+  id?: string;
 }
 
 export interface SaveMcpServerParams {
@@ -937,6 +998,13 @@ export interface Usage {
   usedTokens?: number;
 }
 
+export interface UserAnswer {
+  /** `cancel` is closing it without a choice. */
+  action: "accept" | "decline" | "cancel";
+  /** By field name. Numbers may be given as typed. */
+  values?: Record<string, unknown>;
+}
+
 export interface WarningEvent {
   type?: "warning";
   kind: string;
@@ -1085,5 +1153,9 @@ export interface ClientRequests {
   /** Ask the user whether a call may run. An error denies. */
   approveToolCall: { params: ApproveToolCallParams; result: Approval };
   /** Run a tool that the client registered. */
-  runClientTool: { params: CallToolParams; result: ToolResult };
+  runClientTool: { params: RunClientToolParams; result: ToolResult };
+  /** Show an MCP server's form. After an error, plain questions are asked. */
+  askUser: { params: AskUserParams; result: UserAnswer };
+  /** The editor's errors and warnings for files, before and after a tool changes them. Sent only to a client with the capability `experimental.pillion.diagnostics`. */
+  getDiagnostics: { params: DiagnosticsParams; result: Diagnostics };
 }

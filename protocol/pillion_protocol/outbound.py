@@ -4,9 +4,11 @@ from typing import Any
 
 from pillion_protocol.base import Empty, Model
 from pillion_protocol.events import ChatEvent
+from pillion_protocol.files import Diagnostics, DiagnosticsParams
+from pillion_protocol.forms import AskUserParams, UserAnswer
 from pillion_protocol.mcp import McpServerList
 from pillion_protocol.rules import Rules
-from pillion_protocol.tools import Approval, ApproveToolCallParams, CallToolParams, ToolResult
+from pillion_protocol.tools import Approval, ApproveToolCallParams, RunClientToolParams, ToolResult
 
 # Method: the model or union of its params, and what it means.
 NOTIFICATIONS: dict[str, tuple[Any, str]] = {
@@ -19,5 +21,12 @@ NOTIFICATIONS: dict[str, tuple[Any, str]] = {
 # Method: params, result, and what it means.
 REQUESTS: dict[str, tuple[type[Model], type[Model], str]] = {
     "approveToolCall": (ApproveToolCallParams, Approval, "Ask the user whether a call may run. An error denies."),
-    "runClientTool": (CallToolParams, ToolResult, "Run a tool that the client registered."),
+    "runClientTool": (RunClientToolParams, ToolResult, "Run a tool that the client registered."),
+    "askUser": (AskUserParams, UserAnswer, "Show an MCP server's form. After an error, plain questions are asked."),
+    "getDiagnostics": (
+        DiagnosticsParams,
+        Diagnostics,
+        "The editor's errors and warnings for files, before and after a tool changes them. "
+        "Sent only to a client with the capability `experimental.pillion.diagnostics`.",
+    ),
 }

@@ -36,29 +36,8 @@ def test_random_patterns_mean_what_they_mean_to_git(workspace, write):
         for name in ("x.c", "ab", "1", "#c", "{a,b}"):
             write(workspace / folder / name, "")
     git(workspace, "init", "-q")
-    steps = [
-        *[
-            "a",
-            "b",
-            "*",
-            "**",
-            "*.c",
-            "a*",
-            "?b",
-            "[ab]",
-            "[!a]*",
-            "[[:digit:]]",
-            "\\[a]",
-            "\\#c",
-            "#c",
-            "{a,b}",
-            "[a",
-            "[0-9]",
-            "*b",
-        ],
-        "a b",
-        "ab ",
-    ]
+    words = r"a b * ** *.c a* ?b [ab] [!a]* [[:digit:]] \[a] \#c #c {a,b} [a [0-9] *b"
+    steps = [*words.split(), "a b", "ab "]
 
     def pattern():
         body = "/".join(chance.choices(steps, k=chance.choice((1, 1, 2, 3))))

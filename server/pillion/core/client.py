@@ -1,7 +1,7 @@
 """How the sidecar reaches the person. Each host overrides what its wire can do; this base does nothing and says no."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,13 @@ class Client:
     async def confirm(self, question: str, action: str) -> bool:
         """Ask a question whose `action` button means yes."""
         return False
+
+    async def choose(self, question: str, titles: Sequence[str]) -> str | None:
+        """One of the titles, or None. A client that has no list to pick from is offered one after the other."""
+        for title in titles:
+            if await self.confirm(question, title):
+                return title
+        return None
 
     async def confirm_download(self, question: str) -> bool:
         return await self.confirm(question, tr("Download"))

@@ -1,7 +1,9 @@
 """Reading people's text files, and replacing files so that a crash leaves the old content or the new."""
 
+import codecs
 import contextlib
 import errno
+import io
 import os
 import stat
 import sys
@@ -19,6 +21,7 @@ MAX_TEXT_BYTES = 1024 * 1024
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _WINDOWS_REPLACE_TRIES = 20
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
 
 def unreadable(path: Path | str, cause: str) -> Unreadable:
@@ -85,6 +88,12 @@ def decode_text(data: bytes, path: Path) -> str:
     if not is_text(text):
         raise unreadable(path, tr("it is binary, not UTF-8 text"))
     return text
+
+
+def encode_like(stored: bytes, text: str) -> bytes:
+    """In the encoding of a file's bytes, and with their byte order mark."""
+    mark = next(filter(stored.startswith, _MARKS))
+    return mark + text.encode(_MARKS[mark])
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
@@ -158,6 +167,37 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o60
                     fcntl.fcntl(file, fcntl.F_FULLFSYNC)
         draft.chmod(mode)
         _replace(draft, target)
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """As `write_atomic`, for a workspace's file, which exists.
+
+    A new file would leave its other hard links and its owner behind, so such a file is written in place.
+    """
+    try:
+        status = path.stat()
+        is_mine = sys.platform == "win32" or (status.st_uid, status.st_gid) == (os.geteuid(), os.getegid())
+        if status.st_nlink == 1 and is_mine:
+            return write_atomic(path, data)
+        with open(path, "r+b", buffering=0) as file:
+            before = file.readall()
+            try:
+                _fill(file, data)
+            except OSError:
+                # The old text's blocks are still the file's, so this works on a full disk.
+                _fill(file, before)
+                raise
+    except OSError as error:
+        raise write_failed(path, error) from None
+
+
+def _fill(file: io.FileIO, data: bytes) -> None:
+    file.seek(0)
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) :]
+    file.truncate()
+    os.fsync(file.fileno())
 
 
 def _replace(draft: Path, target: Path) -> None:

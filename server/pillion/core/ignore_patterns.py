@@ -52,7 +52,7 @@ def _comparable(text: str) -> str:
 
 class IgnorePatterns:
     def __init__(self, text: str, any_case: bool) -> None:
-        import re2
+        import re2  # type: ignore[import-untyped]
 
         options = re2.Options()
         options.log_errors, options.dot_nl, options.max_mem = False, True, _MAX_MEMORY

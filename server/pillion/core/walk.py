@@ -14,6 +14,7 @@ from pillion.core.errors import Unreadable
 from pillion.core.files import is_link
 from pillion.core.git_excludes import excludes_text
 from pillion.core.ignore_patterns import IgnorePatterns, ignore_patterns, read_loosely
+from pillion.core.repository import folders_from_root
 
 # Each file's patterns, with the length of its folder's path. The innermost come first.
 _Ignores = tuple[tuple[int, IgnorePatterns], ...]
@@ -59,10 +60,6 @@ def list_folder(path: str, inner: str = "") -> Folder:
     return folder
 
 
-def repository_top(path: Path) -> Path | None:
-    return next((folder for folder in (path, *path.parents) if os.path.lexists(folder / ".git")), None)
-
-
 def _repository_ignores(top: str) -> _Ignores:
     with contextlib.suppress(Unreadable):
         if text := excludes_text(top):
@@ -87,8 +84,9 @@ def _is_ignored(path: str, ignores: _Ignores) -> bool:
 
 def _inherited(root: Path, start: Path) -> _Ignores:
     """A folder that was opened or asked for by name is shown even if it is ignored."""
-    top = repository_top(start)
-    ignores, folder = _repository_ignores(folder_path(top or root)), top or Path(start.anchor)
+    tops = (each for each in (folders_from_root(start)[0], root) if os.path.exists(each / ".git"))
+    top, folder = next(((each, each) for each in tops), (root, Path(start.anchor)))
+    ignores = _repository_ignores(folder_path(top))
     for step in start.relative_to(folder).parts:
         ignores = _with_gitignore(ignores, folder_path(folder))
         folder /= step

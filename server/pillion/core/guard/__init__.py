@@ -23,7 +23,17 @@ from pillion.core.walk import Folder, folder_path, walk
 if TYPE_CHECKING:
     from pillion.core.home import Home
 
-__all__ = ["REDACTED", "Guard", "Objection", "Redactor", "holds_secret", "redact", "secret_spans"]
+__all__ = [
+    "REDACTED",
+    "Guard",
+    "Objection",
+    "Redactor",
+    "holds_secret",
+    "is_within",
+    "personal_places",
+    "redact",
+    "secret_spans",
+]
 
 _hiding = Hiding()
 
@@ -47,6 +57,16 @@ def _real(path: Path | str) -> Path:
 def is_within(path: Path, folder: Path) -> bool:
     """Blind to case, as the file systems of macOS and Windows are."""
     return list(map(str.casefold, path.parts[: len(folder.parts)])) == list(map(str.casefold, folder.parts))
+
+
+def personal_places(home: "Home") -> list[Path]:
+    """Home, and the rules and settings that it keeps elsewhere, such as in a dotfiles folder that is now open."""
+    settings = home.settings()
+    links = [entry for pattern in ("*", "prompts/*", "skills/*", "tools/*") for entry in home.path.glob(pattern)]
+    places = [home.path, *filter(Path.is_symlink, links)]
+    if isinstance(rules := settings.values.get("rules", {}).get("path"), str):
+        places.append(settings.resolve_path(rules))
+    return list(map(_real, places))
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ _MIN_ENTROPY = 3.0
 @functools.cache
 def _compiled() -> Any:
     """RE2 passes over a long text many times faster than `re`."""
-    import re2
+    import re2  # type: ignore[import-untyped]
 
     return re2.compile(_PATTERN)
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from pillion.core.errors import Unreadable
 from pillion.core.ignore_patterns import IgnorePatterns, ignore_patterns, read_loosely
-from pillion.core.walk import Folder, folder_path, repository_top
+from pillion.core.repository import folders_from_root
+from pillion.core.walk import Folder, folder_path
 
 DENY_PATHS = "[tools] deny_paths"
 IGNORE_FILES = (
@@ -98,7 +99,7 @@ class Exclusions:
 
     def descend(self, root: Path, folder: Path) -> tuple["Exclusions", str | None]:
         """What holds in `folder`, less its own ignore files, and the list that excludes it or a parent."""
-        exclusions, top = self, repository_top(root) or root
+        exclusions, top = self, folders_from_root(root)[0]
         for parent, child in zip(reversed(folder.parents), folder.parts[1:], strict=True):
             if parent.is_relative_to(top):
                 exclusions = exclusions.with_files_of(folder_path(parent))

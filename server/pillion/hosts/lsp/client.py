@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,7 @@ class LspClient(Client):
         question = tr("Run {name} with {arguments}?", name=call.name, arguments=arguments)
         choices: dict[str, Decision] = {tr("Allow"): "allow"}
         if call.can_remember:
+            choices[tr("Allow in this conversation")] = "conversation"
             choices[tr("Always allow")] = "always"
         choices[tr("Deny")] = "deny"
         chosen = await self._choose("\n".join(filter(None, [call.reason, question, call.diff])), list(choices))
@@ -75,6 +76,10 @@ class LspClient(Client):
 
     async def confirm(self, question: str, action: str) -> bool:
         return await self._choose(question, [action, tr("Cancel")]) == action
+
+    async def choose(self, question: str, titles: Sequence[str]) -> str | None:
+        chosen = await self._choose(question, list(titles))
+        return chosen if chosen in titles else None
 
     async def confirm_download(self, question: str) -> bool:
         return self.supports("experimental", "pillion", "downloadsUnasked") or await super().confirm_download(question)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pillion.core.errors import InvalidInput, NotConfigured
+from pillion.core.guard import personal_places
 from pillion.core.guard.names import may_hold_secrets, plain_name
 from pillion.core.home import Home
 from pillion.core.workspace import Workspace, path_of
@@ -72,13 +73,7 @@ class Paths:
         )
 
     def personal_places(self) -> list[Path]:
-        """Home, and the rules and settings that it keeps elsewhere, such as in a dotfiles folder that is now open."""
-        home, settings = self.home.path, self.home.settings()
-        links = [entry for pattern in ("*", "prompts/*", "skills/*", "tools/*") for entry in home.glob(pattern)]
-        places = [home, *filter(Path.is_symlink, links)]
-        if isinstance(rules := settings.values.get("rules", {}).get("path"), str):
-            places.append(settings.resolve_path(rules))
-        return list(map(_real, places))
+        return personal_places(self.home)
 
     def is_personal(self, real: Path) -> bool:
         return any(_is_within(real, place) for place in self.personal_places())
