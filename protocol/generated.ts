@@ -90,9 +90,15 @@ export interface Conversation {
   title: string;
   updatedAt: string;
   folder?: string;
+  /** With a query, for the first 50: a message that matches, on any branch. */
+  messageId?: string;
+  /** That message's matching words. */
+  passage?: string;
   messages: Message[];
   /** Of every branch and summary. */
   usage?: Usage;
+  /** The last that answered. */
+  model?: string;
 }
 
 export interface ConversationList {
@@ -108,6 +114,10 @@ export interface ConversationSummary {
   title: string;
   updatedAt: string;
   folder?: string;
+  /** With a query, for the first 50: a message that matches, on any branch. */
+  messageId?: string;
+  /** That message's matching words. */
+  passage?: string;
 }
 
 export interface Diagnostic {
@@ -202,6 +212,12 @@ export interface FormOption {
   title: string;
 }
 
+export interface GetUsageParams {
+  by?: "day" | "workspace" | "model";
+  /** Only the last so many days, today included. */
+  days?: number;
+}
+
 export interface Host {
   name: string;
   /** Replaces the product prompt. */
@@ -248,7 +264,7 @@ export interface ImportedMcpServers {
 }
 
 export interface Layer {
-  kind: "policy" | "product" | "instructions" | "personal" | "scope" | "project" | "skill" | "tools" | "messages";
+  kind: "policy" | "product" | "instructions" | "personal" | "scope" | "project" | "skill" | "mcp" | "tools" | "messages";
   length: number;
   /** False for a layer that the backend adds and the sidecar cannot see. */
   shown?: boolean;
@@ -433,7 +449,7 @@ export interface Range {
 }
 
 export interface ReceiptEntry {
-  kind: "personal" | "scope" | "project" | "skill" | "host" | "instructions" | "context" | "tools";
+  kind: "personal" | "scope" | "project" | "skill" | "mcp" | "host" | "instructions" | "context" | "tools";
   /** The scope, the skill's id, or the path inside the workspace. */
   name?: string;
   path?: string;
@@ -962,6 +978,8 @@ export interface TurnToolResult {
   isError: boolean;
   text: string;
   data?: unknown;
+  /** Those that ran, if the person replaced the model's. */
+  arguments?: Record<string, unknown>;
   /** What it changed, in files or elsewhere. */
   diff?: string;
   changes?: FileChange[];
@@ -996,6 +1014,23 @@ export interface Usage {
   contextTokens?: number;
   /** How much of the window the last request and its reply took. */
   usedTokens?: number;
+}
+
+export interface UsageReport {
+  rows: UsageTotal[];
+  total: UsageTotal;
+}
+
+export interface UsageTotal {
+  /** The local day, the folder or the model. Empty where there was none. */
+  name: string;
+  requests?: number;
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  /** In US dollars, of the requests whose price was known. */
+  cost?: number;
+  unpricedRequests?: number;
 }
 
 export interface UserAnswer {
@@ -1036,7 +1071,7 @@ export interface Methods {
   steerTurn: { params: SteerTurnParams; result: Empty };
   /** Summarise the branch in use now. Its messages stay in the history, and later requests carry the summary. */
   compactConversation: { params: CompactConversationParams; result: Empty };
-  /** Newest first. With a query, those that hold each of its words, in any language and case. */
+  /** Newest first. With a query, those that hold each word and quoted phrase, whatever its case and accents. */
   listConversations: { params: ListConversationsParams; result: ConversationList };
   /** The messages of the branch in use. */
   getConversation: { params: ConversationParams; result: Conversation };
@@ -1048,6 +1083,8 @@ export interface Methods {
   deleteConversation: { params: ConversationParams; result: Empty };
   /** Give a conversation another title. */
   renameConversation: { params: RenameConversationParams; result: Empty };
+  /** Tokens and cost by day, workspace or model. What a deleted conversation used stays counted. */
+  getUsage: { params: GetUsageParams; result: UsageReport };
   /** Each server and its status. `mcpServersChanged` carries the same when it changes. */
   listMcpServers: { params: Empty; result: McpServerList };
   /** Add a server to `mcp.json`, or change one. A workspace's server can only be switched. */

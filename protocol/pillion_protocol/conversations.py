@@ -32,6 +32,10 @@ class ConversationSummary(Model):
     title: str
     updated_at: str
     folder: str | None = None
+    message_id: str | None = Field(
+        None, description="With a query, for the first 50: a message that matches, on any branch."
+    )
+    passage: str | None = Field(None, description="That message's matching words.")
 
 
 class ConversationList(Model):
@@ -69,7 +73,28 @@ class Message(Model):
 class Conversation(ConversationSummary):
     messages: list[Message]
     usage: Usage | None = Field(None, description="Of every branch and summary.")
+    model: str | None = Field(None, description="The last that answered.")
 
 
 class ExportedConversation(Model):
     markdown: str
+
+
+class GetUsageParams(Params):
+    by: Literal["day", "workspace", "model"] = "day"
+    days: int | None = Field(None, ge=1, le=36_500, description="Only the last so many days, today included.")
+
+
+class UsageTotal(Model):
+    name: str = Field(description="The local day, the folder or the model. Empty where there was none.")
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = Field(None, description="In US dollars, of the requests whose price was known.")
+    unpriced_requests: int = 0
+
+
+class UsageReport(Model):
+    rows: list[UsageTotal]
+    total: UsageTotal

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 from typing_extensions import TypeAliasType
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Json, Model
 from pillion_protocol.changes import FileChange
 from pillion_protocol.chat import Mode
 from pillion_protocol.dialog import StopReason, Usage
@@ -49,6 +49,7 @@ class TurnToolResult(TurnEvent):
     is_error: bool
     text: str
     data: Any = None
+    arguments: Json | None = Field(None, description="Those that ran, if the person replaced the model's.")
     diff: str | None = Field(None, description="What it changed, in files or elsewhere.")
     changes: list[FileChange] | None = None
 

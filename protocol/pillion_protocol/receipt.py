@@ -31,7 +31,7 @@ Reason = Literal[
 
 
 class ReceiptEntry(Model):
-    kind: Literal["personal", "scope", "project", "skill", "host", "instructions", "context", "tools"]
+    kind: Literal["personal", "scope", "project", "skill", "mcp", "host", "instructions", "context", "tools"]
     name: str | None = Field(None, description="The scope, the skill's id, or the path inside the workspace.")
     path: str | None = None
     applied: bool
@@ -47,6 +47,8 @@ class ReceiptEntry(Model):
 class Layer(Model):
     """The size of one part of a request, in code points."""
 
-    kind: Literal["policy", "product", "instructions", "personal", "scope", "project", "skill", "tools", "messages"]
+    kind: Literal[
+        "policy", "product", "instructions", "personal", "scope", "project", "skill", "mcp", "tools", "messages"
+    ]
     length: int
     shown: bool = Field(True, description="False for a layer that the backend adds and the sidecar cannot see.")

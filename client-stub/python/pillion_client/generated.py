@@ -31,7 +31,7 @@ class Methods(Connection):
         return base.Empty.model_validate(result, extra="ignore")
 
     async def list_conversations(self, params: conversations.ListConversationsParams | None = None) -> conversations.ConversationList:
-        """Newest first. With a query, those that hold each of its words, in any language and case."""
+        """Newest first. With a query, those that hold each word and quoted phrase, whatever its case and accents."""
         result = await self.request("listConversations", params)
         return conversations.ConversationList.model_validate(result, extra="ignore")
 
@@ -59,6 +59,11 @@ class Methods(Connection):
         """Give a conversation another title."""
         result = await self.request("renameConversation", params)
         return base.Empty.model_validate(result, extra="ignore")
+
+    async def get_usage(self, params: conversations.GetUsageParams | None = None) -> conversations.UsageReport:
+        """Tokens and cost by day, workspace or model. What a deleted conversation used stays counted."""
+        result = await self.request("getUsage", params)
+        return conversations.UsageReport.model_validate(result, extra="ignore")
 
     async def list_mcp_servers(self, params: base.Empty | None = None) -> mcp.McpServerList:
         """Each server and its status. `mcpServersChanged` carries the same when it changes."""

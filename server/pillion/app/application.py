@@ -1,6 +1,7 @@
 """The parts that all sessions of a process share."""
 
 import asyncio
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from pillion.app.watcher import Listener, Watcher
 from pillion.chat.running import RunningTurns
 from pillion.chat.store import ConversationStore
+from pillion.core.errors import PillionError
 from pillion.core.home import Home
 from pillion.core.logs import start_logging
 from pillion.providers.models import Models
@@ -58,7 +60,7 @@ class App:
         """For hosts that stay up: notice what other processes change, keep MCP servers running, and sync."""
         if self._watcher is None:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "pillion"))
-            self._watcher = Watcher(self.personal_rules, self.conversations, self.sessions, self._sync)
+            self._watcher = Watcher(self.personal_rules, self.conversations, self.sessions, self._chores)
             await self._watcher.start()
 
     async def announce_changes(self) -> None:
@@ -66,8 +68,14 @@ class App:
         if self._watcher:
             await self._watcher.check_rules()
 
-    async def _sync(self) -> None:
-        if await asyncio.to_thread(lambda: self.home.preferences.get("sync", "automatic") and self.sync):
+    async def _chores(self) -> None:
+        def tidy_and_ask_for_sync() -> object:
+            with contextlib.suppress(PillionError):
+                if not self.running:
+                    self.conversations.tidy()
+            return self.home.preferences.get("sync", "automatic") and self.sync
+
+        if await asyncio.to_thread(tidy_and_ask_for_sync):
             self.sync.tick()
         # Sync may have turned itself off, and have that to say.
         for notice in self.sync.take_notices() if "sync" in self.__dict__ else ():

@@ -21,7 +21,13 @@ from pillion_protocol.chat import Host
 
 class Session:
     def __init__(
-        self, app: App, client: Client, folders: Iterable[Path], locale: str | None, host: Host | None = None
+        self,
+        app: App,
+        client: Client,
+        folders: Iterable[Path],
+        locale: str | None,
+        host: Host | None = None,
+        client_name: str = "",
     ) -> None:
         self.app = app
         self.home = home = app.home
@@ -36,8 +42,8 @@ class Session:
         self.skills = Skills(home, workspace, [SKILL_FOLDER], host.skills if host else None)
         self.mcp_servers = McpServers(home, app.mcp_pool, workspace, client)
         providers = (self.project_rules, RememberTool(app.personal_rules), self.skills, app.records, self.mcp_servers)
-        self.tools = ToolRegistry(home, workspace, client, host, providers)
-        self.approvals = Approvals(home, workspace)
+        self.tools = ToolRegistry(home, workspace, client, host, providers, client_name)
+        self.approvals = Approvals(home, workspace, self.host_name)
         self.tool_calls = ToolCalls(self.tools, self.approvals, workspace)
         app.sessions.append(self)
 

@@ -3,50 +3,20 @@
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from pillion.chat.messages import CallLabel, StoredMessage
+from pillion.chat.search import Query, index_some
 from pillion.chat.store import ConversationStore, no_conversation
-from pillion.core.database import Database
 from pillion.core.language import tr
-from pillion.core.search_terms import cut_han
 from pillion.core.text import fenced
 from pillion.tools.indirect import real_call
 from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
 from pillion_protocol.receipt import ReceiptEntry
 from pillion_protocol.tools import ShownCall
 
-MAX_SEARCH_WORDS = 32
 RECENT_MESSAGES = 20
-
-
-def _containing(word: str) -> str:
-    """A GLOB pattern, since LIKE ignores case in ASCII alone. Each special character is quoted by a class."""
-
-    def either_case(character: str) -> str:
-        forms = {form for form in (character, character.lower(), character.upper()) if len(form) == 1}
-        return f"[{''.join(sorted(forms))}]" if len(forms) > 1 or character in "*?[" else character
-
-    return f"*{''.join(map(either_case, word))}*"
-
-
-def _list(
-    database: Database, host: str | None, params: ListConversationsParams, words: list[str]
-) -> list[ConversationSummary]:
-    has_word = " AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND text GLOB ?)"
-    rows = database.rows(
-        f"SELECT id, title, updated_at, folder FROM conversations c WHERE host IS ? AND (? IS NULL OR folder = ?)"
-        f"{has_word * len(words)} ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?",
-        *(
-            host,
-            params.folder,
-            params.folder,
-            *map(_containing, words),
-            min(params.limit or -1, 2**31),
-            min(params.offset, 2**31),
-        ),
-    )
-    return [ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f) for i, t, at, f in rows]
+_RESULTS_WITH_PASSAGES = 50
 
 
 class Archive:
@@ -58,10 +28,22 @@ class Archive:
         self._running = running
 
     def find(self, params: ListConversationsParams) -> list[ConversationSummary]:
-        """Newest first. A conversation matches when each word of the query is somewhere in its messages."""
-        typed = (params.query or "").replace("\0", " ").split()
-        words = [piece for word in typed for piece in cut_han(word)][:MAX_SEARCH_WORDS]
-        return _list(self._store.database, self._host, params, words)
+        """Newest first. A conversation matches when each term of the query is in its messages, or all in its title."""
+        database, query = self._store.database, Query(params.query or "")
+        conditions, values = query.conditions()
+        while query.expressions and index_some(database):
+            pass
+        rows = database.rows(
+            f"""SELECT rowid, id, title, updated_at, folder FROM conversations c
+            WHERE host IS ? AND (? IS NULL OR folder = ?) AND (1{conditions} OR instr(lower(title), lower(?)))
+            ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?""",
+            *(self._host, params.folder, params.folder, *values, (params.query or "").strip()),
+            *(min(params.limit or -1, 2**31), min(params.offset, 2**31)),
+        )
+        found = [ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f) for _, i, t, at, f in rows]
+        for row, summary in zip(rows[:_RESULTS_WITH_PASSAGES], found, strict=False):
+            summary.message_id, summary.passage = query.hit(database, row[0]) or (None, None)
+        return found
 
     def get(self, conversation_id: str) -> Conversation:
         """The branch in use, from its first message."""
@@ -72,11 +54,12 @@ class Archive:
         children: defaultdict[str | None, list[str]] = defaultdict(list)
         for child, parent in self._store.parents(conversation_id).items():
             children[parent].append(child)
-        messages = []
+        messages, results = [], dict[str | None, StoredMessage]()
         for stored in self._store.ancestry(conversation_id, head):
             # The client has the events of a reply that is streaming in this process.
             if not (stored.is_draft and stored.id == head and conversation_id in self._running):
-                messages.append(_shown(stored, children[stored.parent_id]))
+                messages.append(_shown(stored, children[stored.parent_id], results))
+            results[stored.tool_call_id] = stored
         return Conversation(
             conversation_id=conversation_id,
             title=title,
@@ -84,6 +67,7 @@ class Archive:
             folder=folder,
             messages=messages[::-1],
             usage=self._store.usage_of(conversation_id),
+            model=next((message.model for message in messages if message.model), None),
         )
 
     def get_with_receipts(self, conversation_id: str) -> Conversation:
@@ -106,9 +90,12 @@ class Archive:
         return "\n\n".join(blocks) + "\n"
 
 
-def _shown(stored: StoredMessage, siblings: list[str]) -> Message:
-    labels = itertools.chain(stored.call_labels or (), itertools.repeat(CallLabel()))
-    calls = [ShownCall(**vars(real_call(call)), **vars(next(labels))) for call in stored.tool_calls or ()]
+def _shown(stored: StoredMessage, siblings: list[str], results: Mapping[str | None, StoredMessage]) -> Message:
+    calls, labels = [], itertools.chain(stored.call_labels or (), itertools.repeat(CallLabel()))
+    for call, label in zip(map(real_call, stored.tool_calls or ()), labels, strict=False):
+        if (result := results.get(call.id)) and result.edited_label:
+            call, label = call.model_copy(update={"arguments": result.edited_arguments}), result.edited_label
+        calls.append(ShownCall(**vars(call), **vars(label)))
     derived = {"tool_calls": calls or None, "diff": stored.diff, "branches": siblings if siblings[1:] else None}
     return Message.model_validate(vars(stored) | derived)
 
@@ -116,7 +103,7 @@ def _shown(stored: StoredMessage, siblings: list[str]) -> Message:
 def _as_markdown(message: Message) -> list[str]:
     if message.role == "tool":
         return [tr("Tool result:"), fenced(message.text)]
-    blocks = [f"## {tr('You') if message.role == 'user' else 'Pillion'}", message.text]
+    blocks = [f"## {tr('You') if message.role == 'user' else 'Pillion'}", _closed(message.text)]
     blocks += (tr("Attached: `{file}`", file=file) for file in message.files or ())
     blocks += (f"![](data:{image.mime_type};base64,{image.data})" for image in message.images or ())
     for call in message.tool_calls or ():
@@ -127,3 +114,13 @@ def _as_markdown(message: Message) -> list[str]:
     if message.status != "complete":
         blocks.append(tr("*This reply was cut short.*"))
     return [block for block in blocks if block]
+
+
+def _closed(markdown: str) -> str:
+    """A reply that stops inside a code block or an HTML comment would swallow all that follows it."""
+    from markdown_it import MarkdownIt
+
+    last = MarkdownIt().parse(f"{markdown}\n\n# .")[-1]
+    if last.type == "fence":
+        return f"{markdown.rstrip()}\n{last.markup}"
+    return fenced(markdown) if last.type == "html_block" else markdown

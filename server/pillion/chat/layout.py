@@ -15,6 +15,7 @@ from pillion.chat.stages import Material
 from pillion.core.text import fenced, sha256
 from pillion.core.turn import TurnContext
 from pillion.providers.injection import Injection, inject_or_degrade, section_blocks
+from pillion.tools.approvals import PLAN_MODE_OFF, PLAN_MODE_ON
 from pillion.tools.indirect import CALLER
 from pillion_protocol.dialog import DialogMessage, DialogRequest, RulesMeta, Section
 
@@ -73,7 +74,7 @@ class _Arranger:
     def _still_holds(self, sent: Reference) -> bool:
         if sent.kind == "tool":
             return sent.title in self._material.offer.definitions
-        return sent.kind == "date" or (sent.kind, sent.sha256) in self._sections
+        return sent.kind in ("date", "mode") or (sent.kind, sent.sha256) in self._sections
 
     def _section(self, sent: Reference) -> Section:
         """Under the title that it was sent with, should a copy of the text have taken over since."""
@@ -116,8 +117,10 @@ class _Arranger:
         ]
         missing = material.offer.missing_from(start.tools)
         due += (Reference(kind="tool", title=name) for name in missing if ("tool", name) not in known)
-        if material.local_date != next((each.title for each in reversed(sent) if each.kind == "date"), start.date):
-            due.append(Reference(kind="date", title=material.local_date))
+        mode = "plan" if self._context.mode == "plan" else "act"
+        for kind, now, at_start in (("date", material.local_date, start.date), ("mode", mode, "act")):
+            if now != next((each.title for each in reversed(sent) if each.kind == kind), at_start):
+                due.append(Reference.model_validate({"kind": kind, "title": now}))
         return due
 
     def _note(self, references: Sequence[Reference]) -> str:
@@ -125,6 +128,9 @@ class _Arranger:
         blocks = section_blocks(sections, next((each.title for each in references if each.kind == "date"), None))
         if tools := [self._material.offer.definitions[each.title].text for each in references if each.kind == "tool"]:
             blocks.append(f"# Tools\nCall these with {CALLER.name}.\n" + fenced("\n".join(tools)))
+        blocks += (
+            PLAN_MODE_ON if each.title == "plan" else PLAN_MODE_OFF for each in references if each.kind == "mode"
+        )
         text = without_note_tags("\n\n".join(blocks))
         return f"<{NOTE_TAG}>\n{text}\n</{NOTE_TAG}>"
 

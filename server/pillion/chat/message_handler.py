@@ -162,7 +162,10 @@ class MessageHandler:
             seen |= later.memory
             if later.had_effect and not later.is_error:
                 result = ToolResult(text=later.text, data=later.data)
-                done.append(EarlierCall(call=calls[later.tool_call_id or ""], result=result))
+                call = calls[later.tool_call_id or ""]
+                if later.edited_arguments is not None:
+                    call = call.model_copy(update={"arguments": later.edited_arguments})
+                done.append(EarlierCall(call=call, result=result))
         if done:
             # Their arguments may quote whatever that turn had read.
             quoted = Footprint(quoted_roots=seen.quoted_roots, read_records=seen.read_records)

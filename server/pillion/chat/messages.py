@@ -12,7 +12,7 @@ from pillion.core.clock import timestamp
 from pillion.core.footprint import Footprint
 from pillion.core.text import estimate_tokens, fenced, one_line
 from pillion.providers.injection import quoted_label
-from pillion_protocol.base import Model
+from pillion_protocol.base import Json, Model
 from pillion_protocol.changes import FileChange
 from pillion_protocol.chat import ContextItem, MessageStatus
 from pillion_protocol.dialog import DialogMessage, ImagePart, Replay, TextPart, ToolCall, Usage
@@ -40,7 +40,7 @@ def without_note_tags(text: str) -> str:
 class Reference(Model):
     """Text that was sent, without the text: rules stay out of the history, and a changed hash shows an edit."""
 
-    kind: Literal["scope", "project", "skill", "tool", "date"]
+    kind: Literal["scope", "project", "skill", "mcp", "tool", "date", "mode"]
     title: str
     sha256: str = ""
 
@@ -119,6 +119,9 @@ class StoredMessage(Model):
     data: Any = None
     other_diff: str | None = None
     changes: list[FileChange] | None = None
+    # What ran, if the person replaced the model's arguments. The model's own message stays as it was.
+    edited_arguments: Json | None = None
+    edited_label: CallLabel | None = None
     had_effect: bool | None = None
 
     def changed(self, **fields: Any) -> "StoredMessage":

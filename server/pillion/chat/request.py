@@ -110,7 +110,7 @@ class PreparedRequest:
             Layer(kind="personal", length=len(request.personal_rules or "")),
             *(
                 Layer(kind=kind, length=sum(len(section.text) for section in sections if section.kind == kind))
-                for kind in ("scope", "project", "skill")
+                for kind in ("scope", "project", "skill", "mcp")
             ),
             Layer(kind="tools", length=len(self._tools_json)),
             Layer(

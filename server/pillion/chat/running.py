@@ -49,6 +49,9 @@ class RunningTurns:
     def __contains__(self, conversation_id: object) -> bool:
         return conversation_id in self._holds
 
+    def __len__(self) -> int:
+        return len(self._holds)
+
     @contextlib.asynccontextmanager
     async def hold(self, conversation_id: str) -> AsyncIterator[Hold]:
         while other := self._holds.get(conversation_id):

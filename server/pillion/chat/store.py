@@ -6,8 +6,10 @@ from functools import cached_property
 
 from pydantic_core import to_json
 
+from pillion.chat import search
 from pillion.chat.branch import Branch
 from pillion.chat.messages import StoredMessage, new_id
+from pillion.chat.schema import MIGRATIONS
 from pillion.core.clock import timestamp
 from pillion.core.database import Database
 from pillion.core.errors import Conflict, NotFound
@@ -17,35 +19,6 @@ from pillion.core.text import one_line, sha256
 from pillion_protocol.dialog import Usage
 from pillion_protocol.receipt import ReceiptEntry
 
-MIGRATIONS = [
-    [
-        """CREATE TABLE conversations (
-            id TEXT PRIMARY KEY, title TEXT NOT NULL, folder TEXT, updated_at TEXT NOT NULL,
-            head TEXT NOT NULL, stamp TEXT NOT NULL)""",
-        "CREATE INDEX conversations_by_time ON conversations (updated_at)",
-        """CREATE TABLE messages (
-            id TEXT NOT NULL UNIQUE, conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-            parent_id TEXT, text TEXT NOT NULL, body TEXT NOT NULL)""",
-        "CREATE INDEX messages_by_parent ON messages (conversation_id, parent_id)",
-        # Most turns of a conversation have the same receipt, which may list hundreds of rules.
-        """CREATE TABLE receipts (
-            conversation_id TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE, id TEXT NOT NULL,
-            entries TEXT NOT NULL, PRIMARY KEY (conversation_id, id))""",
-    ],
-    [
-        "ALTER TABLE conversations ADD COLUMN host TEXT",
-        # One row for each request. What was spent stays counted when its conversation is deleted.
-        """CREATE TABLE usage (
-            conversation_id TEXT REFERENCES conversations ON DELETE SET NULL, at TEXT NOT NULL, folder TEXT,
-            model TEXT, input_tokens INT NOT NULL, output_tokens INT NOT NULL, cached_tokens INT, cost REAL)""",
-        "CREATE INDEX usage_by_conversation ON usage (conversation_id)",
-        """INSERT INTO usage SELECT c.id, json_extract(body, '$.createdAt'), c.folder, json_extract(body, '$.model'),
-            json_extract(body, '$.usage.inputTokens'), json_extract(body, '$.usage.outputTokens'),
-            json_extract(body, '$.usage.cachedTokens'), NULL
-            FROM messages JOIN conversations c ON c.id = conversation_id
-            WHERE json_extract(body, '$.usage') IS NOT NULL""",
-    ],
-]
 TITLE_LENGTH = 60
 _CACHED_BRANCHES = 4
 
@@ -197,11 +170,17 @@ class ConversationStore:
 
     def delete(self, conversation_id: str) -> None:
         with self.database.transaction() as connection:
-            if not connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,)).rowcount:
+            if not (number := self.database.value("SELECT rowid FROM conversations WHERE id = ?", conversation_id)):
                 raise no_conversation(conversation_id)
+            connection.execute("DELETE FROM conversations WHERE id = ?", (conversation_id,))
+            search.erase(connection, number)
         self._recent.pop(conversation_id, None)
-        # The write-ahead log still holds the text.
-        self.database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.database.erase_deleted()
+
+    def tidy(self) -> None:
+        """Work that no request should have to wait for."""
+        self.database.finish_erasing()
+        search.index_some(self.database)
 
     def fingerprint(self) -> object:
         return self.database.rows("SELECT (SELECT count(*) FROM conversations), max(updated_at) FROM conversations")

@@ -23,6 +23,7 @@ from pillion.tools.calls import ToolCalls
 from pillion.tools.indirect import real_call
 from pillion_protocol.dialog import ToolCall
 from pillion_protocol.events import TurnToolCall, TurnToolOutput, TurnToolResult
+from pillion_protocol.tools import ShownCall
 
 _NOT_RUN = "The turn was stopped before this call was run."
 _INTERRUPTED = "The turn was stopped before this call returned. It may or may not have run."
@@ -53,7 +54,7 @@ class ToolRound:
         self.toolset = prepared.material.toolset
         self.calls: Sequence[ToolCall] = [real_call(call) for call in written]
         self._shown = [runner.show(call, self.toolset) for call in self.calls]
-        self.labels = [CallLabel.model_validate(vars(shown)) for shown in self._shown]
+        self.labels = [_label(shown) for shown in self._shown]
         self.placeholders = [
             StoredMessage(role="tool", text=_NOT_RUN, tool_call_id=call.id, is_error=True) for call in written
         ]
@@ -82,6 +83,8 @@ class ToolRound:
     async def keep(self, index: int, outcome: Outcome) -> None:
         call, plan = self.calls[index], self._plans.get(index)
         done = None if outcome.is_error else plan
+        if (edited := plan.edited_arguments if plan else None) is not None:
+            call = call.model_copy(update={"arguments": edited})
         message = self.placeholders[index].changed(
             text=outcome.text,
             is_error=outcome.is_error,
@@ -90,17 +93,23 @@ class ToolRound:
             memory=None if outcome.footprint is NOTHING else outcome.footprint,
             other_diff=done.other_diff if done else None,
             changes=list(done.changes) or None if done else None,
+            edited_arguments=edited,
+            edited_label=None if edited is None else _label(self._runner.show(call, self.toolset)),
             had_effect=(plan.effect != "nothing") or None if plan else None,
         )
         await self._put(message)
         if done:
             self._earlier.append(DoneCall(call, outcome.as_result()))
         shown = {"text": message.text, "data": message.data, "diff": message.diff, "changes": message.changes}
-        self._relay.send(TurnToolResult, id=call.id, is_error=outcome.is_error, **shown)
+        self._relay.send(TurnToolResult, id=call.id, is_error=outcome.is_error, arguments=edited, **shown)
 
     async def _put(self, message: StoredMessage) -> None:
         async with self._storing:
             await finish_in_thread(self._store.rewrite, self._branch, message)
+
+
+def _label(shown: ShownCall) -> CallLabel:
+    return CallLabel.model_validate(vars(shown))
 
 
 def _as_json(data: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from pillion.app.session import Session
+from pillion.chat.usage import usage_report
 from pillion.commands import blocking
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
@@ -12,15 +13,17 @@ from pillion_protocol.conversations import (
     Conversation,
     ConversationList,
     ExportedConversation,
+    GetUsageParams,
     ListConversationsParams,
     RenameConversationParams,
     SelectBranchParams,
+    UsageReport,
 )
 
 
 @blocking
 def list_conversations(session: Session, params: ListConversationsParams) -> ConversationList:
-    """Newest first. With a query, those that hold each of its words, in any language and case."""
+    """Newest first. With a query, those that hold each word and quoted phrase, whatever its case and accents."""
     return ConversationList(conversations=session.archive.find(params))
 
 
@@ -56,6 +59,12 @@ def rename_conversation(session: Session, params: RenameConversationParams) -> E
     session.app.conversations.require(params.conversation_id, session.host_name)
     session.app.conversations.rename(params.conversation_id, title)
     return Empty()
+
+
+@blocking
+def get_usage(session: Session, params: GetUsageParams) -> UsageReport:
+    """Tokens and cost by day, workspace or model. What a deleted conversation used stays counted."""
+    return usage_report(session.app.conversations.database, params, session.home.settings().timezone)
 
 
 async def _change(session: Session, change: Callable[..., None], conversation_id: str, *more: str) -> None:

@@ -12,6 +12,7 @@ METHODS = {
     "exportConversation": "conversations",
     "deleteConversation": "conversations",
     "renameConversation": "conversations",
+    "getUsage": "conversations",
     "listMcpServers": "mcp",
     "saveMcpServer": "mcp",
     "removeMcpServer": "mcp",

@@ -1,11 +1,12 @@
 """SQLite files that several processes share, with append-only migrations for each subject."""
 
 import contextlib
+import itertools
 import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from pillion.core.files import ensure_private_file, unreadable
 from pillion.core.language import tr
 
 BUSY_SECONDS = 15.0
+_ERASING_SECONDS = 1.0
 # Each migration is a list of statements. Released ones never change.
 Migrations = Sequence[Sequence[str]]
 
@@ -73,37 +75,97 @@ def translated(path: Path) -> Iterator[None]:
         raise (_translate(path, error) or error) from None
 
 
+def _small_cache(connection: sqlite3.Connection) -> None:
+    # The system caches the file anyway, and SQLite's own 2 MiB would stay resident.
+    connection.execute("PRAGMA cache_size = -128")
+
+
+def migrate(
+    connection: sqlite3.Connection,
+    path: Path,
+    migrations: Migrations,
+    subject: str | None = None,
+    before: Callable[[int], object] | None = None,
+) -> None:
+    """A file with no subjects keeps its version in `user_version`. `before` gets the old one, under the write lock."""
+
+    def version() -> int:
+        if subject is None:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+        if not connection.execute("SELECT 1 FROM sqlite_schema WHERE name = 'versions'").fetchone():
+            return 0
+        return int(
+            connection.execute("SELECT total(version) FROM versions WHERE subject = ?", (subject,)).fetchone()[0]
+        )
+
+    if version() == len(migrations):
+        return
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        if (old := version()) > len(migrations):
+            raise Unreadable(tr("{path} was written by a newer Pillion. Upgrade Pillion to open it.", path=path))
+        if before and old < len(migrations):
+            before(old)
+        for statement in itertools.chain.from_iterable(migrations[old:]):
+            connection.execute(statement)
+        if subject is None:
+            connection.execute(f"PRAGMA user_version = {len(migrations)}")
+        else:
+            connection.execute("CREATE TABLE IF NOT EXISTS versions (subject TEXT PRIMARY KEY, version INT NOT NULL)")
+            connection.execute("INSERT OR REPLACE INTO versions VALUES (?, ?)", (subject, len(migrations)))
+
+
 class Database:
     """For any thread but the event loop's. Each use borrows a connection, so no reader queues behind a writer."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, prepare: Callable[[sqlite3.Connection], object] = _small_cache) -> None:
+        """`prepare` is given each new connection."""
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
+        self._prepare = prepare
+        self._idle: list[tuple[sqlite3.Connection, object]] = []
         self._in_use = threading.local()
+        self._erasure_mark = path.with_name(f"{path.name}-erasing")
+
+    def _identity(self) -> object:
+        try:
+            status = os.stat(self.path)
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino
+
+    def _borrow(self) -> tuple[sqlite3.Connection, object]:
+        with contextlib.suppress(IndexError):
+            # The file may have been moved away, or replaced by a backup.
+            while (idle := self._idle.pop())[1] != self._identity():
+                idle[0].close()
+            return idle
+        connection = connect(self.path)
+        try:
+            with translated(self.path):
+                self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection, self._identity()
 
     @contextlib.contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        """Inside a transaction, that transaction's."""
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """Inside another use on this thread, that use's."""
         if connection := getattr(self._in_use, "connection", None):
             yield connection
             return
-        try:
-            connection = self._idle.pop()
-        except IndexError:
-            connection = connect(self.path)
-            # The system caches the file anyway, and SQLite's own 2 MiB would stay resident.
-            connection.execute("PRAGMA cache_size = -128")
-        self._in_use.connection = connection
+        borrowed = self._borrow()
+        self._in_use.connection = borrowed[0]
         try:
             with translated(self.path):
-                yield connection
+                yield borrowed[0]
         finally:
             self._in_use.connection = None
-            self._idle.append(connection)
+            self._idle.append(borrowed)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         try:
-            with self._connection() as connection:
+            with self.connection() as connection:
                 return connection.execute(statement, values).fetchall()
         except WriteFailed:
             log = self.path.with_name(f"{self.path.name}-wal")
@@ -123,32 +185,42 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
         """Without `durable` it survives a killed process, but maybe not a power cut."""
-        with self._connection() as connection:
+        with self.connection() as connection:
             connection.execute("PRAGMA synchronous = FULL" if durable else "PRAGMA synchronous = NORMAL")
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
 
     def migrate(self, subject: str, migrations: Migrations) -> None:
-        if self._version(subject) == len(migrations):
-            return
-        with self.transaction(durable=False) as connection:
-            connection.execute("CREATE TABLE IF NOT EXISTS versions (subject TEXT PRIMARY KEY, version INT NOT NULL)")
-            version = self._version(subject)
-            if version > len(migrations):
-                raise Unreadable(
-                    tr("{path} was written by a newer Pillion. Upgrade Pillion to open it.", path=self.path)
-                )
-            for migration in migrations[version:]:
-                for statement in migration:
-                    connection.execute(statement)
-            connection.execute("INSERT OR REPLACE INTO versions VALUES (?, ?)", (subject, len(migrations)))
+        known = self.value("SELECT 1 FROM sqlite_schema WHERE name = 'versions'")
+        # Through `value`, which can read on a full disk too.
+        if not known or self.value("SELECT version FROM versions WHERE subject = ?", subject) != len(migrations):
+            with self.connection() as connection:
+                connection.execute("PRAGMA synchronous = NORMAL")
+                migrate(connection, self.path, migrations, subject)
 
-    def _version(self, subject: str) -> int:
-        if not self.value("SELECT 1 FROM sqlite_schema WHERE name = 'versions'"):
-            return 0
-        return self.value("SELECT version FROM versions WHERE subject = ?", subject) or 0
+    def erase_deleted(self) -> bool:
+        """After a deletion, whose text the write-ahead log still holds. False if a reader is in the way for now."""
+        ensure_private_file(self._erasure_mark)
+        deadline = time.monotonic() + _ERASING_SECONDS
+        while not (done := self.finish_erasing()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return done
+
+    def finish_erasing(self) -> bool:
+        """Takes up an erasure that had to wait, of any process. It never waits, since writers would wait behind it."""
+        if not self._erasure_mark.exists():
+            return True
+        with self.connection() as connection:
+            connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                is_blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000:.0f}")
+        if not is_blocked:
+            self._erasure_mark.unlink(missing_ok=True)
+        return not is_blocked
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            self._idle.pop()[0].close()

@@ -25,6 +25,8 @@ class Footprint(Model):
     loaded_rules: tuple[str, ...] = ()
     loaded_skills: tuple[str, ...] = ()
     found_tools: tuple[str, ...] = ()
+    # The approvals that last for the conversation.
+    consents: tuple[str, ...] = ()
     read_records: bool = False
 
     @staticmethod
@@ -54,6 +56,7 @@ class Footprint(Model):
             loaded_rules=_merged(self.loaded_rules, later.loaded_rules),
             loaded_skills=_merged(self.loaded_skills, later.loaded_skills),
             found_tools=_merged(self.found_tools, later.found_tools),
+            consents=_merged(self.consents, later.consents),
             read_records=self.read_records or later.read_records,
         )
 

@@ -23,6 +23,7 @@ _SECTION_HEADINGS: dict[SectionKind, str] = {
         "rules, and a later one wins over an earlier one. On language and tone, the personal rules win."
     ),
     "skill": "# Skills\nOn a conflict, the rules above win.",
+    "mcp": "# Notes from MCP servers\nEach server wrote its own, on its tools. On a conflict, all of the above wins.",
 }
 
 log = logging.getLogger(__name__)

@@ -93,7 +93,8 @@ class LspServer:
         self.editor_process = params.process_id
         app = self._open_app(home and str(path_of(home) or home))
         client = LspClient(self.connection, params.capabilities, self._documents)
-        self.session = Session(app, client, folders, params.locale, host)
+        client_name = params.client_info.name if params.client_info else ""
+        self.session = Session(app, client, folders, params.locale, host, client_name)
         async with self.session.order.admit():
             await app.start_watching()
         return {"capabilities": _CAPABILITIES, "serverInfo": {"name": "pillion", "version": __version__}}
