@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pillion.core.edited_files import edited_files
 from pillion.core.errors import NotConfigured, Unreadable, describe_invalid
 from pillion.core.language import tr
+from pillion.core.text import sha256
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -63,6 +64,10 @@ class Settings:
             if key != "model" and not isinstance(value, dict):
                 raise self.mistake(tr("{key} must be a table: [{key}]", key=key))
         return values
+
+    @property
+    def revision(self) -> str:
+        return sha256(self.text)[:16]
 
     def mistake(self, cause: str) -> NotConfigured:
         return NotConfigured(tr("Mend {path}: {cause}.", path=self.path, cause=cause))
