@@ -51,6 +51,14 @@ export interface CallToolParams {
   arguments?: Record<string, unknown>;
 }
 
+export interface ChangeList {
+  /** One for each file of each turn, oldest turn first. */
+  changes: TurnChange[];
+  /** What the list does not cover, for people. */
+  notes: string[];
+  canRedo?: boolean;
+}
+
 export type ChatEvent = TurnStarted | TurnText | TurnToolCall | TurnToolOutput | TurnToolResult | TurnSteered | TurnWarning | TurnUsage | TurnEnded;
 
 export interface Check {
@@ -268,6 +276,13 @@ export interface Layer {
   length: number;
   /** False for a layer that the backend adds and the sidecar cannot see. */
   shown?: boolean;
+}
+
+export interface ListChangesParams {
+  conversationId: string;
+  /** Only the turn that this message of the user's began. */
+  messageId?: string;
+  diffs?: boolean;
 }
 
 export interface ListConversationsParams {
@@ -907,6 +922,20 @@ export interface TrustWorkspaceParams {
   uri?: string;
 }
 
+export interface TurnChange {
+  /** Absolute. */
+  path: string;
+  kind: "added" | "modified" | "deleted";
+  /** A unified diff, to show. Absent for a file that is not text. */
+  diff?: string;
+  /** The same, for a diff view. */
+  hunks?: Hunk[];
+  /** The user's message that began the turn. */
+  messageId: string;
+  /** False when what it held before was too large to keep. */
+  canUndo?: boolean;
+}
+
 export interface TurnEnded {
   conversationId: string;
   /** The id of the user's message that began the turn. */
@@ -1004,6 +1033,20 @@ export interface TurnWarning {
   message: string;
 }
 
+export interface UndoChangesParams {
+  conversationId: string;
+  /** From this message of the user's on. Absent means the last turn that changed anything. */
+  messageId?: string;
+  /** Only these files or folders. */
+  paths?: string[];
+}
+
+export interface UndoResult {
+  restored: string[];
+  /** Changed by somebody else since, or not restorable. They stay as they are. */
+  conflicts: string[];
+}
+
 export interface Usage {
   inputTokens?: number;
   outputTokens?: number;
@@ -1061,6 +1104,12 @@ export interface WorkspaceInfo {
 }
 
 export interface Methods {
+  /** The files that the conversation's turns changed, by tools or commands, on any branch, and that are not undone. */
+  listChanges: { params: ListChangesParams; result: ChangeList };
+  /** Put files back as they were, to the byte and the mode. A file that somebody has changed since stays. */
+  undoChanges: { params: UndoChangesParams; result: UndoResult };
+  /** Take back the last `undoChanges`, with the same care. */
+  redoChanges: { params: ConversationParams; result: UndoResult };
   /** Run one turn. `chatEvent` notifications come before the reply. */
   sendMessage: { params: SendMessageParams; result: SendMessageResult };
   /** The exact system text, tools and receipt that `sendMessage` would use. Sends and stores nothing. */
@@ -1079,7 +1128,7 @@ export interface Methods {
   selectBranch: { params: SelectBranchParams; result: Conversation };
   /** The branch in use, as Markdown. */
   exportConversation: { params: ConversationParams; result: ExportedConversation };
-  /** Erase every branch of a conversation. */
+  /** Erase every branch of a conversation, and its snapshots. */
   deleteConversation: { params: ConversationParams; result: Empty };
   /** Give a conversation another title. */
   renameConversation: { params: RenameConversationParams; result: Empty };

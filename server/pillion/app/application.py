@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pillion.app.watcher import Listener, Watcher
+from pillion.changes.snapshots import Snapshots
 from pillion.chat.running import RunningTurns
 from pillion.chat.store import ConversationStore
 from pillion.core.errors import PillionError
@@ -33,6 +34,7 @@ class App:
         start_logging(home)
         self.personal_rules = PersonalRules(self.home)
         self.conversations = ConversationStore(self.home.state)
+        self.snapshots = Snapshots(self.home)
         self.running = RunningTurns(self.home)
         self.models = Models(self.home)
         self.mcp_pool = McpPool(self.home)
@@ -62,6 +64,7 @@ class App:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "pillion"))
             self._watcher = Watcher(self.personal_rules, self.conversations, self.sessions, self._chores)
             await self._watcher.start()
+            await asyncio.to_thread(self.snapshots.prune)
 
     async def announce_changes(self) -> None:
         """Tell the clients now of a change that this process has just made to the rules."""

@@ -22,6 +22,6 @@ def message_handler(session: Session) -> MessageHandler:
         mcp_servers=session.mcp_servers,
         tools=session.tools,
         dialog_service=DialogService(
-            stages, app.conversations, SseHandler(app.connections), session.tool_calls, app.records
+            stages, app.conversations, app.snapshots, SseHandler(app.connections), session.tool_calls, app.records
         ),
     )

@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from pillion.changes.snapshots import Snapshots
 from pillion.chat.branch import Branch
 from pillion.chat.compaction import Summariser, choose_cut
 from pillion.chat.messages import StoredMessage, context_block
@@ -55,6 +56,7 @@ class Opening:
 class DialogService:
     stages: Stages
     store: ConversationStore
+    snapshots: Snapshots
     sse_handler: SseHandler
     tool_calls: ToolCalls
     records: RecordTools
@@ -202,6 +204,9 @@ class _RunningTurn:
         prepared = prepare_request(self._service.stages, self._context, self._opening.provider, branch)
         if self._unstored:
             self._store.append(self._branch, [prepared.last], durable=False)
+            if self._unstored.undo_news:
+                with self._service.snapshots.journal(self._context.conversation_id) as journal:
+                    journal.mark_announced()
             self._unstored = None
         elif prepared.last is not branch.last:
             self._store.rewrite(branch, prepared.last, durable=False)
@@ -307,6 +312,7 @@ class _RunningTurn:
         calls = ToolRound(
             self._service.tool_calls,
             self._store,
+            self._service.snapshots,
             self._branch,
             self._relay,
             prepared,

@@ -1,8 +1,10 @@
 """The first link of the chain: reads the user's message and its files, once, into the context of a turn."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass, replace
 
+from pillion.changes.listing import news_for_model
 from pillion.chat.attachments import attach
 from pillion.chat.branch import Branch
 from pillion.chat.dialog_service import DialogService, Opening
@@ -10,7 +12,7 @@ from pillion.chat.messages import EarlierCall, StoredMessage, new_id
 from pillion.chat.running import Hold, RunningTurns
 from pillion.chat.store import ConversationStore
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput
+from pillion.core.errors import InvalidInput, PillionError
 from pillion.core.footprint import NOTHING, Footprint
 from pillion.core.language import tr
 from pillion.core.threads import finish_in_thread
@@ -104,6 +106,11 @@ class MessageHandler:
         message.context = [item for item in items.values() if sent.get(item.title) != item] or None
         if replaced:
             self._recall_attempts(conversation_id, replaced, message)
+        if (snapshots := self.dialog_service.snapshots).has_journal(conversation_id):
+            # A damaged journal costs its undo, not the conversation.
+            with contextlib.suppress(PillionError), snapshots.journal(conversation_id) as journal:
+                news = (replaced.undo_news if replaced else None, news_for_model(journal, self.workspace))
+                message.undo_news = "\n".join(filter(None, news)) or None
         context = TurnContext(
             conversation_id=conversation_id,
             turn_id=message.id,

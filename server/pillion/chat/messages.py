@@ -100,6 +100,8 @@ class StoredMessage(Model):
     too_long: bool | None = None
     # The changes made by the attempts that this message retries.
     earlier_calls: list[EarlierCall] | None = None
+    # Tells the model which of its changes were undone since its last turn.
+    undo_news: str | None = None
 
     # The assistant's.
     reasoning: str | None = None
@@ -136,7 +138,7 @@ class StoredMessage(Model):
     def model_text(self) -> str:
         if self.role == "assistant":
             return self.text if self.text.strip() or self.tool_calls else NO_REPLY
-        own = [*(self.attachments or ()), *self._earlier_attempts(), self.expansion or self.text]
+        own = [*(self.attachments or ()), *self._earlier_attempts(), self.undo_news, self.expansion or self.text]
         text = "\n\n".join(filter(None, own))
         if self.too_long:
             text = f"{text[:_KEPT_OF_TOO_LONG]}\n[This message was too long for the model, and was not answered.]"

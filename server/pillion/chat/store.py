@@ -168,6 +168,13 @@ class ConversationStore:
         query = "SELECT id, parent_id FROM messages WHERE conversation_id = ? ORDER BY rowid"
         return dict(self.database.rows(query, conversation_id))
 
+    def ids_from(self, conversation_id: str, message_id: str) -> set[str]:
+        """The message and all that were written after it, on any branch."""
+        ids = list(self.parents(conversation_id))
+        if message_id not in ids:
+            raise no_message(message_id)
+        return set(ids[ids.index(message_id) :])
+
     def delete(self, conversation_id: str) -> None:
         with self.database.transaction() as connection:
             if not (number := self.database.value("SELECT rowid FROM conversations WHERE id = ?", conversation_id)):

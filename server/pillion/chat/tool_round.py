@@ -10,6 +10,8 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from pillion.changes.recorder import Recorder
+from pillion.changes.snapshots import Snapshots
 from pillion.chat.branch import Branch
 from pillion.chat.messages import CallLabel, StoredMessage
 from pillion.chat.relay import EventRelay
@@ -36,6 +38,7 @@ class ToolRound:
         self,
         runner: ToolCalls,
         store: ConversationStore,
+        snapshots: Snapshots,
         branch: Branch,
         relay: EventRelay,
         prepared: PreparedRequest,
@@ -45,6 +48,7 @@ class ToolRound:
         """Each call that succeeds is added to `earlier`."""
         self._runner = runner
         self._store = store
+        self._recorder = Recorder(snapshots, prepared.context, relay.warn)
         self._branch = branch
         self._relay = relay
         self._prepared = prepared
@@ -70,15 +74,31 @@ class ToolRound:
         def show_output(text: str) -> None:
             self._relay.send(TurnToolOutput, id=call_id, text=text)
 
-        earlier = tuple(self._earlier)
-        return Turn(prepared.context, prepared.snapshot, prepared.material.scopes, call_id, earlier, show_output)
+        return Turn(
+            context=prepared.context,
+            snapshot=prepared.snapshot,
+            scopes=prepared.material.scopes,
+            call_id=call_id,
+            earlier=tuple(self._earlier),
+            show_output=show_output,
+            note_editor_edit=self._recorder.note_editor_edit,
+        )
 
     @contextlib.asynccontextmanager
     async def executing(self, index: int, plan: Plan) -> AsyncIterator[None]:
         self._plans[index] = plan
         if plan.effect != "nothing":
             await self._put(self.placeholders[index].changed(text=_INTERRUPTED))
-        yield
+        async with self._recording(index, plan):
+            yield
+
+    def _recording(self, index: int, plan: Plan) -> contextlib.AbstractAsyncContextManager[None]:
+        result_id, tool = self.placeholders[index].id, self.toolset.tools.get(self.calls[index].name)
+        if plan.effect == "files":
+            return self._recorder.around_files(result_id, [change.path for change in plan.changes])
+        if plan.effect == "command" or (plan.effect == "other" and tool and tool.source in ("mcp", "local")):
+            return self._recorder.around_program(result_id)
+        return contextlib.nullcontext()
 
     async def keep(self, index: int, outcome: Outcome) -> None:
         call, plan = self.calls[index], self._plans.get(index)

@@ -46,8 +46,13 @@ def export_conversation(session: Session, params: ConversationParams) -> Exporte
 
 
 async def delete_conversation(session: Session, params: ConversationParams) -> Empty:
-    """Erase every branch of a conversation."""
-    await _change(session, session.app.conversations.delete, params.conversation_id)
+    """Erase every branch of a conversation, and its snapshots."""
+
+    def erase(conversation_id: str) -> None:
+        session.app.snapshots.erase(conversation_id)
+        session.app.conversations.delete(conversation_id)
+
+    await _change(session, erase, params.conversation_id)
     return Empty()
 
 

@@ -224,3 +224,11 @@ class Database:
     def close(self) -> None:
         while self._idle:
             self._idle.pop()[0].close()
+
+
+@contextlib.contextmanager
+def opened(path: Path, subject: str, migrations: Migrations) -> Iterator[Database]:
+    """For a file that is used now and then, and may be deleted in between."""
+    with contextlib.closing(Database(path)) as database:
+        database.migrate(subject, migrations)
+        yield database

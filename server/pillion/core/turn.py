@@ -105,6 +105,8 @@ class Turn:
     earlier: Sequence[DoneCall]
     # Shows more output of a call that is still running. Call it on the event loop's thread.
     show_output: Callable[[str], None]
+    # Tells the undo of an edit that the editor has applied, from the old text to the new. It may never reach the disk.
+    note_editor_edit: Callable[[Path, str, str], None]
 
     @property
     def profile(self) -> ModelProfile:
