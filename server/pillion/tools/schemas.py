@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
@@ -22,6 +23,11 @@ _KEYWORD_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("required", "enum", "examples"), (list,)),
 }
 _NUMBER = r"-?[0-9]{1,18}(\.[0-9]+)?"
+_TYPE_NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
+
+
+def type_name(value: object) -> str:
+    return _TYPE_NAMES.get(type(value), "null")
 
 
 def check_name(name: str) -> None:
@@ -77,7 +83,7 @@ def _repaired(node: Any, root: Json, depth: int) -> Any:
     if unknown := [kind for kind in types if kind not in _TYPES]:
         raise _bad(tr("has the unknown type {unknown}", unknown=str(unknown[0])[:40]))
     if "$ref" in node:
-        _follow(node["$ref"], root)
+        follow_reference(node["$ref"], root)
     if "array" in types:
         node.setdefault("items", {})
     for key in node.keys() & _KEYWORD_TYPES.keys():
@@ -91,9 +97,7 @@ def _repaired(node: Any, root: Json, depth: int) -> Any:
     return node | {key: _repaired(node[key], root, depth + 1) for key in _SUBSCHEMAS if key in node}
 
 
-def _follow(reference: object, root: Json) -> Any:
-    from urllib.parse import unquote
-
+def follow_reference(reference: object, root: Json) -> Any:
     start, *steps = unquote(str(reference)).split("/")
     target: Any = root
     try:
@@ -117,7 +121,7 @@ def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
     properties, required = dict(node.get("properties", {})), list(map(str, node.get("required", [])))
     groups = {key: node[key] for key in _COMBINATORS if isinstance(node.get(key), list)}
     if "$ref" in node:
-        groups["allOf"] = [*groups.get("allOf", ()), _follow(node["$ref"], root)]
+        groups["allOf"] = [*groups.get("allOf", ()), follow_reference(node["$ref"], root)]
     for key, parts in groups.items():
         branches = [_flattened(part, root, depth + 1) for part in parts]
         holds = any if key == "allOf" else all

@@ -12,6 +12,8 @@ class McpTool(Tool):
     """`own_name` is `mcp__server__tool` even where that is not valid for models."""
 
     own_name: str = ""
+    # Those of each server that it reaches, by the server's name.
+    instructions: tuple[tuple[str, str], ...] = ()
 
 
 def spellings(tool: Tool) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from referencing import Registry
 from pillion.core.errors import InvalidInput
 from pillion.core.text import one_line, suggestion
 from pillion.core.tool import Tool
-from pillion.tools.schemas import repaired
+from pillion.tools.schemas import repaired, type_name
 from pillion_protocol.base import Json
 
 _FAULTS_TOLD = 5
@@ -31,15 +31,6 @@ _CAUSES = {
     "enum": "must be one of {}",
     "const": "must be {}",
     "pattern": "must match the pattern {}",
-}
-_TYPE_NAMES = {
-    dict: "object",
-    list: "array",
-    str: "string",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    type(None): "null",
 }
 
 
@@ -107,7 +98,7 @@ def _describe(error: ValidationError) -> str:
         return f"{named}; the fields are {one_line(', '.join(known), 500) or 'none'}"
     if error.validator == "type":
         wanted = rule if isinstance(rule, str) else " or ".join(rule)
-        return f"{field()} must be of type {wanted}, not {_TYPE_NAMES.get(type(value))}"
+        return f"{field()} must be of type {wanted}, not {type_name(value)}"
     if cause := _CAUSES.get(str(error.validator)):
         return f"{field()} {cause.format(one_line(json.dumps(rule, ensure_ascii=False), 500))}"
     return f"{field()}: {one_line(error.message, 300)}"

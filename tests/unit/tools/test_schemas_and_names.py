@@ -3,10 +3,12 @@ import contextlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from pillion.core.errors import InvalidInput
 from pillion.core.profile import ModelProfile
 from pillion.core.tool import Tool
+from pillion.tools.conversion import converted
 from pillion.tools.mcp.names import may_own, tool_name
 from pillion.tools.offer import Definitions, Offer
 from pillion.tools.schemas import VALID_NAME, for_models
@@ -16,19 +18,47 @@ KEYS = st.sampled_from(["type", "properties", "required", "anyOf", "allOf", "ite
 LEAVES = st.sampled_from(["object", "array", "string", "a", "#", "#/$defs/a", "#/anyOf/0", 1, True, None])
 VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3))
 NAMES = st.text("a_-.笔 ", min_size=1, max_size=4) | st.text("ab", min_size=38, max_size=70)
+PARTS = st.recursive(
+    st.sampled_from([{}, {"type": "string"}, {"type": "array"}, {"enum": [1, "a"]}, {"$ref": "#/$defs/a"}]),
+    lambda inner: st.builds(lambda one, other: {"anyOf": [one, {"type": "array", "items": other}]}, inner, inner),
+    max_leaves=3,
+)
+
+
+def _sound_schema(tables, combinator):
+    objects = [{"type": "object", "properties": table, "required": [*table][:1]} for table in tables]
+    root = {combinator: objects} if len(objects) > 1 else objects[0]
+    return {**root, "$defs": {"a": {"type": "boolean"}}}, {name for table in tables for name in table}
+
+
+SOUND_SCHEMAS = st.builds(
+    _sound_schema,
+    st.lists(st.dictionaries(KEYS, PARTS, max_size=3), min_size=1, max_size=3),
+    st.sampled_from(["anyOf", "allOf", "oneOf"]),
+)
 
 
 def check_arguments(name, schema, arguments):
     ArgumentChecker().check(Tool(name, "", schema, print), arguments)
 
 
-@given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))
-def test_any_schema_is_repaired_or_refused(schema, arguments):
+def assert_fit_for_models(repaired):
+    assert repaired["type"] == "object"
+    assert isinstance(repaired["properties"], dict)
+    assert not repaired.keys() & {"anyOf", "allOf", "$ref", "enum"}
+
+
+@given(st.dictionaries(KEYS, VALUES), SOUND_SCHEMAS, st.dictionaries(KEYS, VALUES))
+def test_any_schema_is_repaired_or_refused(odd, sound, arguments):
+    """An odd schema may be refused. A sound one never is, keeps its fields, and judges as the reference does."""
     with contextlib.suppress(InvalidInput):
-        repaired = for_models(schema)
-        assert repaired["type"] == "object"
-        assert isinstance(repaired["properties"], dict)
-        assert not repaired.keys() & {"anyOf", "allOf", "$ref", "enum"}
+        assert_fit_for_models(for_models(odd))
+        check_arguments("tool", odd, converted(odd, arguments))
+    schema, fields = sound
+    assert_fit_for_models(repaired := for_models(schema))
+    assert repaired["properties"].keys() == fields
+    is_valid = Draft202012Validator(schema).is_valid(arguments)
+    with contextlib.nullcontext() if is_valid else pytest.raises(InvalidInput):
         check_arguments("tool", schema, arguments)
 
 
