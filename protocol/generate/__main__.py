@@ -12,6 +12,7 @@ def main() -> int:
         "protocol/openrpc.json": json.dumps(openrpc.document(), indent=1, ensure_ascii=False) + "\n",
         "server/pillion/commands/generated.py": outputs.command_table(),
         "protocol/generated.ts": outputs.typescript(),
+        "client-stub/typescript/src/generated.ts": outputs.typescript_client(),
         "client-stub/python/pillion_client/generated.py": outputs.python_client(),
         "docs/methods.md": outputs.reference(),
     }

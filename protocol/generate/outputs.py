@@ -14,6 +14,7 @@ _OUTBOUND = ("notifications", "requests")
 _HEADINGS = {
     "project_rules": "Project rules",
     "mcp": "MCP",
+    "page_state": "The page's state",
     "notifications": "Notifications from the sidecar",
     "requests": "Requests from the sidecar",
 }
@@ -71,13 +72,41 @@ def typescript() -> str:
     return "\n".join(lines) + "\n"
 
 
+def typescript_client() -> str:
+    lines = [
+        f"// {NOTICE}\n",
+        'import type * as Protocol from "../../../protocol/generated.js";\n',
+        "export interface CallOptions {\n  /** Cancels the request. */\n  signal?: AbortSignal;\n}\n",
+        "export abstract class Calls {",
+        "  abstract call<M extends keyof Protocol.Methods>(",
+        '    method: M, params: Protocol.Methods[M]["params"], options?: CallOptions,',
+        '  ): Promise<Protocol.Methods[M]["result"]>;',
+    ]
+    for method in _served():
+        params = f"params: Protocol.{method.params.__name__}{' = {}' * _needs_no_params(method)}"
+        lines += [
+            f"\n  /** {method.description} */",
+            f"  {method.name}({params}, options?: CallOptions) {{",
+            f'    return this.call("{method.name}", params, options);\n  }}',
+        ]
+    return "\n".join(lines) + "\n}\n"
+
+
+def _served() -> list[Method]:
+    return [method for method in methods() if method.group not in _OUTBOUND]
+
+
+def _needs_no_params(method: Method) -> bool:
+    return not any(field.is_required() for field in method.params.model_fields.values())
+
+
 def command_table() -> str:
-    rows = (f'    "{method.name}": "{method.group}",' for method in methods() if method.group not in _OUTBOUND)
+    rows = (f'    "{method.name}": "{method.group}",' for method in _served())
     return "\n".join([f'"""{NOTICE}"""\n', "METHODS = {", *rows, "}\n"])
 
 
 def python_client() -> str:
-    served = [method for method in methods() if method.group not in _OUTBOUND and method.result]
+    served = _served()
 
     def name(model: type | None) -> str:
         return f"{model.__module__.rpartition('.')[2]}.{model.__name__}" if model else ""
@@ -90,8 +119,7 @@ def python_client() -> str:
         "class Methods(Connection):",
     ]
     for method in served:
-        optional = not any(field.is_required() for field in method.params.model_fields.values())
-        params = f"params: {name(method.params)}{' | None = None' * optional}"
+        params = f"params: {name(method.params)}{' | None = None' * _needs_no_params(method)}"
         lines += [
             f"    async def {to_snake(method.name)}(self, {params}) -> {name(method.result)}:",
             f'        """{method.description}"""',

@@ -7,6 +7,9 @@ import pytest
 from tests.support.browser import WIDE, Tab, chromium
 from tests.support.web import running_ui
 
+# West of UTC, where a day that is read as a moment shows as the day before.
+ZONE = "America/Los_Angeles"
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -17,21 +20,26 @@ def browser():
 
 @pytest.fixture
 def open_tab(browser, model, workspace):
-    """Opens a tab. The first call starts `pillion ui`, on the mock model unless `env` says otherwise."""
+    """Opens a tab. The first call starts `pillion ui`, on the mock model unless `env` says otherwise.
+
+    With `new_run`, the earlier tabs close and the server ends first, and the new one has another port.
+    """
     tabs, addresses = [], []
     with contextlib.ExitStack() as running:
 
-        def open_one(env=None, prepare=None, **options):
-            if not addresses:
-                environment = model.environment() if env is None else env
+        def open_one(env=None, prepare=None, new_run=False, **options):
+            if new_run:
+                running.close()
+            if new_run or not addresses:
+                environment = {"TZ": ZONE, **(model.environment() if env is None else env)}
                 addresses.append(running.enter_context(running_ui(environment, workspace)))
-            options = {"viewport": WIDE, "locale": "en-US", "reduced_motion": "reduce", **options}
+            options = {"viewport": WIDE, "locale": "en-US", "reduced_motion": "reduce", "timezone_id": ZONE, **options}
             context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
             running.callback(context.close)
             tabs.append(tab := Tab(context.new_page()))
             if prepare:
                 prepare(tab.page)
-            tab.page.goto(addresses[0])
+            tab.page.goto(addresses[-1])
             return tab
 
         yield open_one

@@ -59,7 +59,7 @@ def test_closing_a_tab_ends_its_turn_and_keeps_the_text(url, model):
         eventually(lambda: tab.events("text"))
     assert model.last.hung_up.wait(20)
     with SocketPeer(url) as tab:
-        assert tab.call("getConversation", conversationId="c")["messages"][-1]["text"] == "Half"
+        eventually(lambda: tab.call("getConversation", conversationId="c")["messages"][-1]["text"] == "Half")
 
 
 def test_a_port_in_use_is_named(cli):

@@ -1,7 +1,7 @@
 /** Starts the sidecar, and puts its webview, its switch and its commands into VS Code. */
 import * as vscode from "vscode";
 
-import type { FileReference } from "../../../protocol/generated";
+import type { FileReference } from "pillion-client";
 import { messageOf, tr, withoutLinks } from "./language";
 import { SETTINGS } from "./launch";
 import { Sidecar } from "./sidecar";
@@ -63,9 +63,9 @@ function selection(): FileReference[] {
 
 async function offerRemedies(message: string): Promise<void> {
   const remedies: Record<string, [command: string, ...rest: string[]]> = {
-    [tr("Restart", "重启")]: ["pillion.restart"],
-    [tr("Open Settings", "打开设置")]: ["workbench.action.openSettings", "pillion.command"],
-    [tr("Show Output", "显示输出")]: ["pillion.showOutput"],
+    [tr("Restart")]: ["pillion.restart"],
+    [tr("Open Settings")]: ["workbench.action.openSettings", "pillion.command"],
+    [tr("Show Output")]: ["pillion.showOutput"],
   };
   const chosen = remedies[(await vscode.window.showErrorMessage(message, ...Object.keys(remedies))) ?? ""];
   if (chosen) await vscode.commands.executeCommand(...chosen);

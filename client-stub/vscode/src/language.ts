@@ -1,8 +1,7 @@
 import * as vscode from "vscode";
 
-export function tr(english: string, chinese: string): string {
-  return vscode.env.language.startsWith("zh") ? chinese : english;
-}
+/** The catalogues are in l10n/. */
+export const tr = (message: string, values: Record<string, string | number> = {}) => vscode.l10n.t(message, values);
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -33,8 +33,8 @@ export async function launch(): Promise<ChildProcess> {
     return child;
   } catch (cause) {
     const advice = tr(
-      `Cannot start ${written}. Install Pillion, or put its absolute path in the setting pillion.command.`,
-      `无法启动 ${written}。请安装 Pillion，或在设置 pillion.command 中填写其绝对路径。`,
+      "Cannot start {written}. Install Pillion, or put its absolute path in the setting pillion.command.",
+      { written },
     );
     throw new Error(`${advice} (${messageOf(cause)})`, { cause });
   }

@@ -1,8 +1,13 @@
 /** Keeps one `pillion serve` running, and starts another after a crash. */
+import {
+  Failure,
+  type Methods,
+  type ProtocolNotifications as Notifications,
+  type ProtocolRequests,
+} from "pillion-client";
 import * as vscode from "vscode";
-import type { InitializeResult } from "vscode-languageclient/node";
+import { type InitializeResult, ResponseError } from "vscode-languageclient/node";
 
-import type { Methods, Notifications, ClientRequests } from "../../../protocol/generated";
 import { Client } from "./client";
 import { messageOf, tr } from "./language";
 import { launch } from "./launch";
@@ -17,10 +22,14 @@ const NOTIFICATIONS: Record<keyof Notifications, true> = {
   conversationsChanged: true,
   mcpServersChanged: true,
 };
-const REQUESTS: Record<keyof ClientRequests, true> = { approveToolCall: true, runClientTool: true };
+const REQUESTS: Record<Exclude<keyof ProtocolRequests, "getDiagnostics">, true> = {
+  approveToolCall: true,
+  runClientTool: true,
+  askUser: true,
+};
 
 export type Notification = { [M in keyof Notifications]: { method: M; params: Notifications[M] } }[keyof Notifications];
-export type Answer = (method: string, params: unknown, token: vscode.CancellationToken) => Promise<unknown>;
+export type Answer = (method: string, params: unknown, withdrawn: AbortSignal) => Promise<unknown>;
 
 export class Sidecar {
   private readonly started = new vscode.EventEmitter<void>();
@@ -52,8 +61,18 @@ export class Sidecar {
   }
 
   /** For the page, whose params the sidecar checks. */
-  async forward(method: string, params: unknown, token: vscode.CancellationToken): Promise<unknown> {
-    return (await this.client).sendRequest(method, params ?? {}, token);
+  async forward(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> {
+    const client = await this.client;
+    withdrawn.throwIfAborted();
+    const source = new vscode.CancellationTokenSource();
+    withdrawn.addEventListener("abort", () => source.cancel());
+    try {
+      return await client.sendRequest(method, params ?? {}, source.token);
+    } catch (error) {
+      throw error instanceof ResponseError ? Failure.fromWire(error as ResponseError<Failure["data"]>) : error;
+    } finally {
+      source.dispose();
+    }
   }
 
   restart(): void {
@@ -93,9 +112,14 @@ export class Sidecar {
       client.onNotification(method, (params: unknown) => this.notified.fire({ method, params } as Notification));
     }
     for (const method of Object.keys(REQUESTS)) {
-      client.onRequest(method, (params: unknown, token: vscode.CancellationToken) =>
-        this.answer(method, params, token),
-      );
+      client.onRequest(method, (params: unknown, token: vscode.CancellationToken) => {
+        const question = new AbortController();
+        token.onCancellationRequested(() => question.abort());
+        return this.answer(method, params, question.signal).catch((error: unknown) => {
+          const { code, message } = Failure.from(error);
+          throw new ResponseError(code, message);
+        });
+      });
     }
     const giveUp = () => child.kill();
     const deadline = setTimeout(giveUp, START_MS);
@@ -104,7 +128,7 @@ export class Sidecar {
       await Promise.race([client.start(), new Promise((_, reject) => child.once("close", reject))]);
     } catch (cause) {
       giveUp();
-      throw new Error(tr("Pillion stopped while starting. See its output.", "Pillion 启动失败，请查看输出。"), {
+      throw new Error(tr("Pillion stopped while starting. See its output."), {
         cause,
       });
     } finally {
@@ -118,7 +142,7 @@ export class Sidecar {
   private recover(): void {
     const now = Date.now();
     this.crashes = [...this.crashes.filter((at) => now - at < CRASH_WINDOW_MS), now];
-    const tooOften = tr("Pillion keeps stopping. See its output.", "Pillion 反复退出，请查看输出。");
+    const tooOften = tr("Pillion keeps stopping. See its output.");
     this.replace((run) => (this.crashes.length < MAX_CRASHES ? this.start(run) : Promise.reject(new Error(tooOften))));
   }
 }

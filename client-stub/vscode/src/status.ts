@@ -1,13 +1,13 @@
 /** The rules switch in the status bar. While the sidecar is down it restarts it instead. */
 import * as vscode from "vscode";
 
-import type { Rules } from "../../../protocol/generated";
+import type { Rules } from "pillion-client";
 import { messageOf, tr } from "./language";
 import type { Sidecar } from "./sidecar";
 
 export function showRulesSwitch(sidecar: Sidecar): vscode.StatusBarItem {
   const item = vscode.window.createStatusBarItem("rules", vscode.StatusBarAlignment.Right, 100);
-  item.name = tr("Pillion Rules", "Pillion 规则");
+  item.name = tr("Pillion Rules");
 
   function show(text: string, tooltip: string, command: string, troubled: boolean): void {
     const backgroundColor = troubled ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
@@ -18,16 +18,13 @@ export function showRulesSwitch(sidecar: Sidecar): vscode.StatusBarItem {
   function showRules(rules: Rules): void {
     const size = `${String(rules.length)}/${String(rules.maxLength)}`;
     const icon = rules.problem ? "warning" : rules.enabled ? "check" : "circle-slash";
-    const state = rules.enabled ? tr("Rules on", "规则已启用") : tr("Rules off", "规则已停用");
-    const hint = tr(
-      `Pillion's personal rules: ${size} characters. Click to switch.`,
-      `Pillion 个人规则：${size} 个字符。点击切换。`,
-    );
+    const state = rules.enabled ? tr("Rules on") : tr("Rules off");
+    const hint = tr("Pillion's personal rules: {size} characters. Click to switch.", { size });
     show(`$(${icon}) ${state}`, rules.problem ?? hint, "pillion.switchRules", Boolean(rules.problem));
   }
 
   function showTrouble(message: string): void {
-    show("$(warning) Pillion", `${message} ${tr("Click to restart.", "点击重启。")}`, "pillion.restart", true);
+    show("$(warning) Pillion", `${message} ${tr("Click to restart.")}`, "pillion.restart", true);
   }
 
   sidecar.onFailed(showTrouble);

@@ -1,14 +1,15 @@
 /** The webview in the side bar. */
+import { Failure, type Peer, type RpcMessage, type ToPage } from "pillion-client";
 import * as vscode from "vscode";
 
-import { type Message, Relay } from "./relay";
+import { relay } from "./relay";
 import type { Sidecar } from "./sidecar";
 
 export const VIEW_ID = "pillion.view";
 
 export class ChatView implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
-  private relay: Relay | undefined;
+  private peer: Peer | undefined;
   /** What the user's commands have for a page that is still loading. Undefined once the page listens. */
   private early: [method: string, params: unknown][] | undefined = [];
 
@@ -16,11 +17,10 @@ export class ChatView implements vscode.WebviewViewProvider {
     private readonly assets: vscode.Uri,
     private readonly sidecar: Sidecar,
   ) {
-    sidecar.onNotification(({ method, params }) => this.relay?.notify(method, params));
-    // The page shakes hands again, and shows the cause if that fails.
+    sidecar.onNotification(({ method, params }) => this.peer?.notify(method, params));
+    // The page drops its questions, shakes hands again, and shows the cause if that fails.
     const reconnect = () => {
-      this.relay?.withdrawQuestions();
-      if (!this.early) this.relay?.notify("host/reconnected", {});
+      if (!this.early) this.peer?.notify("host/reconnected", {});
     };
     sidecar.onStarted(reconnect);
     sidecar.onFailed(reconnect);
@@ -31,9 +31,14 @@ export class ChatView implements vscode.WebviewViewProvider {
     this.view = view;
     webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [this.assets] };
     webview.html = this.page(webview);
-    webview.onDidReceiveMessage((message: Message) =>
-      message.method === "initialize" ? this.connect(webview, message) : this.relay?.receive(message),
-    );
+    webview.onDidReceiveMessage((message: RpcMessage) => {
+      // The page loads again whenever its view is moved.
+      if (message.method === "initialize") {
+        this.disconnect();
+        this.peer = relay(webview, this.sidecar, () => this.greeted());
+      }
+      this.peer?.receive(message);
+    });
     view.onDidDispose(() => {
       this.disconnect();
       this.view = undefined;
@@ -41,32 +46,28 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 
   /** Shows the view, and gives the page one of the `host/…` notifications. */
-  async show(method: string, params: unknown): Promise<void> {
+  async show<M extends keyof ToPage>(method: M, params: ToPage[M]): Promise<void> {
     if (this.early) this.early.push([method, params]);
-    else this.relay?.notify(method, params);
+    else this.peer?.notify(method, params);
     await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
   }
 
   /** A question comes into sight, and leaves the focus where it is. */
-  async ask(method: string, params: unknown, token: vscode.CancellationToken): Promise<unknown> {
-    if (!this.relay) throw new Error("The Pillion view is not open.");
+  async ask(method: string, params: unknown, withdrawn: AbortSignal): Promise<unknown> {
+    if (!this.peer) throw new Error("The Pillion view is not open.");
     this.view?.show(true);
-    return this.relay.ask(method, params, token);
+    return this.peer.request(method, params, withdrawn);
   }
 
-  /** The page loads again whenever its view is moved. */
-  private async connect(webview: vscode.Webview, initialize: Message): Promise<void> {
-    this.disconnect();
-    const relay = (this.relay = new Relay(webview, this.sidecar));
-    await relay.receive(initialize);
-    if (relay !== this.relay) return;
-    for (const [method, params] of this.early ?? []) relay.notify(method, params);
+  private greeted(): void {
+    for (const [name, params] of this.early ?? []) this.peer?.notify(name, params);
     this.early = undefined;
   }
 
+  /** The page has gone, so its turns stop. */
   private disconnect(): void {
-    this.relay?.close();
-    this.relay = undefined;
+    this.peer?.drop(new Failure("The question was withdrawn.", "cancelled"));
+    this.peer = undefined;
     this.early ??= [];
   }
 

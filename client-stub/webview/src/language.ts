@@ -1,13 +1,14 @@
-import { editor, remembered } from "./host";
+import { editor } from "./host";
 
-export const chosenLanguage = remembered<"" | "en" | "zh-CN">("language", "", "browser");
+const { lang, dataset } = document.documentElement;
 
-const wanted = editor ? document.documentElement.lang : chosenLanguage.value || navigator.language;
+/** As chosen in Settings. The server writes it into the page. */
+export const chosenLanguage = (dataset.language ?? "system") as "system" | "en" | "zh-CN";
+
+const wanted = editor ? lang : chosenLanguage === "system" ? navigator.language : chosenLanguage;
 const chinese = wanted.toLowerCase().startsWith("zh");
 
 export const locale = chinese ? "zh-CN" : /^en-[A-Z]{2}$/i.test(wanted) ? wanted : "en";
-
-export const tr = (english: string, inChinese: string) => (chinese ? inChinese : english);
 
 const numbers = new Intl.NumberFormat(locale);
 const moments = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
@@ -20,8 +21,17 @@ export const formatMoment = (timestamp: string) => moments.format(new Date(times
 export const formatDay = (day: string, parts: Intl.DateTimeFormatOptions = { dateStyle: "medium" }) =>
   new Date(day).toLocaleDateString(locale, { ...parts, timeZone: "UTC" });
 
-/** "1 tool", "2 tools". The Chinese noun brings its measure word. */
-export const counted = (count: number, noun: string, inChinese: string) =>
-  `${formatNumber(count)} ${tr(count === 1 ? noun : `${noun}s`, inChinese)}`;
+/** Makes a folder's `tr`. In a message, `{name}` is a value, and `{tool|tools}` goes by the value `count`. */
+export const translator =
+  <Message extends string>(catalogue: Record<Message, string>) =>
+  (message: Message, values: Record<string, string | number> = {}): string =>
+    (chinese ? catalogue[message] : message).replace(
+      /\{(\w+)(?:\|(\w+))?\}/g,
+      (_, name: string, plural: string | undefined) => {
+        if (plural) return values.count === 1 ? name : plural;
+        return name === "count" ? formatNumber(Number(values.count)) : String(values[name]);
+      },
+    );
 
-export const characters = (count: number) => counted(count, "character", "个字符");
+/** For src/records, until it has a catalogue. */
+export const tr = (english: string, inChinese: string) => (chinese ? inChinese : english);

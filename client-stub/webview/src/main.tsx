@@ -2,7 +2,8 @@ import { render } from "preact";
 import { startChat } from "./chat/chats";
 import { locale } from "./language";
 import { App } from "./shell/App";
-import "./shell/theme";
+import "./shell/appearance";
+import "./ui/secondClick";
 
 document.documentElement.lang = locale;
 

@@ -1,8 +1,8 @@
-import type { FileReference, ImagePart } from "@protocol";
+import type { FileReference, ImagePart } from "pillion-client";
 import { FileText, X } from "lucide-preact";
-import { tr } from "../language";
 import { fileName } from "../text";
 import { IconButton } from "../ui/controls";
+import { tr } from "./tr";
 
 interface Props {
   images?: ImagePart[];
@@ -26,11 +26,11 @@ function titleOf({ uri, range }: FileReference): string {
 export function Attachments({ images = [], files = [], onRemove }: Props) {
   if (!images.length && !files.length) return null;
   const remover = (item: ImagePart | FileReference, name: string) =>
-    onRemove && <IconButton icon={X} label={tr(`Remove ${name}`, `移除 ${name}`)} onClick={() => onRemove(item)} />;
+    onRemove && <IconButton icon={X} label={tr("Remove {name}", { name })} onClick={() => onRemove(item)} />;
   return (
-    <ul class="attachments" aria-label={tr("Attachments", "附件")}>
+    <ul class="attachments" aria-label={tr("Attachments")}>
       {images.map((image, place) => {
-        const name = tr(`image ${place + 1}`, `图片 ${place + 1}`);
+        const name = tr("image {place}", { place: place + 1 });
         return (
           <li class="picture">
             <img src={`data:${image.mimeType};base64,${image.data}`} alt={name} />

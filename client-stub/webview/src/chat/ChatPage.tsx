@@ -1,6 +1,5 @@
 import { Download } from "lucide-preact";
 import { editor } from "../host";
-import { tr } from "../language";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, say } from "../shell/notices";
 import { IconButton } from "../ui/controls";
@@ -10,6 +9,7 @@ import { current } from "./chats";
 import { Composer } from "./Composer";
 import { Transcript } from "./Transcript";
 import { Welcome } from "./Welcome";
+import { tr } from "./tr";
 
 export function ChatPage() {
   const chat = current.value;
@@ -20,7 +20,7 @@ export function ChatPage() {
           <h1 class="clip">{chat.title}</h1>
           <IconButton
             icon={Download}
-            label={tr("Export as Markdown", "导出为 Markdown")}
+            label={tr("Export as Markdown")}
             onClick={() => attempt(() => exportChat(chat))}
           />
         </header>
@@ -42,7 +42,7 @@ async function exportChat(chat: Chat): Promise<void> {
   if (editor) {
     // An editor's webview may not download.
     await navigator.clipboard.writeText(markdown);
-    say({ text: tr("The conversation was copied as Markdown.", "对话已复制为 Markdown。") });
+    say({ text: tr("The conversation was copied as Markdown.") });
     return;
   }
   const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));

@@ -1,6 +1,5 @@
 import { ArrowUp, Eye, ImagePlus, Square } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { tr } from "../language";
 import { sidecar } from "../rpc/sidecar";
 import { attempt } from "../shell/notices";
 import { IconButton } from "../ui/controls";
@@ -11,6 +10,7 @@ import * as draft from "./draft";
 import { ModelPicker, ScopePicker } from "./pickers";
 import { Preview } from "./Preview";
 import { useSlashMenu } from "./SlashMenu";
+import { tr } from "./tr";
 
 function addImages(files?: FileList | null): void {
   for (const file of files ?? []) attempt(() => draft.addImage(file));
@@ -72,8 +72,8 @@ export function Composer({ chat }: { chat: Chat }) {
         <textarea
           ref={box}
           dir="auto"
-          aria-label={tr("Message", "消息")}
-          placeholder={tr("Ask anything, or type / for commands", "输入问题，或输入 / 选择命令")}
+          aria-label={tr("Message")}
+          placeholder={tr("Ask anything, or type / for commands")}
           value={draft.text.value}
           onInput={(event) => (draft.text.value = event.currentTarget.value)}
           onKeyDown={onKeyDown}
@@ -84,17 +84,13 @@ export function Composer({ chat }: { chat: Chat }) {
           <ScopePicker />
           <ModelPicker />
           <span class="grow" />
-          <IconButton icon={Eye} label={tr("Preview the request", "预览请求")} onClick={() => setPreviewing(true)} />
-          <IconButton
-            icon={ImagePlus}
-            label={tr("Attach an image", "添加图片")}
-            onClick={() => chooser.current?.click()}
-          />
+          <IconButton icon={Eye} label={tr("Preview the request")} onClick={() => setPreviewing(true)} />
+          <IconButton icon={ImagePlus} label={tr("Attach an image")} onClick={() => chooser.current?.click()} />
           <span class="send">
             {running ? (
-              <IconButton key="stop" icon={Square} label={tr("Stop", "停止")} onClick={() => chat.stop()} />
+              <IconButton key="stop" icon={Square} label={tr("Stop")} onClick={() => chat.stop()} />
             ) : (
-              <IconButton key="send" icon={ArrowUp} label={tr("Send", "发送")} disabled={!ready} onClick={send} />
+              <IconButton key="send" icon={ArrowUp} label={tr("Send")} disabled={!ready} onClick={send} />
             )}
           </span>
         </div>

@@ -1,7 +1,7 @@
-import type { ConversationSummary } from "@protocol";
+import type { ConversationSummary } from "pillion-client";
 import { Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { formatMoment, tr } from "../language";
+import { formatMoment } from "../language";
 import { useNotification, useQuery, useSettled } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { page } from "../shell/navigation";
@@ -9,20 +9,21 @@ import { attemptIfSure } from "../shell/notices";
 import { Button, IconButton, SearchBox } from "../ui/controls";
 import { Notice, Page } from "../ui/layout";
 import { chats, current, openChat, switchChat } from "./chats";
+import { tr } from "./tr";
 
 const PAGE_SIZE = 50;
 const DAY_MS = 86_400_000;
 
 function periodOf({ updatedAt }: ConversationSummary): string {
   const days = Math.ceil((new Date().setHours(0, 0, 0, 0) - Date.parse(updatedAt)) / DAY_MS);
-  if (days <= 0) return tr("Today", "今天");
-  if (days === 1) return tr("Yesterday", "昨天");
-  return days <= 7 ? tr("Past week", "近一周") : tr("Earlier", "更早");
+  if (days <= 0) return tr("Today");
+  if (days === 1) return tr("Yesterday");
+  return days <= 7 ? tr("Past week") : tr("Earlier");
 }
 
 export function HistoryPage() {
   return (
-    <Page title={tr("History", "历史")}>
+    <Page title={tr("History")}>
       <HistoryList />
     </Page>
   );
@@ -38,8 +39,8 @@ export function HistoryList() {
   const shown = found.slice(0, limit);
 
   function remove({ conversationId, title }: ConversationSummary) {
-    const question = tr(`Delete “${title}”? This cannot be undone.`, `删除“${title}”？此操作无法撤销。`);
-    attemptIfSure(question, tr("Delete", "删除"), async () => {
+    const question = tr("Delete “{title}”? This cannot be undone.", { title });
+    attemptIfSure(question, tr("Delete"), async () => {
       await sidecar.call("deleteConversation", { conversationId });
       if (current.value.id === conversationId) switchChat();
       list.reload();
@@ -47,8 +48,8 @@ export function HistoryList() {
   }
 
   return (
-    <section class="history" aria-label={tr("Conversations", "对话列表")}>
-      <SearchBox label={tr("Search conversations", "搜索对话")} value={search} onInput={setSearch} />
+    <section class="history" aria-label={tr("Conversations")}>
+      <SearchBox label={tr("Search conversations")} value={search} onInput={setSearch} />
       <div class="history-items">
         <Notice tone="error">{sidecar.state.value === "open" && list.error}</Notice>
         {[...new Set(shown.map(periodOf))].map((period) => (
@@ -64,13 +65,11 @@ export function HistoryList() {
           </div>
         ))}
         {list.data && !found.length && (
-          <p class="muted small">
-            {query ? tr("No conversation matches.", "没有匹配的对话。") : tr("No conversations yet.", "还没有对话。")}
-          </p>
+          <p class="muted small">{query ? tr("No conversation matches.") : tr("No conversations yet.")}</p>
         )}
         {found.length > limit && (
           <Button kind="quiet" onClick={() => setLimit(limit + PAGE_SIZE)}>
-            {tr("Show more", "显示更多")}
+            {tr("Show more")}
           </Button>
         )}
       </div>
@@ -90,9 +89,9 @@ function Item({ conversationId: id, title, updatedAt, onDelete }: ConversationSu
         {title}
       </button>
       {chats.value.some((chat) => chat.id === id && chat.running.value) ? (
-        <span class="working" role="img" aria-label={tr("Running", "运行中")} />
+        <span class="working" role="img" aria-label={tr("Running")} />
       ) : (
-        <IconButton icon={Trash2} label={tr(`Delete ${title}`, `删除 ${title}`)} onClick={onDelete} />
+        <IconButton icon={Trash2} label={tr("Delete {title}", { title })} onClick={onDelete} />
       )}
     </li>
   );

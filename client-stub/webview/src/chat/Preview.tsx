@@ -1,15 +1,15 @@
-import { counted, tr } from "../language";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Dialog } from "../ui/Dialog";
 import { Fold, Notice } from "../ui/layout";
 import { message } from "./draft";
 import { ReceiptDetails } from "./Receipt";
+import { tr } from "./tr";
 
 export function Preview({ conversationId, onClose }: { conversationId: string; onClose: () => void }) {
   const { data, error } = useQuery(() => sidecar.call("previewRequest", { ...message(), conversationId }));
   return (
-    <Dialog title={tr("What would be sent", "将要发送的内容")} size="large" onClose={onClose}>
+    <Dialog title={tr("What would be sent")} size="large" onClose={onClose}>
       <Notice tone="error">{error}</Notice>
       {data && (
         <>
@@ -17,10 +17,10 @@ export function Preview({ conversationId, onClose }: { conversationId: string; o
             <Notice tone="warning">{warning.message}</Notice>
           ))}
           <ReceiptDetails receipt={data.receipt} layers={data.layers} />
-          <pre class="output" role="group" aria-label={tr("System text", "系统提示词")} tabIndex={0}>
+          <pre class="output" role="group" aria-label={tr("System text")} tabIndex={0}>
             {data.system}
           </pre>
-          <Fold summary={counted(data.tools.length, "tool", "个工具")}>
+          <Fold summary={tr("{count} {tool|tools}", { count: data.tools.length })}>
             {() => <p class="code small">{data.tools.map((tool) => tool.name).join(", ")}</p>}
           </Fold>
         </>

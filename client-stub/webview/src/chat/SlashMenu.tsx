@@ -1,18 +1,18 @@
-import type { SlashCommand } from "@protocol";
+import type { SlashCommand } from "pillion-client";
 import { useEffect, useId, useState } from "preact/hooks";
-import { tr } from "../language";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
 import { isPlainEnter } from "../ui/keys";
 import { startChat } from "./chats";
 import * as draft from "./draft";
+import { tr } from "./tr";
 
 type Command = Omit<SlashCommand, "source"> & { run?: () => void };
 
 const PAGE_COMMANDS: Command[] = [
-  { name: "new", description: tr("Start a new chat", "开始新对话"), run: startChat },
-  { name: "rules", description: tr("Edit your rules", "编辑规则"), run: () => navigate("rules") },
+  { name: "new", description: tr("Start a new chat"), run: startChat },
+  { name: "rules", description: tr("Edit your rules"), run: () => navigate("rules") },
 ];
 const MOST_SHOWN = 50;
 
@@ -52,7 +52,7 @@ export function useSlashMenu() {
   }
 
   const menu = selected && (
-    <ul id={id} class="menu slash-menu" role="listbox" aria-label={tr("Commands", "命令")}>
+    <ul id={id} class="menu slash-menu" role="listbox" aria-label={tr("Commands")}>
       {commands.map((command, index) => (
         <li id={`${id}-${index}`} role="option" aria-selected={index === place} onClick={() => choose(command)}>
           <span class="tool-name">/{command.name}</span>

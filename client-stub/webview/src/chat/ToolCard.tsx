@@ -1,9 +1,9 @@
 import { Check, CircleSlash, LoaderCircle, Wrench } from "lucide-preact";
-import { tr } from "../language";
 import { Diff } from "../ui/Diff";
 import { Fold } from "../ui/layout";
 import { approvals, approvedDiffs } from "./chats";
 import type { ToolPart } from "./turns";
+import { tr } from "./tr";
 
 export const toolTitle = (name: string) => name.replace(/^mcp__(.+?)__/, "$1 · ");
 
@@ -30,10 +30,10 @@ export function ToolCard({ conversationId, part, live }: { conversationId: strin
   const diff = approvedDiffs.get(`${conversationId} ${call.id}`);
   const [Icon, state, title] =
     live && !result
-      ? [LoaderCircle, "spin", tr("Running", "运行中")]
+      ? [LoaderCircle, "spin", tr("Running")]
       : result?.isError === false
-        ? [Check, "good", tr("Done", "已完成")]
-        : [CircleSlash, "error", tr("Not done", "未完成")];
+        ? [Check, "good", tr("Done")]
+        : [CircleSlash, "error", tr("Not done")];
   const summary = (
     <>
       <Wrench size={14} />
@@ -43,7 +43,7 @@ export function ToolCard({ conversationId, part, live }: { conversationId: strin
     </>
   );
   return (
-    <div role="group" aria-label={tr(`Tool call: ${call.name}`, `工具调用：${call.name}`)}>
+    <div role="group" aria-label={tr("Tool call: {name}", { name: call.name })}>
       <Fold class="tool" summary={summary}>
         {() => (
           <>

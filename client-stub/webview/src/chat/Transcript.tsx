@@ -1,11 +1,11 @@
 import { ArrowDown } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { tr } from "../language";
 import { soon } from "../ui/backlog";
 import { IconButton } from "../ui/controls";
 import type { Chat } from "./chat";
 import type { Turn } from "./turns";
 import { TurnView, type TurnProps } from "./TurnView";
+import { tr } from "./tr";
 
 const NEAR_END_PX = 24;
 
@@ -22,7 +22,7 @@ export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   return (
     <div class="transcript">
       <div class="scroller" ref={scroller} onScroll={onScroll} onClick={onClick}>
-        <div class="column" role="log" aria-label={tr("Conversation", "对话内容")} aria-busy={running || first > 0}>
+        <div class="column" role="log" aria-label={tr("Conversation")} aria-busy={running || first > 0}>
           {turns.slice(first).map((turn, offset) => {
             const last = first + offset === turns.length - 1;
             return <StableTurn key={first + offset} chat={chat} turn={turn} last={last} live={last && running} />;
@@ -31,7 +31,7 @@ export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
       </div>
       {!following && (
         <div class="to-end">
-          <IconButton icon={ArrowDown} label={tr("Go to the latest message", "回到最新消息")} onClick={follow} />
+          <IconButton icon={ArrowDown} label={tr("Go to the latest message")} onClick={follow} />
         </div>
       )}
     </div>

@@ -1,6 +1,5 @@
 import { Brain, ChevronLeft, ChevronRight, Pencil, RefreshCw, TriangleAlert } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { tr } from "../language";
 import { Markdown } from "../markdown/Markdown";
 import { navigate } from "../shell/navigation";
 import { attempt } from "../shell/notices";
@@ -14,6 +13,7 @@ import { choices } from "./draft";
 import { Receipt } from "./Receipt";
 import { ToolCard } from "./ToolCard";
 import { replyText, type Turn } from "./turns";
+import { tr } from "./tr";
 
 export interface TurnProps {
   chat: Chat;
@@ -34,7 +34,7 @@ export function TurnView(props: TurnProps) {
 function Question({ chat, turn }: TurnProps) {
   const [editing, setEditing] = useState(false);
   return (
-    <article class="question" aria-label={tr("Your message", "你的消息")}>
+    <article class="question" aria-label={tr("Your message")}>
       <Attachments images={turn.images} files={turn.files?.map((uri) => ({ uri }))} />
       {editing ? (
         <Editor chat={chat} turn={turn} onDone={() => setEditing(false)} />
@@ -46,7 +46,7 @@ function Question({ chat, turn }: TurnProps) {
             </p>
           )}
           <div class="turn-actions">
-            <IconButton icon={Pencil} label={tr("Edit message", "编辑消息")} onClick={() => setEditing(true)} />
+            <IconButton icon={Pencil} label={tr("Edit message")} onClick={() => setEditing(true)} />
             <Branches chat={chat} turn={turn} />
           </div>
         </>
@@ -75,15 +75,15 @@ function Editor({ chat, turn, onDone }: { chat: Chat; turn: Turn; onDone: () => 
     <div class="stack editing">
       <textarea
         ref={box}
-        aria-label={tr("Edited message", "修改后的消息")}
+        aria-label={tr("Edited message")}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
       <div class="row end">
-        <Button onClick={onDone}>{tr("Cancel", "取消")}</Button>
+        <Button onClick={onDone}>{tr("Cancel")}</Button>
         <Button kind="primary" disabled={!ready} onClick={send}>
-          {tr("Send again", "重新发送")}
+          {tr("Send again")}
         </Button>
       </div>
     </div>
@@ -99,9 +99,9 @@ function Branches({ chat, turn: { id, branches } }: { chat: Chat; turn: Turn }) 
   });
   return (
     <span class="branches">
-      <IconButton icon={ChevronLeft} label={tr("Previous version", "上一个版本")} {...step(branches[place - 1])} />
+      <IconButton icon={ChevronLeft} label={tr("Previous version")} {...step(branches[place - 1])} />
       {place + 1} / {branches.length}
-      <IconButton icon={ChevronRight} label={tr("Next version", "下一个版本")} {...step(branches[place + 1])} />
+      <IconButton icon={ChevronRight} label={tr("Next version")} {...step(branches[place + 1])} />
     </span>
   );
 }
@@ -113,17 +113,17 @@ function Reply({ chat, turn, live }: TurnProps) {
   const remedies = (
     <>
       {(failure?.kind === "notConfigured" || failure?.kind === "provider") && (
-        <Button onClick={() => navigate("settings")}>{tr("Open settings", "打开设置")}</Button>
+        <Button onClick={() => navigate("settings")}>{tr("Open settings")}</Button>
       )}
-      <Button onClick={retry}>{tr("Try again", "再试一次")}</Button>
+      <Button onClick={retry}>{tr("Try again")}</Button>
     </>
   );
   return (
-    <article class="reply" aria-label={tr("Reply", "回复")}>
+    <article class="reply" aria-label={tr("Reply")}>
       {parts.map((part, place) => {
         if (part.kind === "tool") return <ToolCard key={place} conversationId={chat.id} part={part} live={live} />;
         if (part.kind === "text") return <Markdown key={place} text={part.text} />;
-        const title = live && place === parts.length - 1 ? tr("Thinking…", "思考中…") : tr("Reasoning", "思考过程");
+        const title = live && place === parts.length - 1 ? tr("Thinking…") : tr("Reasoning");
         return (
           <Fold key={place} class="reasoning" summary={[<Brain size={14} />, title]}>
             {() => <Markdown text={part.text} />}
@@ -133,7 +133,7 @@ function Reply({ chat, turn, live }: TurnProps) {
       {turn.warnings?.map((warning) => (
         <details class="turn-warning">
           <summary>
-            <TriangleAlert size={14} role="img" aria-label={tr("Warning", "警告")} />
+            <TriangleAlert size={14} role="img" aria-label={tr("Warning")} />
             <span>{withCommands(warning)}</span>
           </summary>
         </details>
@@ -146,14 +146,12 @@ function Reply({ chat, turn, live }: TurnProps) {
             {failure?.message}
           </Notice>
           {!failure && status !== "complete" && (
-            <p class="muted small">
-              {status === "cancelled" ? tr("Stopped.", "已停止。") : tr("This reply is unfinished.", "此回复未完成。")}
-            </p>
+            <p class="muted small">{status === "cancelled" ? tr("Stopped.") : tr("This reply is unfinished.")}</p>
           )}
           <footer>
             <div class="turn-actions">
-              {text && <CopyButton text={text} label={tr("Copy reply", "复制回复")} />}
-              {!failure && <IconButton icon={RefreshCw} label={tr("Retry", "重新生成")} onClick={retry} />}
+              {text && <CopyButton text={text} label={tr("Copy reply")} />}
+              {!failure && <IconButton icon={RefreshCw} label={tr("Retry")} onClick={retry} />}
             </div>
             {turn.receipt && <Receipt {...turn} receipt={turn.receipt} />}
           </footer>

@@ -1,5 +1,4 @@
 import { ScrollText, Sparkles } from "lucide-preact";
-import { tr } from "../language";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { useRules } from "../rules/useRules";
@@ -7,6 +6,7 @@ import { FirstRun } from "../settings/FirstRun";
 import { navigate } from "../shell/navigation";
 import { Logo } from "../ui/layout";
 import * as draft from "./draft";
+import { tr } from "./tr";
 
 const MOST_CARDS = 5;
 
@@ -44,26 +44,19 @@ export function Welcome() {
   return (
     <div class="column welcome">
       <Logo />
-      <h1>{tr("What are we working on?", "今天做点什么？")}</h1>
-      <p class="muted">
-        {tr(
-          "Your rules go with every message. Skills and records are at hand.",
-          "规则随每条消息生效，技能和记录随用随取。",
-        )}
-      </p>
-      <div class="cards" role="group" aria-label={tr("Suggestions", "建议")}>
+      <h1>{tr("What are we working on?")}</h1>
+      <p class="muted">{tr("Your rules go with every message. Skills and records are at hand.")}</p>
+      <div class="cards" role="group" aria-label={tr("Suggestions")}>
         <button class="card" onClick={() => navigate("rules")}>
           <strong>
             <ScrollText size={15} />
             {!firstRule
-              ? tr("Write your first rule", "写下第一条规则")
+              ? tr("Write your first rule")
               : rules?.enabled
-                ? tr("Your rules are on", "个人规则已启用")
-                : tr("Your rules are off", "个人规则已停用")}
+                ? tr("Your rules are on")
+                : tr("Your rules are off")}
           </strong>
-          <span class="muted small clamp">
-            {firstRule || tr("Say once how you like your answers.", "只需说一次你想要怎样的回答。")}
-          </span>
+          <span class="muted small clamp">{firstRule || tr("Say once how you like your answers.")}</span>
         </button>
         {cards.map(({ skill, shortcut }) => (
           <button class="card" onClick={() => begin(shortcut.command)}>

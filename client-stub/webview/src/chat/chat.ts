@@ -1,20 +1,17 @@
 import { batch, signal } from "@preact/signals";
-import type { ChatEvent, Conversation, SendMessageParams, SendMessageResult } from "@protocol";
-import { tr } from "../language";
-import { Failure } from "../rpc/connection";
+import type { ChatEvent, Conversation, SendMessageParams, SendMessageResult } from "pillion-client";
+import { Failure } from "pillion-client";
 import { sidecar } from "../rpc/sidecar";
 import { turnsOf, withEvent, type Turn } from "./turns";
+import { tr } from "./tr";
 
 const EVENT_BATCH_MS = 25;
 
 const STOP_REASONS: Record<SendMessageResult["stopReason"], string | undefined> = {
   end: undefined,
-  length: tr("The reply reached the model's length limit.", "回复已达到模型的长度上限。"),
-  refusal: tr("The model declined to answer.", "模型拒绝回答。"),
-  toolLimit: tr(
-    "The turn reached its limit of tool calls. Send a message to go on.",
-    "本轮工具调用已达上限，发送消息即可继续。",
-  ),
+  length: tr("The reply reached the model's length limit."),
+  refusal: tr("The model declined to answer."),
+  toolLimit: tr("The turn reached its limit of tool calls. Send a message to go on."),
 };
 
 /** One conversation: what is stored, followed by the turn that is running or could not be stored. */
@@ -67,7 +64,11 @@ export class Chat {
       ];
     });
     try {
-      const result = await sidecar.call("sendMessage", { ...request, conversationId: this.id }, this.stopper.signal);
+      const result = await sidecar.call(
+        "sendMessage",
+        { ...request, conversationId: this.id },
+        { signal: this.stopper.signal },
+      );
       const message = STOP_REASONS[result.stopReason];
       if (message)
         this.receive({

@@ -1,16 +1,13 @@
 /** The conversation in view, those still running behind it, and the approvals that they wait for. */
 
 import { computed, effect, signal, untracked } from "@preact/signals";
-import type { Approval, ApproveToolCallParams } from "@protocol";
-import { remembered } from "../host";
+import type { Approval, ApproveToolCallParams } from "pillion-client";
+import { newId, remembered } from "../host";
 import { Questions } from "../rpc/questions";
 import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
 import { Chat } from "./chat";
 import { focusComposer, unstored } from "./draft";
-
-// `randomUUID` is missing where a page is not served securely.
-const newId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("");
 
 const currentId = remembered("conversation", newId());
 

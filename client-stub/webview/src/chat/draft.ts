@@ -1,13 +1,14 @@
 /** The message being written, and the choices that go with it. They outlive a change of page. */
 
 import { batch, signal } from "@preact/signals";
-import type { FileReference, ImagePart, SendMessageParams } from "@protocol";
+import type { FileReference, ImagePart, SendMessageParams } from "pillion-client";
 import { remembered } from "../host";
-import { tr } from "../language";
+import { kept } from "../kept";
 import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
+import { tr } from "./tr";
 
-export const text = remembered("draft", "");
+export const text = kept("message", "");
 /** Messages that were sent and never stored. A reload forgets their turns, and puts them back in the box. */
 export const unstored = remembered<string[]>("unstored", []);
 text.value = [...unstored.value, text.value].filter(Boolean).join("\n\n");
@@ -55,7 +56,7 @@ function base64(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve((reader.result as string).replace(/^.*?,/, ""));
-    reader.onerror = () => reject(new Error(tr(`${file.name} could not be read.`, `无法读取 ${file.name}。`)));
+    reader.onerror = () => reject(new Error(tr("{name} could not be read.", { name: file.name })));
     reader.readAsDataURL(file);
   });
 }
@@ -63,22 +64,15 @@ function base64(file: File): Promise<string> {
 export async function addImage(file: File): Promise<void> {
   const mimeType = IMAGE_TYPES.find((type) => type === file.type);
   if (!mimeType || !file.size) {
-    throw new Error(
-      tr(`${file.name} is not a PNG, JPEG, GIF or WebP image.`, `${file.name} 不是 PNG、JPEG、GIF 或 WebP 图片。`),
-    );
+    throw new Error(tr("{name} is not a PNG, JPEG, GIF or WebP image.", { name: file.name }));
   }
   if (file.size > LARGEST_IMAGE_MB * 1e6) {
-    throw new Error(tr(`${file.name} is over ${LARGEST_IMAGE_MB} MB.`, `${file.name} 超过 ${LARGEST_IMAGE_MB} MB。`));
+    throw new Error(tr("{name} is over {limit} MB.", { name: file.name, limit: LARGEST_IMAGE_MB }));
   }
   const data = await base64(file);
   const all = [...images.value, { mimeType, data }];
   if (all.length > MOST_IMAGES || all.reduce((sum, image) => sum + image.data.length, 0) > MOST_IMAGE_DATA) {
-    throw new Error(
-      tr(
-        `A message takes up to ${MOST_IMAGES} images, of 10 MB in all.`,
-        `每条消息最多 ${MOST_IMAGES} 张图片，合计不超过 10 MB。`,
-      ),
-    );
+    throw new Error(tr("A message takes up to {limit} images, of 10 MB in all.", { limit: MOST_IMAGES }));
   }
   images.value = all;
 }

@@ -1,7 +1,6 @@
 import { Check, Cpu, Layers, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { tr } from "../language";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { useRules } from "../rules/useRules";
@@ -10,6 +9,7 @@ import { SearchBox, Switch } from "../ui/controls";
 import { isComposing } from "../ui/keys";
 import { Notice } from "../ui/layout";
 import * as draft from "./draft";
+import { tr } from "./tr";
 
 const MOST_MODELS_UNSEARCHED = 8;
 const MOST_MODELS = 100;
@@ -64,15 +64,15 @@ export function ScopePicker() {
     ...draft.scopes.value,
     ...(draft.manualRules.value.length ? [`+${draft.manualRules.value.length}`] : []),
   ];
-  const state = rules.data?.enabled === false ? tr("Rules off", "规则已停用") : tr("Rules on", "规则已启用");
+  const state = rules.data?.enabled === false ? tr("Rules off") : tr("Rules on");
   return (
-    <Picker label={tr("Scopes and rules", "场景与规则")} icon={Layers} value={chosen.join(", ") || state}>
+    <Picker label={tr("Scopes and rules")} icon={Layers} value={chosen.join(", ") || state}>
       {() => (
         <>
           <div class="menu-row">
-            <span class="grow">{tr("Personal rules", "个人规则")}</span>
+            <span class="grow">{tr("Personal rules")}</span>
             <Switch
-              label={tr("Use personal rules", "启用个人规则")}
+              label={tr("Use personal rules")}
               on={rules.data?.enabled ?? true}
               onChange={(enabled) => sidecar.call("toggleRules", { enabled }).then(rules.set)}
             />
@@ -106,9 +106,9 @@ function ScopeOptions() {
   const paths = new Set([...names.keys(), ...draft.manualRules.value]);
   return (
     <>
-      <h3>{tr("Scopes", "场景")}</h3>
+      <h3>{tr("Scopes")}</h3>
       {[...scopeNames].map((name) => option(draft.scopes, name, name, known.get(name)))}
-      {paths.size > 0 && <h3>{tr("Project rules to add", "附加的项目规则")}</h3>}
+      {paths.size > 0 && <h3>{tr("Project rules to add")}</h3>}
       {[...paths].map((path) => option(draft.manualRules, path, names.get(path) ?? path))}
       <Notice tone="error">{scopes.error ?? rules.error}</Notice>
     </>
@@ -119,7 +119,7 @@ export function ModelPicker() {
   const settings = useQuery(() => sidecar.call("getSettings", {}), [draft.focusRequests.value]);
   const id = draft.model.value || settings.data?.model;
   return (
-    <Picker label={tr("Model", "模型")} icon={Cpu} value={id?.split("/").at(-1) || tr("Default", "默认")}>
+    <Picker label={tr("Model")} icon={Cpu} value={id?.split("/").at(-1) || tr("Default")}>
       {(close) => <ModelOptions close={close} />}
     </Picker>
   );
@@ -147,11 +147,11 @@ function ModelOptions({ close }: { close: () => void }) {
   return (
     <>
       {models.length > MOST_MODELS_UNSEARCHED && (
-        <SearchBox label={tr("Find a model", "查找模型")} value={search} onInput={setSearch} />
+        <SearchBox label={tr("Find a model")} value={search} onInput={setSearch} />
       )}
-      {option("", tr("Default", "默认"), data?.default ?? "")}
+      {option("", tr("Default"), data?.default ?? "")}
       {found.slice(0, MOST_MODELS).map(({ id, model, provider }) => option(id, model, provider))}
-      {!data && !error && <p class="menu-row muted">{tr("Asking the providers…", "正在查询服务商…")}</p>}
+      {!data && !error && <p class="menu-row muted">{tr("Asking the providers…")}</p>}
       {data?.problems.map((problem) => (
         <Notice tone="warning">{problem}</Notice>
       ))}

@@ -1,7 +1,16 @@
 /** A conversation as the page shows it: each message of the user's, with all that answered it. */
 
-import type { ChatEvent, ImagePart, Layer, Message, ReceiptEntry, SendMessageParams, ToolCall, Usage } from "@protocol";
-import type { Failure } from "../rpc/connection";
+import type {
+  ChatEvent,
+  ImagePart,
+  Layer,
+  Message,
+  ReceiptEntry,
+  SendMessageParams,
+  ToolCall,
+  Usage,
+} from "pillion-client";
+import type { Failure } from "pillion-client";
 
 export interface ToolPart {
   kind: "tool";
@@ -44,12 +53,12 @@ export function withEvent(turn: Turn, event: ChatEvent): Turn {
   switch (event.type) {
     case "text":
     case "reasoning": {
-      const [last, text] = [parts.at(-1), event.text ?? ""];
+      const [last, text] = [parts.at(-1), event.text];
       if (last?.kind !== event.type) return { ...turn, parts: [...parts, { kind: event.type, text }] };
       return { ...turn, parts: parts.with(-1, { kind: event.type, text: last.text + text }) };
     }
     case "toolCall": {
-      const call = { id: event.id ?? "", name: event.name ?? "", arguments: event.arguments };
+      const call = { id: event.id, name: event.name, arguments: event.arguments };
       return { ...turn, parts: [...parts, { kind: "tool", call }] };
     }
     case "toolResult":

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { tr } from "../language";
 import { soon } from "../ui/backlog";
 import { CopyButton } from "../ui/controls";
+import { tr } from "./tr";
 
 const LINES_PER_RUN = 150;
 // Only minified text makes a run this long, and colouring that would stall the page.
@@ -18,7 +18,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
     <div class="code-block">
       <header>
         <span>{language}</span>
-        <CopyButton text={code} label={tr("Copy code", "复制代码")} />
+        <CopyButton text={code} label={tr("Copy code")} />
       </header>
       <pre tabIndex={0}>
         {runs.map((run, place) => (

@@ -6,9 +6,9 @@
 import { Image } from "lucide-preact";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { h, type ComponentChild } from "preact";
-import { tr } from "../language";
 import { Link } from "../ui/layout";
 import { CodeBlock } from "./CodeBlock";
+import { tr } from "./tr";
 
 const DEEPEST = 32;
 
@@ -47,7 +47,7 @@ function element(token: MarkedToken, depth: number): ComponentChild {
     case "list_item":
       return <li class={token.task ? "task" : undefined}>{inside(token)}</li>;
     case "checkbox":
-      return <input type="checkbox" aria-label={tr("Done", "已完成")} checked={token.checked} disabled />;
+      return <input type="checkbox" aria-label={tr("Done")} checked={token.checked} disabled />;
     case "table":
       return (
         <div class="table" tabIndex={0}>
@@ -72,7 +72,7 @@ function element(token: MarkedToken, depth: number): ComponentChild {
     case "image":
       return (
         <Link href={withEntities(token.href)}>
-          <Image size={14} /> {token.text || tr("Image", "图片")}
+          <Image size={14} /> {token.text || tr("Image")}
         </Link>
       );
     case "def":

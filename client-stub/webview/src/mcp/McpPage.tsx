@@ -1,7 +1,6 @@
-import type { McpServer, McpServerList } from "@protocol";
+import type { McpServer, McpServerList } from "pillion-client";
 import { Import, Pencil, Plug, Plus, RefreshCw, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { counted, tr } from "../language";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
@@ -10,15 +9,16 @@ import { Field, FormDialog, useFields } from "../ui/forms";
 import { Badge, Empty, Fold, Link, Notice, Page, withCommands, type Tone } from "../ui/layout";
 import { ServerForm } from "./ServerForm";
 import { Trust } from "./Trust";
+import { tr } from "./tr";
 
 const STATUSES: Record<McpServer["status"], [string, Tone?]> = {
-  starting: [tr("Starting…", "启动中…")],
-  ready: [tr("Ready", "就绪"), "good"],
-  failed: [tr("Failed", "失败"), "error"],
-  disabled: [tr("Off", "已停用")],
-  untrusted: [tr("Not trusted", "未受信任"), "warning"],
+  starting: [tr("Starting…")],
+  ready: [tr("Ready"), "good"],
+  failed: [tr("Failed"), "error"],
+  disabled: [tr("Off")],
+  untrusted: [tr("Not trusted"), "warning"],
 };
-const ORIGINS = { home: undefined, workspace: tr("Workspace", "工作区"), client: tr("Editor", "编辑器") };
+const ORIGINS = { home: undefined, workspace: tr("Workspace"), client: tr("Editor") };
 
 export function McpPage() {
   const { data, error, set, reload } = useQuery(() => sidecar.call("listMcpServers", {}));
@@ -31,27 +31,22 @@ export function McpPage() {
   async function importFrom(path: string) {
     const { imported, skipped } = await sidecar.call("importMcpServers", { path: path.trim() || undefined });
     const names = imported.join(", ");
-    const summary = names
-      ? tr(`Imported ${names}.`, `已导入 ${names}。`)
-      : tr("No new server was found.", "未发现新的服务器。");
+    const summary = names ? tr("Imported {names}.", { names }) : tr("No new server was found.");
     setReport([summary, ...skipped].join("\n"));
     reload();
   }
 
   return (
     <Page
-      title={tr("MCP servers", "MCP 服务器")}
-      about={tr(
-        "Set one up here, and its tools are at hand in every editor.",
-        "在此配置一次，所有编辑器都能使用它的工具。",
-      )}
+      title={tr("MCP servers")}
+      about={tr("Set one up here, and its tools are at hand in every editor.")}
       actions={
         <>
           <Button icon={Import} onClick={() => setDialog("import")}>
-            {tr("Import", "导入")}
+            {tr("Import")}
           </Button>
           <Button kind="primary" icon={Plus} onClick={() => setDialog("add")}>
-            {tr("Add server", "添加服务器")}
+            {tr("Add server")}
           </Button>
         </>
       }
@@ -61,10 +56,7 @@ export function McpPage() {
       <Notice>{report}</Notice>
       {data?.servers.length === 0 && (
         <Empty icon={Plug}>
-          {tr(
-            "No servers yet. Add one, or import those that you use in Claude Desktop, Cursor or VS Code.",
-            "还没有服务器。可以手动添加，或从 Claude Desktop、Cursor、VS Code 导入。",
-          )}
+          {tr("No servers yet. Add one, or import those that you use in Claude Desktop, Cursor or VS Code.")}
         </Empty>
       )}
       <ul class="list">
@@ -111,7 +103,7 @@ function Server(props: { server: McpServer; onChange: (list: McpServerList) => v
   const restart = () => attempt(() => sidecar.call("restartMcpServer", { name }).then(props.onChange));
   const [title, tone] = STATUSES[status];
   const remove = () =>
-    attemptIfSure(tr(`Remove the server ${name}?`, `移除服务器 ${name}？`), tr("Remove", "移除"), () =>
+    attemptIfSure(tr("Remove the server {name}?", { name }), tr("Remove"), () =>
       sidecar.call("removeMcpServer", { name }).then(props.onChange),
     );
   return (
@@ -123,17 +115,17 @@ function Server(props: { server: McpServer; onChange: (list: McpServerList) => v
       </div>
       <div class="row controls">
         {status !== "disabled" && status !== "untrusted" && (
-          <IconButton icon={RefreshCw} label={tr(`Restart ${name}`, `重启 ${name}`)} onClick={restart} />
+          <IconButton icon={RefreshCw} label={tr("Restart {name}", { name })} onClick={restart} />
         )}
         {origin === "home" && (
           <>
-            <IconButton icon={Pencil} label={tr(`Edit ${name}`, `编辑 ${name}`)} onClick={props.onEdit} />
-            <IconButton icon={Trash2} label={tr(`Remove ${name}`, `移除 ${name}`)} onClick={remove} />
+            <IconButton icon={Pencil} label={tr("Edit {name}", { name })} onClick={props.onEdit} />
+            <IconButton icon={Trash2} label={tr("Remove {name}", { name })} onClick={remove} />
           </>
         )}
         {origin !== "client" && (
           <Switch
-            label={tr(`Use ${name}`, `启用 ${name}`)}
+            label={tr("Use {name}", { name })}
             on={enabled}
             onChange={(on) => sidecar.call("saveMcpServer", { name, enabled: on }).then(props.onChange)}
           />
@@ -143,17 +135,17 @@ function Server(props: { server: McpServer; onChange: (list: McpServerList) => v
       {error && <p class="error small lines">{withCommands(error)}</p>}
       {signInUrl ? (
         <p>
-          <Link href={signInUrl}>{tr("Open the sign-in page", "打开登录页面")}</Link>
+          <Link href={signInUrl}>{tr("Open the sign-in page")}</Link>
         </p>
       ) : (
         needsSignIn && (
           <p>
-            <Button onClick={restart}>{tr("Sign in", "登录")}</Button>
+            <Button onClick={restart}>{tr("Sign in")}</Button>
           </p>
         )
       )}
       {tools.length > 0 && (
-        <Fold summary={counted(tools.length, "tool", "个工具")}>{() => <Tools names={tools} />}</Fold>
+        <Fold summary={tr("{count} {tool|tools}", { count: tools.length })}>{() => <Tools names={tools} />}</Fold>
       )}
     </li>
   );
@@ -178,17 +170,14 @@ function ImportForm({ onSubmit, onClose }: { onSubmit: (path: string) => Promise
   const { values, bind } = useFields({ path: "" });
   return (
     <FormDialog
-      title={tr("Import servers", "导入服务器")}
-      submit={tr("Import", "导入")}
+      title={tr("Import servers")}
+      submit={tr("Import")}
       onSubmit={() => onSubmit(values.path)}
       onClose={onClose}
     >
       <Field
-        label={tr("Config file", "配置文件")}
-        hint={tr(
-          "Leave it empty to look at Claude Desktop, Cursor and VS Code.",
-          "留空则从 Claude Desktop、Cursor 和 VS Code 查找。",
-        )}
+        label={tr("Config file")}
+        hint={tr("Leave it empty to look at Claude Desktop, Cursor and VS Code.")}
         code
         {...bind("path")}
       />

@@ -1,8 +1,8 @@
-import type { McpServer, SaveMcpServerParams } from "@protocol";
-import { tr } from "../language";
+import type { McpServer, SaveMcpServerParams } from "pillion-client";
 import { sidecar } from "../rpc/sidecar";
 import { splitLines } from "../text";
 import { Field, FormDialog, useFields } from "../ui/forms";
+import { tr } from "./tr";
 
 interface Props {
   server?: McpServer;
@@ -12,7 +12,7 @@ interface Props {
 }
 
 const TYPES = [
-  ["stdio", tr("A program on this machine", "本机程序")],
+  ["stdio", tr("A program on this machine")],
   ["http", "Streamable HTTP"],
   ["sse", "SSE"],
 ] as const;
@@ -23,10 +23,7 @@ function pairs(text: string, separator: string, label: string): Record<string, s
     const place = line.indexOf(separator);
     if (place > 0) return [line.slice(0, place).trim(), line.slice(place + 1).trim()] as const;
     throw new Error(
-      tr(
-        `${label}: line ${index + 1} needs a name, “${separator}” and a value.`,
-        `${label}：第 ${index + 1} 行应为“名称${separator}值”。`,
-      ),
+      tr("{label}: line {index} needs a name, “{separator}” and a value.", { label, index: index + 1, separator }),
     );
   });
   return entries.length ? Object.fromEntries(entries) : undefined;
@@ -34,11 +31,8 @@ function pairs(text: string, separator: string, label: string): Record<string, s
 
 function secretsHint(example: string, stored: string[] = []): string {
   const names = stored.join(", ");
-  if (!names) return tr(`One per line, such as ${example}`, `每行一个，如 ${example}`);
-  return tr(
-    `Stored and hidden: ${names}. Leave this empty to keep them; what you type replaces them all.`,
-    `已保存（不显示）：${names}。留空则保留；填写则全部替换。`,
-  );
+  if (!names) return tr("One per line, such as {example}", { example });
+  return tr("Stored and hidden: {names}. Leave this empty to keep them; what you type replaces them all.", { names });
 }
 
 export function ServerForm({ server, taken, onSaved, onClose }: Props) {
@@ -54,14 +48,13 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
     timeout: String(server?.timeoutSeconds ?? ""),
   };
   const { values, bind } = useFields(initial);
-  const [envLabel, headersLabel] = [tr("Environment variables", "环境变量"), tr("Headers", "请求头")];
+  const [envLabel, headersLabel] = [tr("Environment variables"), tr("Headers")];
   // Lines cannot show an empty or padded argument, so only what was edited goes back.
   const edited = (name: keyof typeof values) => (values[name] === initial[name] ? undefined : values[name].trim());
 
   async function save() {
     const [name, args, timeout] = [values.name.trim(), edited("args"), edited("timeout")];
-    if (!server && taken.includes(name))
-      throw new Error(tr(`There is already a server ${name}.`, `已存在服务器 ${name}。`));
+    if (!server && taken.includes(name)) throw new Error(tr("There is already a server {name}.", { name }));
     const own: Partial<SaveMcpServerParams> =
       values.type === "stdio"
         ? {
@@ -81,19 +74,15 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
   }
 
   return (
-    <FormDialog
-      title={server ? tr("Edit server", "编辑服务器") : tr("Add server", "添加服务器")}
-      onSubmit={save}
-      onClose={onClose}
-    >
-      <Field label={tr("Name", "名称")} required disabled={!!server} {...bind("name")} />
-      <Field label={tr("Connection", "连接方式")} options={TYPES} {...bind("type")} />
+    <FormDialog title={server ? tr("Edit server") : tr("Add server")} onSubmit={save} onClose={onClose}>
+      <Field label={tr("Name")} required disabled={!!server} {...bind("name")} />
+      <Field label={tr("Connection")} options={TYPES} {...bind("type")} />
       {values.type === "stdio" ? (
         <>
-          <Field label={tr("Command", "命令")} placeholder="uvx" required code {...bind("command")} />
+          <Field label={tr("Command")} placeholder="uvx" required code {...bind("command")} />
           <Field
-            label={tr("Arguments", "参数")}
-            hint={tr("One per line", "每行一个")}
+            label={tr("Arguments")}
+            hint={tr("One per line")}
             placeholder="mcp-server-time"
             rows={2}
             code
@@ -106,7 +95,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
             code
             {...bind("env")}
           />
-          <Field label={tr("Working folder", "工作目录")} code {...bind("cwd")} />
+          <Field label={tr("Working folder")} code {...bind("cwd")} />
         </>
       ) : (
         <>
@@ -120,7 +109,7 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
           />
         </>
       )}
-      <Field label={tr("Timeout in seconds", "超时（秒）")} type="number" {...bind("timeout")} />
+      <Field label={tr("Timeout in seconds")} type="number" {...bind("timeout")} />
     </FormDialog>
   );
 }

@@ -1,7 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Failure } from "./connection";
-import type { Notifications } from "./messages";
-import { sidecar } from "./sidecar";
+import { Failure } from "pillion-client";
+import { sidecar, type Heard } from "./sidecar";
 
 export interface Query<T> {
   data?: T;
@@ -36,23 +35,27 @@ export function useQuery<T>(fetch: () => Promise<T>, inputs: unknown[] = []): Qu
   };
 }
 
-export function useNotification<N extends keyof Notifications>(
-  method: N,
-  listener: (params: Notifications[N]) => void,
-): void {
+export function useNotification<N extends keyof Heard>(method: N, listener: (params: Heard[N]) => void): void {
   const current = useRef(listener);
   current.current = listener;
   useEffect(() => sidecar.on(method, (params) => current.current(params)), [method]);
 }
 
-/** Work that the person starts, whose failure shows beside the control. */
+/** Work that the person starts, whose failure shows beside the control. It cannot be started again while it runs. */
 export function useAction() {
   const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  const running = useRef(false);
+  function finish(error?: string): void {
+    running.current = false;
+    setState({ busy: false, error });
+  }
   function run(work: () => Promise<unknown>): void {
+    if (running.current) return;
+    running.current = true;
     setState({ busy: true });
     work().then(
-      () => setState({ busy: false }),
-      (error: unknown) => setState({ busy: false, error: Failure.from(error).message }),
+      () => finish(),
+      (error: unknown) => finish(Failure.from(error).message),
     );
   }
   return { ...state, run };

@@ -1,17 +1,17 @@
-import type { RuleInfo } from "@protocol";
+import type { RuleInfo } from "pillion-client";
 import { FolderOpen, Lock, RefreshCw } from "lucide-preact";
-import { tr } from "../language";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Button, IconButton, Switch } from "../ui/controls";
 import { Badge, Empty, Notice, Section } from "../ui/layout";
 import { openFile } from "./openFile";
+import { tr } from "./tr";
 
 const MODES: Record<RuleInfo["mode"], string> = {
-  always: tr("Always", "始终"),
-  glob: tr("Matching files", "匹配文件时"),
-  requested: tr("When the model asks", "模型按需加载"),
-  manual: tr("When you pick it", "手动选择"),
+  always: tr("Always"),
+  glob: tr("Matching files"),
+  requested: tr("When the model asks"),
+  manual: tr("When you pick it"),
 };
 
 export function ProjectRules() {
@@ -20,16 +20,13 @@ export function ProjectRules() {
   const rules = data?.rules.filter((rule) => rule.kind === "project");
   return (
     <Section
-      title={tr("Project rules", "项目规则")}
-      about={tr(
-        "Found in this workspace. A switch is yours alone, and changes no file.",
-        "来自当前工作区。开关仅对你生效，不会改动文件。",
-      )}
+      title={tr("Project rules")}
+      about={tr("Found in this workspace. A switch is yours alone, and changes no file.")}
       actions={
         <>
-          <IconButton icon={RefreshCw} label={tr("Look again", "重新查找")} onClick={reload} />
+          <IconButton icon={RefreshCw} label={tr("Look again")} onClick={reload} />
           <Button icon={Lock} onClick={() => openFile(() => sidecar.call("openPrivateRules", {}).finally(reload))}>
-            {tr("Private rules", "私有规则")}
+            {tr("Private rules")}
           </Button>
         </>
       }
@@ -39,7 +36,6 @@ export function ProjectRules() {
         <Empty icon={FolderOpen}>
           {tr(
             "None here. Pillion reads AGENTS.md, CLAUDE.md, and the rule files of Cursor, Copilot, Cline, Continue and Windsurf.",
-            "暂无。Pillion 会读取 AGENTS.md、CLAUDE.md，以及 Cursor、Copilot、Cline、Continue 和 Windsurf 的规则文件。",
           )}
         </Empty>
       )}
@@ -59,7 +55,7 @@ export function ProjectRules() {
               ))}
             </div>
             <Switch
-              label={tr(`Use ${name}`, `启用 ${name}`)}
+              label={tr("Use {name}", { name })}
               on={enabled}
               onChange={(on) => sidecar.call("toggleRules", { path, enabled: on }).then(reload)}
             />

@@ -1,13 +1,14 @@
-import type { Rules } from "@protocol";
+import type { Rules } from "pillion-client";
 import { History } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { characters, formatMoment, tr } from "../language";
+import { formatMoment } from "../language";
 import { useAction, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Button } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Diff } from "../ui/Diff";
 import { Badge, Empty, Notice } from "../ui/layout";
+import { tr } from "./tr";
 
 interface Props {
   rules: Rules;
@@ -23,20 +24,19 @@ export function RuleHistory(props: Props) {
   const place = chosen ?? Math.min(1, versions.length - 1);
   const version = versions[place];
   return (
-    <Dialog title={tr("Versions", "历史版本")} size="large" onClose={props.onClose}>
+    <Dialog title={tr("Versions")} size="large" onClose={props.onClose}>
       <Notice tone="error">{error}</Notice>
-      {data && !version && (
-        <Empty icon={History}>{tr("Each save will be listed here.", "每次保存都会列在这里。")}</Empty>
-      )}
+      {data && !version && <Empty icon={History}>{tr("Each save will be listed here.")}</Empty>}
       {version && (
         <div class="versions">
-          <ul aria-label={tr("Saved versions", "已保存的版本")}>
+          <ul aria-label={tr("Saved versions")}>
             {versions.map(({ savedAt, length }, index) => (
               <li>
                 <button aria-current={index === place} onClick={() => setChosen(index)}>
                   <span>{formatMoment(savedAt)}</span>
                   <span class="muted small">
-                    {characters(length)} {index === 0 && <Badge tone="good">{tr("Current", "当前")}</Badge>}
+                    {tr("{count} {character|characters}", { count: length })}{" "}
+                    {index === 0 && <Badge tone="good">{tr("Current")}</Badge>}
                   </span>
                 </button>
               </li>
@@ -58,7 +58,7 @@ function Version({ rules, revision, onRestore, onClose }: Props & { revision: st
     <div class="stack">
       {data?.diff ? (
         <>
-          <p class="muted small">{tr("What has changed since this version:", "自此版本以来的改动：")}</p>
+          <p class="muted small">{tr("What has changed since this version:")}</p>
           <Diff diff={data.diff.replace(/^--- .*\n\+\+\+ .*\n/, "")} />
         </>
       ) : (
@@ -71,7 +71,7 @@ function Version({ rules, revision, onRestore, onClose }: Props & { revision: st
           disabled={revision === rules.revision || restoring.busy}
           onClick={() => restoring.run(restore)}
         >
-          {tr("Restore this version", "恢复此版本")}
+          {tr("Restore this version")}
         </Button>
       </div>
     </div>

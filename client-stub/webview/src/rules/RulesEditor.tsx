@@ -1,8 +1,8 @@
-import type { Rules, Scope } from "@protocol";
+import type { Rules, Scope } from "pillion-client";
 import { FileText, History, LayoutTemplate } from "lucide-preact";
 import { useEffect, useId, useState } from "preact/hooks";
-import { formatMoment, formatNumber, tr } from "../language";
-import { Failure } from "../rpc/connection";
+import { formatMoment, formatNumber } from "../language";
+import { Failure } from "pillion-client";
 import { useAction } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { discardIfSure } from "../shell/notices";
@@ -14,6 +14,7 @@ import { openFile } from "./openFile";
 import { RuleHistory } from "./RuleHistory";
 import { Templates } from "./Templates";
 import { useRules } from "./useRules";
+import { tr } from "./tr";
 
 export function RulesEditor({ name, scopes }: { name: string; scopes: Scope[] }) {
   const { data, error, set } = useRules(name);
@@ -21,13 +22,13 @@ export function RulesEditor({ name, scopes }: { name: string; scopes: Scope[] })
 }
 
 function whenItApplies({ scope, enabled }: Rules, scopes: Scope[]): string {
-  if (!enabled) return tr("Off. The text is kept, and not sent.", "已停用：内容保留，但不会发送。");
-  if (scope === "global") return tr("On. Sent with every message.", "已启用：随每条消息发送。");
-  if (scopes[0]?.enabled === false) return tr("Not sent while personal rules are off.", "个人规则停用期间不会发送。");
+  if (!enabled) return tr("Off. The text is kept, and not sent.");
+  if (scope === "global") return tr("On. Sent with every message.");
+  if (scopes[0]?.enabled === false) return tr("Not sent while personal rules are off.");
   const globs = scopes.find(({ name }) => name === scope)?.globs.join(", ");
   return globs
-    ? tr(`On. Sent when you pick this scope, or attach ${globs}.`, `已启用：选择此场景或附带 ${globs} 文件时发送。`)
-    : tr("On. Sent when you pick this scope.", "已启用：选择此场景时发送。");
+    ? tr("On. Sent when you pick this scope, or attach {globs}.", { globs })
+    : tr("On. Sent when you pick this scope.");
 }
 
 function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; onChange: (rules: Rules) => void }) {
@@ -70,23 +71,20 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
       <div class="panel rules-editor" onKeyDown={onKeyDown}>
         <header>
           <div class="grow">
-            <h2>{personal ? tr("Personal rules", "个人规则") : scope}</h2>
+            <h2>{personal ? tr("Personal rules") : scope}</h2>
             <p class="muted small">{whenItApplies(rules, scopes)}</p>
           </div>
           <Switch
-            label={personal ? tr("Use personal rules", "启用个人规则") : tr(`Use ${scope}`, `启用 ${scope}`)}
+            label={personal ? tr("Use personal rules") : tr("Use {scope}", { scope })}
             on={rules.enabled}
             onChange={(enabled) => sidecar.call("toggleRules", { scope, enabled }).then(onChange)}
           />
         </header>
         <textarea
-          aria-label={tr("Rules text", "规则内容")}
+          aria-label={tr("Rules text")}
           aria-describedby={countId}
           aria-invalid={length > maxLength}
-          placeholder={tr(
-            "For example:\n- Give the conclusion first.\n- Say so when you are unsure.",
-            "例如：\n- 先给结论，再给理由。\n- 不确定时请直接说明。",
-          )}
+          placeholder={tr("For example:\n- Give the conclusion first.\n- Say so when you are unsure.")}
           spellcheck={false}
           value={text}
           onInput={(event) => write(rules, event.currentTarget.value)}
@@ -98,15 +96,15 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
           </span>
           <span class="muted small saved" role="status">
             {draft
-              ? tr("Unsaved changes", "有未保存的修改")
+              ? tr("Unsaved changes")
               : lastSavedAt
-                ? tr(`Last saved ${formatMoment(lastSavedAt)}`, `最近保存于 ${formatMoment(lastSavedAt)}`)
-                : tr("Not saved yet", "尚未保存")}
+                ? tr("Last saved {lastSavedAt}", { lastSavedAt: formatMoment(lastSavedAt) })
+                : tr("Not saved yet")}
           </span>
           <span class="row">
             {draft && (
               <Button kind="quiet" onClick={discard}>
-                {tr("Discard", "放弃")}
+                {tr("Discard")}
               </Button>
             )}
             <Button
@@ -114,7 +112,7 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
               disabled={!draft || saving.busy}
               onClick={() => saving.run(() => save(draft?.base ?? ""))}
             >
-              {tr("Save", "保存")}
+              {tr("Save")}
             </Button>
           </span>
         </footer>
@@ -126,33 +124,30 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
           tone="warning"
           actions={
             <>
-              <Button onClick={() => saving.run(() => save(rules.revision))}>
-                {tr("Replace with my draft", "用我的草稿覆盖")}
-              </Button>
-              <Button onClick={discard}>{tr("Use the saved text", "改用已保存的内容")}</Button>
+              <Button onClick={() => saving.run(() => save(rules.revision))}>{tr("Replace with my draft")}</Button>
+              <Button onClick={discard}>{tr("Use the saved text")}</Button>
             </>
           }
         >
           {tr(
             "These rules were changed elsewhere while you were editing. Your draft is untouched. The saved text is now:",
-            "编辑期间，规则已在别处被修改。你的草稿未受影响。当前已保存的内容为：",
           )}
           <pre class="output">{rules.content}</pre>
         </Notice>
       )}
       <div class="row">
         <Button icon={LayoutTemplate} onClick={() => setDialog("templates")}>
-          {tr("Templates", "模板")}
+          {tr("Templates")}
         </Button>
         <Button icon={History} onClick={() => setDialog("history")}>
-          {tr("Versions", "历史版本")}
+          {tr("Versions")}
         </Button>
         <Button
           icon={FileText}
           title={rules.path}
           onClick={() => openFile(() => sidecar.call("openRulesFile", { scope }))}
         >
-          {tr("Open file", "打开规则文件")}
+          {tr("Open file")}
         </Button>
       </div>
       {dialog === "templates" && (

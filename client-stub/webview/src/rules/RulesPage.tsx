@@ -1,7 +1,6 @@
 import { Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { remembered } from "../host";
-import { tr } from "../language";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Choices } from "../ui/controls";
@@ -11,6 +10,7 @@ import { draftOf } from "./drafts";
 import { ProjectRules } from "./ProjectRules";
 import { RulesEditor } from "./RulesEditor";
 import { Sync } from "./Sync";
+import { tr } from "./tr";
 
 const shownScope = remembered("ruleScope", "global");
 
@@ -21,28 +21,22 @@ export function RulesPage() {
   const scopes = list.data?.scopes ?? [];
   const title = (name: string) => (
     <>
-      {name === "global" ? tr("Personal rules", "个人规则") : name}
-      {draftOf(name) && <i class="unsaved" title={tr("Unsaved changes", "有未保存的修改")} />}
+      {name === "global" ? tr("Personal rules") : name}
+      {draftOf(name) && <i class="unsaved" title={tr("Unsaved changes")} />}
     </>
   );
   return (
-    <Page
-      title={tr("Rules", "规则")}
-      about={tr(
-        "Write them once. They go with every message, in every editor.",
-        "只写一次，在所有编辑器中随每条消息生效。",
-      )}
-    >
+    <Page title={tr("Rules")} about={tr("Write them once. They go with every message, in every editor.")}>
       <div class="stack">
         <Choices
-          label={tr("Scope", "场景")}
+          label={tr("Scope")}
           options={scopes.map(({ name }) => [name, title(name)] as const)}
           value={shownScope.value}
           onChange={(name) => (shownScope.value = name)}
         >
           <button onClick={() => setAdding(true)}>
             <Plus size={13} />
-            {tr("New scope", "新建场景")}
+            {tr("New scope")}
           </button>
         </Choices>
         <Notice tone="error">{list.error}</Notice>
@@ -69,7 +63,7 @@ function NewScope({ taken, onClose }: { taken: string[]; onClose: () => void }) 
     const scope = values.name.trim();
     // Most disks would take two names that differ only in case for one file.
     if (!scope || taken.some((name) => name.toLowerCase() === scope.toLowerCase())) {
-      throw new Error(tr("Choose a name that no scope has yet.", "请使用尚未被占用的名称。"));
+      throw new Error(tr("Choose a name that no scope has yet."));
     }
     const { content, revision } = await sidecar.call("getRules", { scope });
     // Commas inside braces belong to the pattern, as in *.{c,h}.
@@ -79,18 +73,12 @@ function NewScope({ taken, onClose }: { taken: string[]; onClose: () => void }) 
     shownScope.value = scope;
   }
   return (
-    <FormDialog
-      title={tr("New scope", "新建场景")}
-      size="small"
-      submit={tr("Create", "创建")}
-      onSubmit={create}
-      onClose={onClose}
-    >
-      <Field label={tr("Name", "名称")} placeholder="frontend" required {...bind("name")} />
+    <FormDialog title={tr("New scope")} size="small" submit={tr("Create")} onSubmit={create} onClose={onClose}>
+      <Field label={tr("Name")} placeholder="frontend" required {...bind("name")} />
       <Field
-        label={tr("File patterns", "文件模式")}
+        label={tr("File patterns")}
         placeholder="*.tsx, *.css"
-        hint={tr("Optional. Attaching a matching file turns the scope on.", "可选。附带匹配的文件时自动启用此场景。")}
+        hint={tr("Optional. Attaching a matching file turns the scope on.")}
         code
         {...bind("globs")}
       />

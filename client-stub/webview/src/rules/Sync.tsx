@@ -1,29 +1,30 @@
-import type { SyncConflict, SyncState } from "@protocol";
+import type { SyncConflict, SyncState } from "pillion-client";
 import { RefreshCw } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import { formatMoment, tr } from "../language";
+import { formatMoment } from "../language";
 import { useAction, useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure, say } from "../shell/notices";
 import { Button, Switch } from "../ui/controls";
 import { Badge, Notice, Section, type Tone } from "../ui/layout";
+import { tr } from "./tr";
 
 // Automatic sync runs in the background and announces only changes of text.
 const POLL_MS = 3000;
 
 const OUTCOMES: Record<NonNullable<SyncState["status"]>, string> = {
-  unchanged: tr("nothing had changed", "没有变化"),
-  pushed: tr("your changes were sent", "已上传本机的修改"),
-  pulled: tr("changes were received", "已获取其他设备的修改"),
-  merged: tr("both sides' changes were merged", "已合并双方的修改"),
-  conflict: tr("both sides changed the same lines", "双方修改了相同的行"),
+  unchanged: tr("nothing had changed"),
+  pushed: tr("your changes were sent"),
+  pulled: tr("changes were received"),
+  merged: tr("both sides' changes were merged"),
+  conflict: tr("both sides changed the same lines"),
 };
 
 function standing(state: SyncState): [string, Tone?] {
-  if (state.conflicts?.length) return [tr("Conflict", "有冲突"), "warning"];
-  if (state.error) return [tr("Failed", "同步失败"), "error"];
-  if (!state.lastSyncedAt) return [tr("Not synced", "尚未同步")];
-  return state.pending ? [tr("Changes to send", "有待上传的修改"), "warning"] : [tr("Up to date", "已是最新"), "good"];
+  if (state.conflicts?.length) return [tr("Conflict"), "warning"];
+  if (state.error) return [tr("Failed"), "error"];
+  if (!state.lastSyncedAt) return [tr("Not synced")];
+  return state.pending ? [tr("Changes to send"), "warning"] : [tr("Up to date"), "good"];
 }
 
 export function Sync() {
@@ -35,16 +36,10 @@ export function Sync() {
     return () => clearInterval(timer);
   }, [data?.automatic]);
   const about = data?.available
-    ? tr(
-        "Keeps your personal rules and scopes the same on all your machines.",
-        "让个人规则和场景在你的所有设备上保持一致。",
-      )
-    : tr(
-        "To carry your rules to other machines, add a Pillion backend in Settings.",
-        "如需在多台设备间同步规则，请在设置中添加 Pillion 后端。",
-      );
+    ? tr("Keeps your personal rules and scopes the same on all your machines.")
+    : tr("To carry your rules to other machines, add a Pillion backend in Settings.");
   return (
-    <Section title={tr("Sync", "同步")} about={data && about}>
+    <Section title={tr("Sync")} about={data && about}>
       <Notice tone="error">{error}</Notice>
       {data?.available && <Controls state={data} onChange={set} reload={reload} />}
     </Section>
@@ -65,14 +60,11 @@ function Controls({
   const { lastSyncedAt, status } = state;
   const erase = () =>
     attemptIfSure(
-      tr(
-        "Erase your rules from the backend and turn automatic sync off? The rules on this machine stay.",
-        "从后端清除你的规则并关闭自动同步？本机的规则会保留。",
-      ),
-      tr("Erase", "清除"),
+      tr("Erase your rules from the backend and turn automatic sync off? The rules on this machine stay."),
+      tr("Erase"),
       async () => {
         onChange(await sidecar.call("eraseSyncedRules", {}));
-        say({ text: tr("Your copy on the backend was erased.", "后端的副本已清除。") });
+        say({ text: tr("Your copy on the backend was erased.") });
       },
     );
   return (
@@ -90,20 +82,20 @@ function Controls({
             disabled={syncing.busy}
             onClick={() => syncing.run(() => sidecar.call("syncRules", {}).finally(reload))}
           >
-            {tr("Sync now", "立即同步")}
+            {tr("Sync now")}
           </Button>
         </li>
         <li>
-          <span class="grow">{tr("Sync automatically", "自动同步")}</span>
+          <span class="grow">{tr("Sync automatically")}</span>
           <Switch
-            label={tr("Sync automatically", "自动同步")}
+            label={tr("Sync automatically")}
             on={state.automatic}
             onChange={(automatic) => sidecar.call("setSync", { automatic }).then(onChange)}
           />
         </li>
         <li>
-          <span class="grow">{tr("Your copy on the backend", "后端保存的副本")}</span>
-          <Button onClick={erase}>{tr("Erase…", "清除…")}</Button>
+          <span class="grow">{tr("Your copy on the backend")}</span>
+          <Button onClick={erase}>{tr("Erase…")}</Button>
         </li>
       </ul>
       <Notice tone="error">{state.error ?? syncing.error}</Notice>
@@ -116,7 +108,7 @@ function Controls({
 
 function Conflict({ conflict, onChange }: { conflict: SyncConflict; onChange: (state: SyncState) => void }) {
   const { scope } = conflict;
-  const name = scope === "global" ? tr("Personal rules", "个人规则") : scope;
+  const name = scope === "global" ? tr("Personal rules") : scope;
   const side = (keep: "local" | "remote", title: string, action: string) => {
     const others = new Set(conflict[keep === "local" ? "remote" : "local"].split("\n"));
     return (
@@ -134,17 +126,14 @@ function Conflict({ conflict, onChange }: { conflict: SyncConflict; onChange: (s
     );
   };
   return (
-    <div class="panel padded stack" role="group" aria-label={tr(`Conflict: ${name}`, `冲突：${name}`)}>
+    <div class="panel padded stack" role="group" aria-label={tr("Conflict: {name}", { name })}>
       <p>
         <strong>{name}</strong>
-        {tr(
-          ": choose the text to keep. The other stays under Versions.",
-          "：请选择要保留的内容，另一份会留在历史版本中。",
-        )}
+        {tr(": choose the text to keep. The other stays under Versions.")}
       </p>
       <div class="pair">
-        {side("local", tr("On this machine", "本机"), tr("Keep this machine's", "保留本机的"))}
-        {side("remote", tr("On the backend", "后端"), tr("Keep the backend's", "保留后端的"))}
+        {side("local", tr("On this machine"), tr("Keep this machine's"))}
+        {side("remote", tr("On the backend"), tr("Keep the backend's"))}
       </div>
     </div>
   );

@@ -1,10 +1,10 @@
-import { tr } from "../language";
 import { Markdown } from "../markdown/Markdown";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { Button } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Notice } from "../ui/layout";
+import { tr } from "./tr";
 
 /** A template joins the draft, where it can be changed before it is saved. */
 export function Templates(props: { text: string; onChange: (text: string) => void; onClose: () => void }) {
@@ -14,7 +14,7 @@ export function Templates(props: { text: string; onChange: (text: string) => voi
     props.onClose();
   }
   return (
-    <Dialog title={tr("Templates", "模板")} size="large" onClose={props.onClose}>
+    <Dialog title={tr("Templates")} size="large" onClose={props.onClose}>
       <Notice tone="error">{error}</Notice>
       <ul class="list">
         {data?.templates.map(({ id, title, content, language }) => {
@@ -23,7 +23,7 @@ export function Templates(props: { text: string; onChange: (text: string) => voi
             <li key={id} aria-label={title} class="detailed">
               <strong lang={language}>{title}</strong>
               <Button disabled={added} onClick={() => add(content)}>
-                {added ? tr("Added", "已添加") : tr("Add", "添加")}
+                {added ? tr("Added") : tr("Add")}
               </Button>
               <div class="muted small" lang={language}>
                 <Markdown text={content.replace(/^#.*/, "")} />

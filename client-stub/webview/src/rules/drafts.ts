@@ -1,7 +1,7 @@
 /** Unsaved rules, by scope. A draft goes only when it has been saved or the person discards it. */
 
-import type { Rules } from "@protocol";
-import { editor, remembered } from "../host";
+import type { Rules } from "pillion-client";
+import { kept } from "../kept";
 
 export interface Draft {
   text: string;
@@ -9,7 +9,7 @@ export interface Draft {
   base: string;
 }
 
-const drafts = remembered<(Draft & { scope: string })[]>("ruleDrafts", []);
+const drafts = kept<(Draft & { scope: string })[]>("ruleDrafts", []);
 
 export const draftOf = (scope: string): Draft | undefined => drafts.value.find((draft) => draft.scope === scope);
 
@@ -22,8 +22,3 @@ export function write(rules: Rules, text: string): void {
   const base = draftOf(rules.scope)?.base ?? rules.revision;
   setDraft(rules.scope, text === rules.content ? undefined : { text, base });
 }
-
-// A reload keeps the drafts, but closing the tab does not.
-addEventListener("beforeunload", (event) => {
-  if (!editor && drafts.value.length) event.preventDefault();
-});

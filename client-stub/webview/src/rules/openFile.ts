@@ -1,15 +1,15 @@
-import type { RulesFile } from "@protocol";
-import { tr } from "../language";
+import type { RulesFile } from "pillion-client";
 import { attempt, say } from "../shell/notices";
+import { tr } from "./tr";
 
 /** Where no editor can show the file, the person gets its path. */
 export function openFile(open: () => Promise<RulesFile>): void {
   attempt(async () => {
     const { path, shown } = await open();
     const action = {
-      title: tr("Copy path", "复制路径"),
+      title: tr("Copy path"),
       run: () => attempt(() => navigator.clipboard.writeText(path)),
     };
-    if (!shown) say({ text: tr(`Open this file in your editor: ${path}`, `请在编辑器中打开：${path}`), action });
+    if (!shown) say({ text: tr("Open this file in your editor: {path}", { path }), action });
   });
 }

@@ -1,20 +1,15 @@
-import type { SettingsInfo } from "@protocol";
-import { tr } from "../language";
+import type { SettingsInfo } from "pillion-client";
 import { Logo } from "../ui/layout";
 import { ProviderForm } from "./ProviderForm";
+import { tr } from "./tr";
 
 export function FirstRun({ settings, onSaved }: { settings: SettingsInfo; onSaved: (settings: SettingsInfo) => void }) {
   return (
     <div class="column welcome">
       <Logo />
-      <h1>{tr("Welcome to Pillion", "欢迎使用 Pillion")}</h1>
-      <p class="muted">
-        {tr(
-          "Choose who answers. Nothing leaves this machine until you do.",
-          "请选择由谁来回答。在此之前，任何内容都不会离开本机。",
-        )}
-      </p>
-      <section class="panel padded first-run" aria-label={tr("Set up a provider", "设置服务商")}>
+      <h1>{tr("Welcome to Pillion")}</h1>
+      <p class="muted">{tr("Choose who answers. Nothing leaves this machine until you do.")}</p>
+      <section class="panel padded first-run" aria-label={tr("Set up a provider")}>
         <ProviderForm settings={settings} onDone={onSaved} />
       </section>
     </div>

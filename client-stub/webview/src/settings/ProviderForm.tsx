@@ -1,10 +1,10 @@
-import type { ProviderInfo, ProviderPreset, SettingsInfo } from "@protocol";
+import type { ProviderInfo, ProviderPreset, SettingsInfo } from "pillion-client";
 import { useState } from "preact/hooks";
-import { tr } from "../language";
 import { sidecar } from "../rpc/sidecar";
 import { Choices } from "../ui/controls";
 import { Checkbox, Field, Form, useFields } from "../ui/forms";
 import { Notice } from "../ui/layout";
+import { tr } from "./tr";
 
 export interface ProviderFormProps {
   settings: SettingsInfo;
@@ -17,18 +17,18 @@ export interface ProviderFormProps {
 
 const LOCAL: ProviderPreset = {
   name: "local",
-  title: tr("On this machine", "本机模型"),
+  title: tr("On this machine"),
   kind: "local",
   baseUrl: "",
   needsKey: false,
 };
 const OTHERS: ProviderPreset[] = [
-  { name: "custom", title: tr("Another server", "其他服务"), kind: "openai", baseUrl: "", needsKey: false },
-  { name: "backend", title: tr("Pillion backend", "Pillion 后端"), kind: "backend", baseUrl: "", needsKey: true },
+  { name: "custom", title: tr("Another server"), kind: "openai", baseUrl: "", needsKey: false },
+  { name: "backend", title: tr("Pillion backend"), kind: "backend", baseUrl: "", needsKey: true },
 ];
 const APIS = [
-  ["openai", tr("OpenAI-compatible", "OpenAI 兼容")],
-  ["anthropic", tr("Anthropic-compatible", "Anthropic 兼容")],
+  ["openai", tr("OpenAI-compatible")],
+  ["anthropic", tr("Anthropic-compatible")],
 ] as const;
 
 export function ProviderForm(props: ProviderFormProps) {
@@ -38,7 +38,7 @@ export function ProviderForm(props: ProviderFormProps) {
     <div class="form">
       {!props.provider && (
         <Choices
-          label={tr("Provider", "服务商")}
+          label={tr("Provider")}
           options={presets.map((each) => [each, each.title] as const)}
           value={preset}
           onChange={setPreset}
@@ -73,7 +73,7 @@ function Details({
     const [name, model] = [values.name.trim(), values.model.trim()];
     const isNew = !provider && offer?.name !== name && kind !== "local";
     if (isNew && ownName && settings.providers.some((other) => other.name === name)) {
-      throw new Error(tr(`There is already a provider ${name}.`, `已存在服务商 ${name}。`));
+      throw new Error(tr("There is already a provider {name}.", { name }));
     }
     const complete = Boolean(model) || kind === "local" || kind === "backend";
     const saved = await sidecar.call("saveProvider", {
@@ -97,19 +97,13 @@ function Details({
 
   if (kind === "local") {
     return (
-      <Form submit={tr("Use this model", "使用此模型")} onSubmit={save}>
+      <Form submit={tr("Use this model")} onSubmit={save}>
         <p class="muted">
-          {tr(
-            "A small model that runs here, with no account or key. Pillion asks before it downloads one.",
-            "在本机运行的小模型，无需账号或密钥。下载前会先征求你的同意。",
-          )}
+          {tr("A small model that runs here, with no account or key. Pillion asks before it downloads one.")}
         </p>
         <Field
-          label={tr("Model", "模型")}
-          hint={tr(
-            "Optional: a GGUF file, or a name on Hugging Face.",
-            "可选：GGUF 文件路径，或 Hugging Face 上的模型名称。",
-          )}
+          label={tr("Model")}
+          hint={tr("Optional: a GGUF file, or a name on Hugging Face.")}
           code
           {...bind("model")}
         />
@@ -118,64 +112,42 @@ function Details({
   }
   const needsModel = kind !== "backend" && !values.model.trim();
   const choices = offer?.models.length
-    ? ["", ...offer.models].map((model) => [model, model || tr("Choose…", "请选择…")] as const)
+    ? ["", ...offer.models].map((model) => [model, model || tr("Choose…")] as const)
     : undefined;
   return (
-    <Form submit={needsModel && !choices ? tr("Connect", "连接") : undefined} onSubmit={save}>
+    <Form submit={needsModel && !choices ? tr("Connect") : undefined} onSubmit={save}>
       <div class="pair">
-        {ownName && <Field label={tr("Name", "名称")} required {...bind("name")} />}
+        {ownName && <Field label={tr("Name")} required {...bind("name")} />}
         {ownName && kind !== "backend" && <Field label="API" options={APIS} {...bind("kind")} />}
       </div>
-      <Field
-        label={tr("Base URL", "接口地址")}
-        placeholder="http://127.0.0.1:8080/v1"
-        required
-        code
-        {...bind("baseUrl")}
-      />
+      <Field label={tr("Base URL")} placeholder="http://127.0.0.1:8080/v1" required code {...bind("baseUrl")} />
       <div class="pair">
         <Field
-          label={kind === "backend" ? tr("Token", "令牌") : tr("API key", "API 密钥")}
-          hint={
-            provider?.hasKey
-              ? tr("Leave it empty to keep the present one.", "留空则保留现有密钥。")
-              : tr("Kept in your system's keyring.", "保存在系统钥匙串中。")
-          }
+          label={kind === "backend" ? tr("Token") : tr("API key")}
+          hint={provider?.hasKey ? tr("Leave it empty to keep the present one.") : tr("Kept in your system's keyring.")}
           type="password"
           code
           {...bind("apiKey")}
         />
         <Field
-          label={tr("Or a variable that holds it", "或存放密钥的环境变量")}
-          hint={tr("The name of an environment variable.", "填写变量名。")}
+          label={tr("Or a variable that holds it")}
+          hint={tr("The name of an environment variable.")}
           code
           {...bind("apiKeyEnv")}
         />
       </div>
       <Field
-        label={tr("Model", "模型")}
-        hint={
-          choices || kind === "backend"
-            ? undefined
-            : tr("Leave it empty to choose from the provider's list.", "留空则从服务商的列表中选择。")
-        }
+        label={tr("Model")}
+        hint={choices || kind === "backend" ? undefined : tr("Leave it empty to choose from the provider's list.")}
         options={choices}
         required={!!choices}
         code
         {...bind("model")}
       />
-      {settings.configured && (
-        <Checkbox label={tr("Make it the default", "设为默认")} on={makeDefault} onChange={setMakeDefault} />
-      )}
+      {settings.configured && <Checkbox label={tr("Make it the default")} on={makeDefault} onChange={setMakeDefault} />}
       {offer && !choices && (
         <Notice tone="warning">
-          {[
-            ...offer.problems,
-            tr(
-              "No models were listed. Check the details, or type a model's name.",
-              "未获取到模型列表。请检查配置，或直接填写模型名称。",
-            ),
-          ].join("\n")}
+          {[...offer.problems, tr("No models were listed. Check the details, or type a model's name.")].join("\n")}
         </Notice>
       )}
     </Form>

@@ -1,26 +1,26 @@
-import type { Check, Checkup, SaveSettingParams, SettingsInfo } from "@protocol";
+import type { Check, Checkup, SaveSettingParams, SettingsInfo } from "pillion-client";
 import { Stethoscope } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { editor } from "../host";
-import { chosenLanguage, tr } from "../language";
+import { chosenLanguage } from "../language";
 import { useAction, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
+import { changeAppearance, theme } from "../shell/appearance";
 import { attempt, say } from "../shell/notices";
-import { theme } from "../shell/theme";
 import { splitList } from "../text";
 import { Button, Choices } from "../ui/controls";
-import { Field, Form, useFields, type FieldProps } from "../ui/forms";
+import { Field, Form, type FieldProps } from "../ui/forms";
 import { Badge, Notice, Page, Section, withCommands, type Tone } from "../ui/layout";
+import { useForm, type Submitted } from "../ui/useForm";
 import { Providers } from "./Providers";
+import { tr } from "./tr";
 
 export function SettingsPage() {
   const { data, error, set } = useQuery(() => sidecar.call("getSettings", {}));
   return (
     <Page
-      title={tr("Settings", "设置")}
-      about={
-        data && tr(`Shared by all your editors, in ${data.configPath}`, `所有编辑器共用，保存在 ${data.configPath}`)
-      }
+      title={tr("Settings")}
+      about={data && tr("Shared by all your editors, in {configPath}", { configPath: data.configPath })}
     >
       <Notice tone="error">{error}</Notice>
       {data && <Providers settings={data} onChange={set} />}
@@ -33,10 +33,10 @@ export function SettingsPage() {
 }
 
 function Appearance() {
-  const system = tr("System", "跟随系统");
-  const [themeLabel, languageLabel] = [tr("Theme", "主题"), tr("Language", "语言")];
+  const system = tr("System");
+  const [themeLabel, languageLabel] = [tr("Theme"), tr("Language")];
   return (
-    <Section title={tr("Appearance", "外观")}>
+    <Section title={tr("Appearance")}>
       <ul class="list wrapping">
         <li>
           <span class="grow">{themeLabel}</span>
@@ -46,12 +46,12 @@ function Appearance() {
             options={
               [
                 ["system", system],
-                ["light", tr("Light", "浅色")],
-                ["dark", tr("Dark", "深色")],
+                ["light", tr("Light")],
+                ["dark", tr("Dark")],
               ] as const
             }
             value={theme.value}
-            onChange={(value) => (theme.value = value)}
+            onChange={(value) => attempt(() => changeAppearance({ theme: value }))}
           />
         </li>
         <li>
@@ -61,17 +61,13 @@ function Appearance() {
             label={languageLabel}
             options={
               [
-                ["", system],
+                ["system", system],
                 ["en", "English"],
                 ["zh-CN", "中文"],
               ] as const
             }
-            value={chosenLanguage.value}
-            onChange={(value) => {
-              chosenLanguage.value = value;
-              // The sidecar learns the language when the page connects.
-              location.reload();
-            }}
+            value={chosenLanguage}
+            onChange={(language) => attempt(() => changeAppearance({ language }))}
           />
         </li>
       </ul>
@@ -81,51 +77,54 @@ function Appearance() {
 
 type Option = Partial<FieldProps> & { label: string; read: (text: string) => SaveSettingParams["value"] };
 
-const patterns = tr("Names or patterns, with commas between them", "工具名或通配模式，用逗号分隔");
+const patterns = tr("Names or patterns, with commas between them");
 const OPTIONS: Record<string, Option> = {
   "rules.max_length": {
-    label: tr("Longest personal rules, in characters", "个人规则长度上限（字符）"),
+    label: tr("Longest personal rules, in characters"),
     type: "number",
     placeholder: "4000",
     read: Number,
   },
   "records.timezone": {
-    label: tr("Time zone of records", "记录使用的时区"),
-    placeholder: tr("This machine's", "本机时区"),
+    label: tr("Time zone of records"),
+    placeholder: tr("This machine's"),
     suggestions: Intl.supportedValuesOf("timeZone"),
     read: String,
   },
   "tools.allow": {
-    label: tr("Tools that run without asking", "无需询问即可运行的工具"),
+    label: tr("Tools that run without asking"),
     hint: patterns,
     code: true,
     read: splitList,
   },
-  "tools.deny": { label: tr("Tools that never run", "禁止运行的工具"), hint: patterns, code: true, read: splitList },
+  "tools.deny": { label: tr("Tools that never run"), hint: patterns, code: true, read: splitList },
 };
 
-function Options({ settings, onChange }: { settings: SettingsInfo; onChange: (settings: SettingsInfo) => void }) {
+function savedOptions(settings: SettingsInfo) {
   function written(key: string): string {
     const [table = "", name = ""] = key.split(".");
     const value = (settings.values[table] as Record<string, string | number | string[]> | undefined)?.[name];
     return [value ?? ""].flat().join(", ");
   }
-  const { values, bind } = useFields(Object.fromEntries(Object.keys(OPTIONS).map((key) => [key, written(key)])));
-  async function save() {
+  return { values: Object.fromEntries(Object.keys(OPTIONS).map((key) => [key, written(key)])) };
+}
+
+function Options({ settings, onChange }: { settings: SettingsInfo; onChange: (settings: SettingsInfo) => void }) {
+  const form = useForm("options", savedOptions(settings), { latest: () => sidecar.getSettings().then(savedOptions) });
+  async function save({ changes }: Submitted<Record<string, string>>) {
     for (const [key, { read }] of Object.entries(OPTIONS)) {
-      const text = values[key]?.trim() ?? "";
-      if (text !== written(key))
-        onChange(await sidecar.call("saveSetting", { key, value: text ? read(text) : undefined }));
+      const text = changes[key]?.trim();
+      if (text !== undefined) onChange(await sidecar.saveSetting({ key, value: text ? read(text) : undefined }));
     }
-    say({ text: tr("Settings saved.", "设置已保存。") });
+    say({ text: tr("Settings saved.") });
   }
   return (
-    <Section title={tr("Options", "选项")}>
+    <Section title={tr("Options")}>
       <div class="panel padded">
-        <Form onSubmit={save}>
+        <Form form={form} onSubmit={save}>
           <div class="pair">
             {Object.entries(OPTIONS).map(([key, { label, type, placeholder, suggestions, hint, code }]) => (
-              <Field key={key} {...{ label, type, placeholder, suggestions, hint, code }} {...bind(key)} />
+              <Field key={key} {...{ label, type, placeholder, suggestions, hint, code }} {...form.bind(key)} />
             ))}
           </div>
         </Form>
@@ -138,11 +137,8 @@ function Approvals() {
   const { data, error, set } = useQuery(() => sidecar.call("listApprovals", {}));
   return (
     <Section
-      title={tr("Always allowed", "始终允许的工具")}
-      about={
-        data?.approvals.length === 0 &&
-        tr("Tools that you answer with “Always allow” are listed here.", "你选择了“始终允许”的工具会列在这里。")
-      }
+      title={tr("Always allowed")}
+      about={data?.approvals.length === 0 && tr("Tools that you answer with “Always allow” are listed here.")}
     >
       <Notice tone="error">{error}</Notice>
       <ul class="list">
@@ -153,7 +149,7 @@ function Approvals() {
               <p class="muted small">{approval.workspace}</p>
             </div>
             <Button onClick={() => attempt(() => sidecar.call("revokeApproval", approval).then(set))}>
-              {tr("Revoke", "撤销")}
+              {tr("Revoke")}
             </Button>
           </li>
         ))}
@@ -163,9 +159,9 @@ function Approvals() {
 }
 
 const VERDICTS: Record<Check["status"], [string, Tone]> = {
-  ok: [tr("OK", "正常"), "good"],
-  warning: [tr("Warning", "警告"), "warning"],
-  error: [tr("Error", "错误"), "error"],
+  ok: [tr("OK"), "good"],
+  warning: [tr("Warning"), "warning"],
+  error: [tr("Error"), "error"],
 };
 
 function Doctor() {
@@ -173,18 +169,15 @@ function Doctor() {
   const { busy, error, run } = useAction();
   return (
     <Section
-      title={tr("Check-up", "自检")}
-      about={tr(
-        "Tries your settings, provider and files, and says what to change.",
-        "检查设置、服务商和文件，并给出修复建议。",
-      )}
+      title={tr("Check-up")}
+      about={tr("Tries your settings, provider and files, and says what to change.")}
       actions={
         <Button
           icon={Stethoscope}
           disabled={busy}
           onClick={() => run(() => sidecar.call("checkSetup", {}).then(setCheckup))}
         >
-          {tr("Run checks", "开始检查")}
+          {tr("Run checks")}
         </Button>
       }
     >

@@ -1,9 +1,9 @@
 import { X } from "lucide-preact";
-import { tr } from "../language";
 import { Button, IconButton } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { withCommands } from "../ui/layout";
 import { choices, dismiss, progress, toasts } from "./notices";
+import { tr } from "./tr";
 
 export function Overlays() {
   return (
@@ -29,7 +29,7 @@ export function Overlays() {
                 {toast.action.title}
               </Button>
             )}
-            <IconButton icon={X} label={tr("Dismiss", "关闭提示")} onClick={() => dismiss(toast)} />
+            <IconButton icon={X} label={tr("Dismiss")} onClick={() => dismiss(toast)} />
           </div>
         ))}
       </div>
@@ -43,7 +43,7 @@ function FirstChoice() {
   if (!question) return null;
   const { text, actions, destructive } = question.asked;
   return (
-    <Dialog key={question} title={tr("Please confirm", "请确认")} size="small" onClose={() => question.answer(null)}>
+    <Dialog key={question} title={tr("Please confirm")} size="small" onClose={() => question.answer(null)}>
       <p class="lines">{text}</p>
       <div class="row end">
         {actions.map((action, place) => (

@@ -1,11 +1,10 @@
 /** What the page says outside any one view: passing messages, progress and questions. */
 
 import { effect, signal } from "@preact/signals";
-import { tr } from "../language";
-import { Failure } from "../rpc/connection";
-import type { Progress } from "../rpc/messages";
+import { Failure, type Progress } from "pillion-client";
 import { Questions } from "../rpc/questions";
 import { sidecar } from "../rpc/sidecar";
+import { tr } from "./tr";
 
 export interface Toast {
   text: string;
@@ -46,13 +45,13 @@ export function attempt(work: () => Promise<unknown>): void {
 /** Runs work that cannot be undone, once the person has agreed. */
 export function attemptIfSure(text: string, action: string, work: () => unknown): void {
   attempt(async () => {
-    const actions = [action, tr("Cancel", "取消")];
+    const actions = [action, tr("Cancel")];
     if ((await choices.ask({ text, actions, destructive: true })) === action) await work();
   });
 }
 
 export function discardIfSure(discard: () => void): void {
-  attemptIfSure(tr("Discard your unsaved changes?", "放弃未保存的修改？"), tr("Discard", "放弃"), discard);
+  attemptIfSure(tr("Discard your unsaved changes?"), tr("Discard"), discard);
 }
 
 sidecar.on("window/showMessage", ({ type, message }) =>
@@ -68,9 +67,9 @@ sidecar.answer("window/showMessageRequest", async ({ message, actions = [] }, wi
 sidecar.answer("window/showDocument", ({ uri }) => {
   const success = /^https?:\/\//i.test(uri);
   if (success) {
-    const action = { title: tr("Open", "打开"), run: () => void open(uri, "_blank", "noreferrer") };
+    const action = { title: tr("Open"), run: () => void open(uri, "_blank", "noreferrer") };
     const page = uri.replace(/[?#].*/s, "");
-    const text = tr(`Pillion asks you to visit ${page}`, `Pillion 请你访问 ${page}`);
+    const text = tr("Pillion asks you to visit {page}", { page });
     const toast: Toast = { text, tone: "warning", action };
     say(toast);
     const stop = sidecar.on("mcpServersChanged", ({ servers }) => {

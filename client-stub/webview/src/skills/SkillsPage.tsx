@@ -1,7 +1,6 @@
-import type { Skill, SkillDetail, SkillList } from "@protocol";
+import type { Skill, SkillDetail, SkillList } from "pillion-client";
 import { Eye, Import, Pencil, Plus, RefreshCw, Sparkles, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { tr } from "../language";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
@@ -9,10 +8,11 @@ import { Button, IconButton, SearchBox, Switch } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Badge, Empty, Notice, Page } from "../ui/layout";
 import { ImportForm, SkillForm } from "./forms";
+import { tr } from "./tr";
 
 const MOST_UNSEARCHED = 8;
 const PAGE_SIZE = 50;
-const ORIGINS = { home: undefined, builtin: tr("Built in", "内置"), workspace: tr("Workspace", "工作区") };
+const ORIGINS = { home: undefined, builtin: tr("Built in"), workspace: tr("Workspace") };
 
 export function SkillsPage() {
   const { data, error, set, reload } = useQuery(() => sidecar.call("listSkills", {}));
@@ -28,18 +28,15 @@ export function SkillsPage() {
   const form = { onSaved: set, onClose: () => setDialog(undefined) };
   return (
     <Page
-      title={tr("Skills", "技能")}
-      about={tr(
-        "Know-how that the assistant picks up when a job calls for it.",
-        "助手在需要时会取用的专项知识与做法。",
-      )}
+      title={tr("Skills")}
+      about={tr("Know-how that the assistant picks up when a job calls for it.")}
       actions={
         <>
           <Button icon={Import} onClick={() => setDialog("import")}>
-            {tr("Import", "导入")}
+            {tr("Import")}
           </Button>
           <Button kind="primary" icon={Plus} onClick={() => setDialog("add")}>
-            {tr("Add skill", "添加技能")}
+            {tr("Add skill")}
           </Button>
         </>
       }
@@ -48,17 +45,15 @@ export function SkillsPage() {
       <Notice>{data?.notes?.join("\n")}</Notice>
       <div class="stack">
         {(skills.length > MOST_UNSEARCHED || search) && (
-          <SearchBox label={tr("Search skills", "搜索技能")} value={search} onInput={setSearch} />
+          <SearchBox label={tr("Search skills")} value={search} onInput={setSearch} />
         )}
-        {data && !found.length && <Empty icon={Sparkles}>{tr("No skill was found.", "未找到技能。")}</Empty>}
+        {data && !found.length && <Empty icon={Sparkles}>{tr("No skill was found.")}</Empty>}
         <ul class="list">
           {found.slice(0, limit).map((skill) => (
             <SkillRow key={skill.id} skill={skill} onChange={set} onOpen={setDialog} />
           ))}
         </ul>
-        {found.length > limit && (
-          <Button onClick={() => setLimit(limit + PAGE_SIZE)}>{tr("Show more", "显示更多")}</Button>
-        )}
+        {found.length > limit && <Button onClick={() => setLimit(limit + PAGE_SIZE)}>{tr("Show more")}</Button>}
       </div>
       {dialog === "import" && <ImportForm {...form} />}
       {dialog === "add" && <SkillForm taken={skills.map((skill) => skill.id)} {...form} />}
@@ -80,13 +75,13 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; on
     props.skill;
   const open = () => attempt(() => sidecar.call("getSkill", { id }).then(props.onOpen));
   const remove = () =>
-    attemptIfSure(tr(`Remove the skill ${name}?`, `移除技能 ${name}？`), tr("Remove", "移除"), () =>
+    attemptIfSure(tr("Remove the skill {name}?", { name }), tr("Remove"), () =>
       sidecar.call("removeSkill", { id }).then(props.onChange),
     );
   const missing = missingTools.join(", ");
   const facts = [
     ...shortcuts.map(({ command }) => `/${command}`),
-    ...scopes.map((scope) => tr(`scope: ${scope}`, `场景：${scope}`)),
+    ...scopes.map((scope) => tr("scope: {scope}", { scope })),
     ...(source ? [[source, commit?.slice(0, 7)].filter(Boolean).join(" @ ")] : []),
   ];
   return (
@@ -94,26 +89,24 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; on
       <div class="row">
         <strong>{name}</strong>
         {ORIGINS[origin] && <Badge>{ORIGINS[origin]}</Badge>}
-        {props.skill.always && <Badge>{tr("Always applied", "始终应用")}</Badge>}
+        {props.skill.always && <Badge>{tr("Always applied")}</Badge>}
       </div>
       <div class="row controls">
         {source && (
           <IconButton
             icon={RefreshCw}
-            label={tr(`Update ${name} from its source`, `从来源更新 ${name}`)}
+            label={tr("Update {name} from its source", { name })}
             onClick={() => attempt(() => sidecar.call("updateSkill", { id }).then(props.onChange))}
           />
         )}
         {origin === "workspace" ? (
-          <IconButton icon={Eye} label={tr(`View ${name}`, `查看 ${name}`)} onClick={open} />
+          <IconButton icon={Eye} label={tr("View {name}", { name })} onClick={open} />
         ) : (
-          <IconButton icon={Pencil} label={tr(`Edit ${name}`, `编辑 ${name}`)} onClick={open} />
+          <IconButton icon={Pencil} label={tr("Edit {name}", { name })} onClick={open} />
         )}
-        {origin === "home" && (
-          <IconButton icon={Trash2} label={tr(`Remove ${name}`, `移除 ${name}`)} onClick={remove} />
-        )}
+        {origin === "home" && <IconButton icon={Trash2} label={tr("Remove {name}", { name })} onClick={remove} />}
         <Switch
-          label={tr(`Use ${name}`, `启用 ${name}`)}
+          label={tr("Use {name}", { name })}
           on={enabled}
           onChange={(on) => sidecar.call("toggleSkill", { id, enabled: on }).then(props.onChange)}
         />
@@ -126,9 +119,7 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; on
           ))}
         </p>
       )}
-      {missing && (
-        <p class="warning small">{tr(`Needs tools that are missing: ${missing}`, `缺少所需工具：${missing}`)}</p>
-      )}
+      {missing && <p class="warning small">{tr("Needs tools that are missing: {missing}", { missing })}</p>}
       {problems.map((problem) => (
         <p class="warning small">{problem}</p>
       ))}

@@ -1,9 +1,9 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { tr } from "../language";
 import { IconButton } from "./controls";
 import { isComposing } from "./keys";
+import { tr } from "./tr";
 
 export interface DialogProps {
   title: string;
@@ -34,7 +34,7 @@ export function Dialog({ title, size, onClose, children }: DialogProps) {
         <h2 id={id} class="grow">
           {title}
         </h2>
-        <IconButton icon={X} label={tr("Close", "关闭")} onClick={onClose} />
+        <IconButton icon={X} label={tr("Close")} onClick={onClose} />
       </header>
       <div class="dialog-body">{children}</div>
     </dialog>

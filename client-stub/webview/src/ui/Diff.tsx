@@ -1,4 +1,4 @@
-import { tr } from "../language";
+import { tr } from "./tr";
 
 /** Runs of like lines make one element each, so a diff of thousands of lines stays light. */
 function runsOf(diff: string): { kind: string; lines: string[] }[] {
@@ -16,7 +16,7 @@ function runsOf(diff: string): { kind: string; lines: string[] }[] {
 
 export function Diff({ diff }: { diff: string }) {
   return (
-    <pre class="diff" role="group" aria-label={tr("Changes", "改动")} tabIndex={0}>
+    <pre class="diff" role="group" aria-label={tr("Changes")} tabIndex={0}>
       {runsOf(diff).map(({ kind, lines }) => (
         <span class={kind}>{lines.join("\n")}</span>
       ))}

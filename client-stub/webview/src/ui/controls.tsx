@@ -1,8 +1,8 @@
 import { Check, Copy, Search, type LucideIcon } from "lucide-preact";
 import type { ButtonHTMLAttributes, ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { tr } from "../language";
 import { attempt } from "../shell/notices";
+import { tr } from "./tr";
 
 type ButtonProps = Pick<ButtonHTMLAttributes, "onClick" | "disabled" | "type" | "title" | "children" | "aria-pressed">;
 
@@ -38,11 +38,7 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
     setTimeout(() => setCopied(false), COPIED_MS);
   }
   return (
-    <IconButton
-      icon={copied ? Check : Copy}
-      label={copied ? tr("Copied", "已复制") : label}
-      onClick={() => attempt(copy)}
-    />
+    <IconButton icon={copied ? Check : Copy} label={copied ? tr("Copied") : label} onClick={() => attempt(copy)} />
   );
 }
 

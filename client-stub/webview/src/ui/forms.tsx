@@ -1,14 +1,18 @@
+import { Failure } from "pillion-client";
 import type { ComponentChildren } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
-import { tr } from "../language";
+import { describeFault, faultsOf } from "../rpc/failures";
 import { useAction } from "../rpc/hooks";
 import { discardIfSure } from "../shell/notices";
 import { Button } from "./controls";
 import { Dialog, type DialogProps } from "./Dialog";
 import { Notice } from "./layout";
+import { tr } from "./tr";
+import { ChangedElsewhere, type FormState, type Submitted } from "./useForm";
 
 export interface FieldProps {
   label: string;
+  name?: string;
   value: string;
   onInput: (value: string) => void;
   hint?: string;
@@ -73,29 +77,61 @@ export function useFields<T extends Record<string, string>>(initial: T) {
   return { values, setValues, bind };
 }
 
-interface FormProps {
+interface FormProps<T extends Record<string, string>> {
+  form?: FormState<T>;
   submit?: string;
-  onSubmit: () => Promise<unknown>;
+  onSubmit: (submitted: Submitted<T>) => Promise<unknown>;
+  /** After a save, once the draft is gone. */
+  onDone?: () => void;
   /** Further buttons, at the start of the last row. */
   actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
+/** Names the fields that a refusal is about as the form labels them. */
+function explain(error: unknown, element: HTMLFormElement): string {
+  const fields = [...element.querySelectorAll<HTMLInputElement>("[name]")];
+  const labelOf = (...names: string[]) => fields.find(({ name }) => names.includes(name))?.labels?.[0]?.textContent;
+  if (error instanceof ChangedElsewhere) {
+    const lines = Object.entries(error.theirs).map(([name, text]) =>
+      tr("“{label}” was changed elsewhere, to: {text}", { label: labelOf(name) ?? name, text: text || tr("(empty)") }),
+    );
+    return [...lines, tr("Nothing was saved. Save again to replace that with yours.")].join("\n");
+  }
+  const failure = Failure.from(error);
+  const faults = faultsOf(failure).map((fault) => describeFault(fault, labelOf(fault.path.join("."), ...fault.path)));
+  return [...new Set(faults)].join("\n") || failure.message;
+}
+
 /** A refusal is shown in the form, which keeps what was typed. */
-export function Form({ submit = tr("Save", "保存"), onSubmit, actions, children }: FormProps) {
+export function Form<T extends Record<string, string>>(props: FormProps<T>) {
+  const { form, submit = tr("Save"), onSubmit, onDone, actions, children } = props;
   const { busy, error, run } = useAction();
+  async function save(element: HTMLFormElement) {
+    try {
+      await (form ? form.save(onSubmit) : onSubmit(undefined as never));
+    } catch (cause) {
+      throw new Error(explain(cause, element), { cause });
+    }
+    onDone?.();
+  }
   return (
     <form
       class="form"
       aria-busy={busy}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!busy) run(onSubmit);
+        run(() => save(event.currentTarget));
       }}
     >
       {children}
       <footer class="row">
         <Notice tone="error">{error}</Notice> <div class="row grow">{actions}</div>
+        {form?.dirty && (
+          <Button kind="quiet" onClick={() => discardIfSure(form.discard)}>
+            {tr("Discard changes")}
+          </Button>
+        )}
         <Button kind="primary" type="submit" disabled={busy}>
           {submit}
         </Button>
@@ -104,16 +140,21 @@ export function Form({ submit = tr("Save", "保存"), onSubmit, actions, childre
   );
 }
 
-export function FormDialog({ title, size, onClose, onSubmit, ...form }: FormProps & DialogProps) {
+export function FormDialog<T extends Record<string, string>>(props: Omit<FormProps<T>, "onDone"> & DialogProps) {
+  const { title, size, onClose, ...rest } = props;
   const typed = useRef(false);
-  function close() {
-    if (typed.current) discardIfSure(onClose);
-    else onClose();
+  function discard() {
+    rest.form?.discard();
+    onClose();
   }
   return (
-    <Dialog title={title} size={size} onClose={close}>
+    <Dialog
+      title={title}
+      size={size}
+      onClose={() => ((rest.form?.dirty ?? typed.current) ? discardIfSure(discard) : discard())}
+    >
       <div onInput={() => (typed.current = true)}>
-        <Form {...form} onSubmit={() => onSubmit().then(onClose)} />
+        <Form {...rest} onDone={onClose} />
       </div>
     </Dialog>
   );

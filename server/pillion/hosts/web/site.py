@@ -1,6 +1,8 @@
 """The page, its files and its socket, behind a token that lasts for one run."""
 
+import asyncio
 import contextlib
+import os
 import secrets
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -9,11 +11,12 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from pillion.app.application import App
+from pillion.app.page_state import read_appearance
 from pillion.hosts.http import LocalGuard
 from pillion.hosts.web.tab import Tab
 
@@ -28,7 +31,7 @@ _HEADERS = {
     "cache-control": "no-cache",
 }
 # Python asks the Windows registry for these, which often calls JavaScript plain text.
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def _matches(offered: str | None, secret: str | None) -> bool:
@@ -73,22 +76,25 @@ class Site:
         name, value = self._cookie
         if not (_matches(request.query_params.get("token"), self._token) or _matches(request.cookies.get(name), value)):
             return PlainTextResponse("Open the address that `pillion ui` printed, with its token.", 403)
-        response = _static(STATIC / "index.html")
+        response = HTMLResponse(await asyncio.to_thread(self._index), headers=_HEADERS)
         response.set_cookie(name, value, httponly=True, samesite="strict")
         return response
 
+    def _index(self) -> str:
+        """The page knows its theme and language before it draws anything."""
+        chosen = read_appearance(self._app.home).to_wire()
+        attributes = "".join(f' data-{name}="{value}"' for name, value in chosen.items())
+        return (STATIC / "index.html").read_text("utf-8").replace("<html", f"<html{attributes}", 1)
+
     async def _file(self, request: Request) -> Response:
         """The build is public code, so it needs no token."""
-        files = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*") if path.is_file()}
-        path = files.get(request.path_params["name"])
-        return _static(path) if path and path.suffix != ".html" else PlainTextResponse("Not found", 404)
+        name = request.path_params["name"]
+        if name not in await asyncio.to_thread(os.listdir, STATIC) or name == "index.html":
+            return PlainTextResponse("Not found", 404)
+        return FileResponse(STATIC / name, headers=_HEADERS, media_type=_MEDIA_TYPES.get(Path(name).suffix))
 
     async def _socket(self, socket: WebSocket) -> None:
         if not _matches(socket.query_params.get("token"), self._token):
             return await socket.close(1008)
         await socket.accept()
         return await Tab(socket, self._app, self._folder).run()
-
-
-def _static(path: Path) -> Response:
-    return FileResponse(path, headers=_HEADERS, media_type=_MEDIA_TYPES.get(path.suffix))
