@@ -3,130 +3,102 @@
 import asyncio
 import math
 import os
-from collections.abc import AsyncIterator
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
 
 from pillion.app.config_check import check_settings
+from pillion.app.model_check import check_model
 from pillion.app.session import Session
-from pillion.core.errors import PillionError, ProviderError
+from pillion.core.errors import PillionError
 from pillion.core.language import tr
 from pillion.core.settings import TOP_LEVEL_KEYS
 from pillion.providers.config import Provider
 from pillion.providers.injection import load_policy
-from pillion.providers.local import embedded, library
-from pillion.providers.model_list import fetch_models
+from pillion.providers.keys import FoundKey
 from pillion.records.file import recognise
 from pillion.records.settings import read_options
 from pillion_protocol.settings import Check
 
 
-def _ok(name: str, message: str) -> Check:
-    return Check(name=name, status="ok", message=message)
-
-
-def _warning(name: str, message: str, remedy: str | None = None) -> Check:
-    return Check(name=name, status="warning", message=message, remedy=remedy)
+class Finding(NamedTuple):
+    status: Literal["ok", "warning", "error"]
+    message: str
+    remedy: str | None = None
 
 
 async def check_up(session: Session) -> list[Check]:
+    checks = await asyncio.to_thread(_examine, session)
+    try:
+        provider, key = await asyncio.to_thread(_default_provider, session)
+        checks.append((await check_model(session, provider, key)).check)
+    except PillionError as error:
+        checks.append(Check(name="model", title=tr("Model"), status="error", message=str(error)))
+    # A broken config.toml fails several checks, and is told once.
+    told: dict[str, Check] = {}
+    for check in checks:
+        told.setdefault(check.message, check)
+    return list(told.values())
+
+
+def _examine(session: Session) -> list[Check]:
+    examinations: list[tuple[str, str, Callable[[Session], Iterator[Finding]]]] = [
+        ("home", tr("Home"), _home),
+        ("settings", tr("Settings"), _settings),
+        ("rules", tr("Rules"), _rules),
+        ("records", tr("Records"), _records),
+    ]
     checks: list[Check] = []
-    for name, examine in _EXAMINATIONS.items():
+    for name, title, examine in examinations:
         try:
-            checks += [check async for check in examine(session)]
+            findings = list(examine(session))
         except PillionError as error:
-            # Pillion's errors say what to change. A broken config.toml fails several checks, and is told once.
-            if all(check.message != str(error) for check in checks):
-                checks.append(Check(name=name, status="error", message=str(error)))
+            # Pillion's errors say what to change.
+            findings = [Finding("error", str(error))]
+        checks += (Check(name=name, title=title, **finding._asdict()) for finding in findings)
     return checks
 
 
-async def _home(session: Session) -> AsyncIterator[Check]:
+def _home(session: Session) -> Iterator[Finding]:
     home = session.home
     if not os.access(home.path, os.W_OK) or not home.path.is_dir():
-        yield Check(
-            name="home",
-            status="error",
-            message=tr("{path} is not a folder that can be written.", path=home.path),
-            remedy=tr("Mend its permissions, or set PILLION_HOME."),
-        )
+        message = tr("{path} is not a folder that can be written.", path=home.path)
+        yield Finding("error", message, tr("Mend its permissions, or set PILLION_HOME."))
         return
     session.app.conversations.fingerprint()
     if (verdict := home.state.value("PRAGMA quick_check(1)")) == "ok":
-        yield _ok("home", str(home.path))
+        yield Finding("ok", str(home.path))
     else:
-        remedy = tr("Restore a backup, or move it away to start afresh.")
-        yield Check(name="home", status="error", message=f"{home.state.path}: {verdict}", remedy=remedy)
+        yield Finding("error", f"{home.state.path}: {verdict}", tr("Restore a backup, or move it away to start afresh."))
 
 
-async def _settings(session: Session) -> AsyncIterator[Check]:
+def _settings(session: Session) -> Iterator[Finding]:
     settings = session.home.settings()
     for key in TOP_LEVEL_KEYS:
         if key in settings.values or key == "records":
             check_settings(settings, key)
     load_policy(session.home.path)
-    yield _ok("settings", str(settings.path) if settings.text else tr("all at their defaults"))
+    yield Finding("ok", str(settings.path) if settings.text else tr("all at their defaults"))
 
 
-async def _rules(session: Session) -> AsyncIterator[Check]:
+def _rules(session: Session) -> Iterator[Finding]:
     personal = session.app.personal_rules
     for rules in map(personal.get, personal.scopes().names()):
         if rules.problem:
-            remedy = tr("Run `pillion rules edit`.")
-            yield Check(name="rules", status="error", message=rules.problem, remedy=remedy)
+            yield Finding("error", rules.problem, tr("Run `pillion rules edit`."))
         elif rules.scope == "global" and not rules.enabled:
-            remedy = tr("Run `pillion rules on`.")
-            yield _warning("rules", tr("The personal rules are switched off."), remedy)
+            yield Finding("warning", tr("The personal rules are switched off."), tr("Run `pillion rules on`."))
         elif rules.scope == "global":
-            yield _ok("rules", f"{rules.path}, {rules.length} / {rules.max_length}")
+            yield Finding("ok", f"{rules.path}, {rules.length} / {rules.max_length}")
 
 
-async def _records(session: Session) -> AsyncIterator[Check]:
-
+def _records(session: Session) -> Iterator[Finding]:
     path = read_options(session.home).path
-    await asyncio.to_thread(recognise, path, checked_bytes=math.inf)
-    yield _ok("records", str(path))
+    recognise(path, checked_bytes=math.inf)
+    yield Finding("ok", str(path))
 
 
-async def _model(session: Session) -> AsyncIterator[Check]:
-    provider = session.app.models.providers().default
-    yield _embedded(session, provider) if provider.kind == "local" else await _remote(session, provider)
-
-
-def _embedded(session: Session, provider: Provider) -> Check:
-
-    embedded.require_runtime()
-    path = session.app.models.embedded.library.find(provider.model)
-    if path is None:
-        library.check_downloadable(provider.model, session.home)
-        return _warning(
-            "model",
-            tr("The embedded model is not downloaded yet."),
-            tr("The first chat downloads it. Or run `pillion setup`."),
-        )
-    return _warning("model", embedded.stand_in_notice()) if embedded.is_stand_in(path) else _ok("model", str(path))
-
-
-async def _remote(session: Session, provider: Provider) -> Check:
-
+def _default_provider(session: Session) -> tuple[Provider, FoundKey]:
     models = session.app.models
-    try:
-        names = await fetch_models(session.app.connections, await models.keys.attach(provider, models.providers()))
-    except ProviderError as error:
-        if error.data.get("status") not in (404, 405):
-            raise
-        # Some servers chat well and have no list of models.
-        return _warning("model", str(error))
-    if names and provider.model not in names and (provider.model or provider.kind != "backend"):
-        some = ", ".join(names[:8])
-        return _warning(
-            "model",
-            tr(
-                "{host} answers, but does not list the model {model}.",
-                host=provider.host,
-                model=provider.model or tr("(none is named)"),
-            ),
-            tr("Run `pillion setup`, or set PILLION_MODEL. It has: {some}.", some=some),
-        )
-    return _ok("model", f"{provider.model_id}, {provider.public_url}")
-
-
-_EXAMINATIONS = {"home": _home, "settings": _settings, "rules": _rules, "records": _records, "model": _model}
+    providers = models.providers()
+    models.keys.forget()
+    return providers.default, models.keys.find(providers.default, providers, in_use=True)

@@ -3,11 +3,14 @@
 import argparse
 import getpass
 import sys
+from pathlib import Path
 from typing import get_args
 
 from pillion.app.session import Session
+from pillion.cli.doctor import print_checks
+from pillion.core.files import decode_text
 from pillion.cli.terminal import in_session, print_table, printable, warn
-from pillion.commands.settings import get_settings, list_models, remove_provider, save_provider
+from pillion.commands.settings import check_provider, get_settings, remove_provider, save_provider
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.params import parse
@@ -15,9 +18,10 @@ from pillion.providers.config import ENVIRONMENT, LOCAL
 from pillion.providers.local import embedded
 from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Empty
-from pillion_protocol.settings import ListModelsParams, ProviderKind, ProviderName, SaveProviderParams, SettingsInfo
+from pillion_protocol.settings import ProviderFields, ProviderKind, RemoveProviderParams, SaveProviderParams, SettingsInfo
 
 _MODELS_SHOWN = 30
+_APIS = ["openai", "anthropic", "responses", "ollama"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     key = parser.add_mutually_exclusive_group()
     key.add_argument("--key-stdin", action="store_true", help="read the key from standard input, into the keyring")
     key.add_argument("--key-env", metavar="NAME", help="take the key from this variable whenever it is needed")
+    key.add_argument("--no-key", action="store_true", help="remove its key")
+    parser.add_argument("--keep-key", action="store_true", help="take the key and headers along to a new --base-url")
+    parser.add_argument("--header", action="append", default=[], metavar="'NAME: VALUE'", help="may use ${env:NAME}")
+    parser.add_argument("--no-check", action="store_true", help="do not try it with a request")
     parser.add_argument("--keep-default", action="store_true", help="do not make it the default")
     parser.add_argument("--remove", action="store_true", help="remove the provider and its key")
     parser.add_argument("--list", action="store_true", help="show the providers")
@@ -36,31 +44,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not (arguments.name or arguments.list or sys.stdin.isatty()):
         raise InvalidInput(tr("Name a provider: pillion setup deepseek --model …"))
-    try:
-        _show(_carry_out(arguments))
-    except EOFError:
-        return 1
+    if arguments.list:
+        _show(in_session(lambda session: get_settings(session, Empty())))
+    elif arguments.remove:
+        removed = parse(RemoveProviderParams, {"name": arguments.name})
+        _show(in_session(lambda session: remove_provider(session, removed)))
+    else:
+        try:
+            params = _params(arguments)
+        except EOFError:
+            return 1
+        _show(in_session(lambda session: _save(session, params)))
+        if not arguments.no_check:
+            # The provider is saved whatever this finds: its server may start later, or its variable be set elsewhere.
+            print(flush=True)
+            print_checks([in_session(lambda session: check_provider(session, ProviderFields(name=params.name))).check])
     return 0
 
 
-def _carry_out(arguments: argparse.Namespace) -> SettingsInfo:
-    if arguments.list:
-        return in_session(lambda session: get_settings(session, Empty()))
-    if arguments.remove:
-        return in_session(lambda session: remove_provider(session, parse(ProviderName, {"name": arguments.name})))
+def _params(arguments: argparse.Namespace) -> SaveProviderParams:
     fields = {
         "name": arguments.name,
         "kind": arguments.kind,
         "base_url": arguments.base_url,
         "model": arguments.model,
-        "api_key": sys.stdin.read() if arguments.key_stdin else None,
-        "api_key_env": arguments.key_env,
+        "api_key": _read_key() if arguments.key_stdin else "" if arguments.no_key else None,
+        "api_key_env": "" if arguments.no_key else arguments.key_env,
+        "keep_key": arguments.keep_key,
+        "headers": dict(map(_header, arguments.header)),
         "make_default": not arguments.keep_default,
     }
     params = parse(SaveProviderParams, fields if arguments.name else fields | _ask_provider())
     if not arguments.name and params.name != LOCAL:
         params.model = _ask_model(params)
-    return in_session(lambda session: _save(session, params))
+    return params
+
+
+def _read_key() -> str:
+    if not (key := decode_text(sys.stdin.buffer.read(), Path("stdin")).strip()):
+        raise InvalidInput(tr("Standard input held no key, so nothing was changed. --no-key removes a key."))
+    return key
+
+
+def _header(written: str) -> tuple[str, str]:
+    name, colon, value = written.partition(":")
+    if not colon:
+        raise InvalidInput(tr("Give a header as 'Name: value'."))
+    return name, value
 
 
 async def _save(session: Session, params: SaveProviderParams) -> SettingsInfo:
@@ -88,8 +118,10 @@ def _ask_provider() -> dict[str, str | None]:
         return fields
     preset = PRESETS.get(name)
     if preset is None:
-        fields["kind"] = "backend" if name == "backend" else _choose(tr("API"), ["openai", "anthropic"])
-        fields["base_url"] = input(tr("Base URL, such as http://127.0.0.1:8080/v1: "))
+        fields["kind"] = "backend" if name == "backend" else _choose(tr("API"), _APIS)
+    if not (preset and preset.base_url):
+        example = preset.url_example if preset else "http://127.0.0.1:8080/v1"
+        fields["base_url"] = input(tr("Base URL, such as {url}: ", url=example))
     if preset is None or preset.key_variable:
         question = tr("Key (hidden; empty for none, or $NAME for a variable): ")
         key = getpass.getpass(question).strip()
@@ -98,14 +130,11 @@ def _ask_provider() -> dict[str, str | None]:
 
 
 def _ask_model(params: SaveProviderParams) -> str:
-    async def names(session: Session) -> list[str]:
-        await save_provider(session, params.model_copy(update={"make_default": False}))
-        found = await list_models(session, ListModelsParams(provider=params.name))
-        for problem in found.problems:
-            warn(problem)
-        return [model.model for model in found.models if "/" in model.id]
-
-    return _choose(tr("Model (a number, or its name)"), in_session(names)[:_MODELS_SHOWN])
+    """Nothing is saved yet, so leaving here changes nothing."""
+    found = in_session(lambda session: check_provider(session, params.model_copy(update={"model": ""})))
+    if found.check.status == "error":
+        warn(found.check.message)
+    return _choose(tr("Model (a number, or its name)"), found.models[:_MODELS_SHOWN])
 
 
 def _show(settings: SettingsInfo) -> None:
@@ -117,5 +146,7 @@ def _show(settings: SettingsInfo) -> None:
             for p in settings.providers
         ],
     )
+    for notice in settings.notices:
+        warn(notice)
     if default == ENVIRONMENT:
         warn(tr("PILLION_PROVIDER or PILLION_BASE_URL is set, and wins over the file."))

@@ -1,5 +1,6 @@
 """Which model a turn goes to, from config.toml and the environment."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -9,12 +10,12 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from pillion.core.errors import NotConfigured
+from pillion.core.errors import NotConfigured, NotFound
 from pillion.core.language import tr
 from pillion.core.network import is_loopback
 from pillion.core.settings import Settings, Table
 from pillion.core.text import sha256
-from pillion.providers.presets import PRESETS
+from pillion.providers.presets import AZURE_DOMAIN, PRESETS, VENDOR_OF_KIND, serves
 from pillion_protocol.base import Json
 from pillion_protocol.settings import ProviderKind
 
@@ -73,6 +74,8 @@ class Provider:
     api_key: str | None = field(default=None, repr=False)
     # The table's headers, with names in lower case and variables filled in. They are attached with the key.
     headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
+    # The key and the headers have been looked up.
+    has_credentials: bool = False
     # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
     needs_reminder: bool = False
 
@@ -129,23 +132,34 @@ def clean_base_url(written: str, where: str) -> str:
     except ValueError:
         valid = False
     if not valid or not base.isprintable() or " " in base:
-        raise NotConfigured(tr("{where} must be a URL such as http://127.0.0.1:8080/v1.", where=where))
+        raise NotConfigured(tr("{where} must be a URL such as {url}.", where=where, url="http://127.0.0.1:8080/v1"))
+    # Azure's portal shows the address without its path.
+    if parts.netloc.endswith(AZURE_DOMAIN) and not parts.path:
+        base += "/openai/v1"
     return base + mark + query
 
 
-def _provider(name: str, table: ProviderTable, url_setting: str) -> Provider:
+def _assumed_kind(name: str, base_url: str | None) -> ProviderKind:
     preset = PRESETS.get(name.lower())
-    # A URL alone means the common dialect. Falling back to `local` would quietly ignore it.
-    kind = table.kind or (preset.kind if preset else "openai" if table.base_url else LOCAL)
+    if not base_url:
+        return preset.kind if preset else "local"
+    # A URL alone means the common dialect, whatever the name. Falling back to `local` would quietly ignore it.
+    is_presets = preset and (base_url.rstrip("/") == preset.base_url or name.lower() == preset.kind == "anthropic")
+    return preset.kind if preset and is_presets else "openai"
+
+
+def build_provider(name: str, table: ProviderTable, url_setting: str) -> Provider:
+    kind = table.kind or _assumed_kind(name, table.base_url)
     if kind == LOCAL:
         return Provider(name, "local", "", table.model, table)
+    preset, vendor = PRESETS.get(name.lower()), PRESETS.get(VENDOR_OF_KIND.get(kind, ""))
     # Many speak a vendor's dialect, so its URL is assumed only where no other name or key says otherwise.
-    if preset is None and (vendor := PRESETS.get(kind)) and table.api_key_env in (None, vendor.key_variable):
+    if preset is None and vendor and table.api_key_env in (None, vendor.key_variable):
         preset = vendor
-    base_url = clean_base_url(
-        table.base_url or (preset.base_url if preset and preset.kind == kind else ""), url_setting
-    )
-    return Provider(name, cast(ProviderKind, kind), base_url, table.model, table)
+    written = table.base_url or (preset.base_url if preset and serves(preset, kind) else "")
+    if not written and preset and preset.url_example:
+        raise NotConfigured(tr("{where} must be a URL such as {url}.", where=url_setting, url=preset.url_example))
+    return Provider(name, kind, clean_base_url(written, url_setting), table.model, table)
 
 
 def _environment_provider() -> Provider | None:
@@ -156,7 +170,7 @@ def _environment_provider() -> Provider | None:
         kinds = ", ".join(get_args(ProviderKind))
         raise NotConfigured(tr("PILLION_PROVIDER must be one of {kinds}.", kinds=kinds))
     table = ProviderTable.model_construct(kind=cast(ProviderKind, kind) or None, base_url=base_url)
-    return _provider(ENVIRONMENT, table, "PILLION_BASE_URL")
+    return build_provider(ENVIRONMENT, table, "PILLION_BASE_URL")
 
 
 class Providers:
@@ -165,14 +179,16 @@ class Providers:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.named = {
-            name: _provider(name, table, f"{settings.path}: providers.{name}.base_url")
+            name: build_provider(name, table, f"{settings.path}: providers.{name}.base_url")
             for name, table in settings.tables(ProviderTable, "providers").items()
         }
+        self._in_file = list(self.named.values())
         self._from_environment = _environment_provider()
         if self._from_environment:
             self.named[ENVIRONMENT] = self._from_environment
-        self.configured = bool(self.named or settings.values.get("model"))
-        self._listed = list(self.named.values())
+        # `model = ""` says that the default is still to be chosen, so that none is taken on a guess.
+        self.undecided = settings.values.get("model") == "" and bool(self._in_file)
+        self.configured = bool(self._from_environment or settings.values.get("model", self._in_file))
         self.named.setdefault(LOCAL, Provider(LOCAL, "local", "", None, ProviderTable.model_construct()))
 
     @cached_property
@@ -183,13 +199,29 @@ class Providers:
             model = os.path.abspath(model)
         return replace(provider, model=model or provider.model)
 
+    def find_default(self) -> Provider | None:
+        """None where `default` would raise."""
+        with contextlib.suppress(NotConfigured):
+            return self.default
+        return None
+
+    def is_default(self, name: str) -> bool:
+        return (default := self.find_default()) is not None and default.name == name
+
     def default_in_file(self) -> Provider:
         written: str = self.settings.values.get("model", "").strip()
         if found := self._by_prefix(written):
             return found
-        if len(self._listed) == 1:
-            return replace(self._listed[0], model=written or self._listed[0].model)
-        if not self._listed and not written:
+        if self.undecided:
+            raise NotConfigured(
+                tr(
+                    "No provider is the default. Choose one in the settings, or run `pillion setup {name}`.",
+                    name=self._in_file[0].name,
+                )
+            )
+        if len(self._in_file) == 1 and not _names_a_provider(written, self._in_file[0]):
+            return replace(self._in_file[0], model=written or self._in_file[0].model)
+        if not self._in_file and not written:
             return self.named[LOCAL]
         names = ", ".join(self.named)
         raise self.settings.mistake(
@@ -199,16 +231,37 @@ class Providers:
     def _by_prefix(self, model_id: str) -> Provider | None:
         name, _, model = model_id.partition("/")
         provider = self.named.get(name)
-        if provider and name == ENVIRONMENT:
+        if provider and provider is self._from_environment:
             provider = self.default
         return provider and replace(provider, model=model or provider.model)
 
     def all(self) -> list[Provider]:
         """With the default in place of its own entry, since the default's model may be set elsewhere."""
-        return [self.default if name == self.default.name else provider for name, provider in self.named.items()]
+        default = self.find_default()
+        return [default if default and name == default.name else each for name, each in self.named.items()]
 
     def choose(self, model_id: str | None) -> Provider:
-        """`provider/model`, or a model of the default provider, whose names may hold slashes too."""
+        """`provider/model`, a provider alone, or a model of the default provider. Raises for an unknown provider."""
         if not model_id:
             return self.default
-        return self._by_prefix(model_id) or replace(self.default, model=model_id)
+        if found := self._by_prefix(model_id):
+            return found
+        if model_id == ENVIRONMENT or _names_a_provider(model_id, self.find_default()):
+            raise self.unknown(model_id.partition("/")[0])
+        return replace(self.default, model=model_id)
+
+    def unknown(self, name: str) -> NotFound:
+        return NotFound(
+            tr(
+                "There is no provider {provider}, so nothing was sent. Name a model as provider/model, where "
+                "provider is one of {names}.",
+                provider=name,
+                names=", ".join(self.named),
+            )
+        )
+
+
+def _names_a_provider(model_id: str, default: Provider | None) -> bool:
+    """Models have slashes in their names too, but text for a provider that has gone must never go to another."""
+    is_defaults = default and (model_id == default.model or (default.kind == LOCAL and os.path.isfile(model_id)))
+    return "/" in model_id and not is_defaults

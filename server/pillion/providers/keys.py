@@ -1,53 +1,110 @@
-"""API keys. Each belongs to one URL, so a changed URL never receives the old one's key."""
+"""Which key and headers a provider is sent. A key goes only to the address that it was given for."""
 
 import asyncio
+import contextlib
 import os
 import re
-from dataclasses import replace
-from urllib.parse import urlsplit
+from dataclasses import dataclass, field, replace
 
-from pillion.core.errors import NotConfigured, WriteFailed
+from pillion.core.errors import Busy, NotConfigured, WriteFailed
+from pillion.core.home import Home, find_home
 from pillion.core.language import tr
-from pillion.providers.config import ENVIRONMENT, Provider, Providers
-from pillion.providers.presets import VENDOR_KEY_VARIABLES
+from pillion.core.text import sha256
+from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
+from pillion.providers.keyring_entries import Entry, KeyringEntries
+from pillion.providers.presets import vendor_key_variable
 
-_SERVICE = "pillion"
+GENERAL_VARIABLE = "PILLION_API_KEY"
 _VARIABLE = re.compile(r"\$\{env:(\w+)\}")
+# From a hash of each value that PILLION_API_KEY has had to a hash of the address that it belongs to.
+_CLAIMS = "key claim"
+_KEYRING_VERSION = ("keyring", "version")
+
+
+@dataclass(frozen=True)
+class FoundKey:
+    key: str | None = field(default=None, repr=False)
+    # The variable that holds the key or, without a key, the one that should.
+    variable: str | None = None
 
 
 class Keys:
-    def __init__(self) -> None:
+    def __init__(self, home: Home | None = None) -> None:
+        self._home = home = home or Home(find_home())
+        self.keyring = KeyringEntries(home)
         # A keyring can take many milliseconds to answer.
-        self._from_keyring: dict[str, str | None] = {}
+        self._entries: dict[tuple[str, str], tuple[object, Entry | None]] = {}
 
     async def attach(self, provider: Provider, providers: Providers) -> Provider:
-        key = await self._find(provider, providers)
-        return replace(provider, api_key=check_key(key) if key else provider.api_key, headers=_headers(provider))
+        """For a request that is about to be sent."""
+        if provider.kind == LOCAL or provider.has_credentials:
+            return provider
+        found = _named_key(provider) or await asyncio.to_thread(self.find, provider, providers, in_use=True)
+        return with_key(provider, found.key)
 
-    async def _find(self, provider: Provider, providers: Providers) -> str | None:
-        if provider.kind == "local":
-            return None
-        if (key := os.environ.get("PILLION_API_KEY")) and provider.name == providers.default.name:
-            return key
-        if variable := provider.options.api_key_env:
-            return os.environ.get(variable)
-        if provider.name != ENVIRONMENT:
-            if provider.base_url not in self._from_keyring:
-                self._from_keyring[provider.base_url] = await asyncio.to_thread(_read_keyring, provider.base_url)
-            if key := self._from_keyring[provider.base_url]:
-                return key
-        url = urlsplit(provider.base_url)
-        variable = VENDOR_KEY_VARIABLES.get(f"{url.scheme}://{url.netloc}")
-        return os.environ.get(variable) if variable else None
+    def find(self, provider: Provider, providers: Providers, *, in_use: bool = False) -> FoundKey:
+        """Blocks. It writes nothing unless the key is `in_use`."""
+        in_keyring = provider.kind != LOCAL and not _named_key(provider)
+        return self.find_with(self._entry(provider, in_use) if in_keyring else None, provider, providers, in_use)
+
+    def find_with(self, entry: Entry | None, provider: Provider, providers: Providers, in_use: bool = False) -> FoundKey:
+        """`entry` stands for the provider's in the keyring."""
+        if provider.kind == LOCAL:
+            return FoundKey()
+        if named := _named_key(provider):
+            return named
+        if entry and entry.key and entry.url == provider.base_url:
+            return FoundKey(entry.key)
+        general = _in_variable(GENERAL_VARIABLE)
+        if general.key and self._has_claim(general.key, provider, providers, in_use):
+            return general
+        return _in_variable(vendor_key_variable(provider.name, provider.base_url))
+
+    def _entry(self, provider: Provider, in_use: bool) -> Entry | None:
+        version, name = (self._home.preferences.get(*_KEYRING_VERSION), in_use), (provider.name, provider.base_url)
+        if (known := self._entries.get(name)) and known[0] == version:
+            return known[1]
+        entry = self.keyring.find(*name)
+        if entry and in_use:
+            self.keyring.adopt(provider.name, entry)
+        self._entries[name] = version, entry
+        return entry
+
+    def _has_claim(self, key: str, provider: Provider, providers: Providers, in_use: bool) -> bool:
+        """The variable names no provider. Its value stays with the first that used it, whatever the default becomes."""
+        address = sha256(provider.base_url)
+        if claimed := self._home.preferences.get(_CLAIMS, sha256(key)):
+            return bool(claimed == address)
+        if not providers.is_default(provider.name):
+            return False
+        if in_use:
+            with contextlib.suppress(Busy, WriteFailed):
+                self._home.preferences.set(_CLAIMS, sha256(key), address)
+        return True
 
     def forget(self) -> None:
-        """Another process may have stored a key since the keyring was last asked."""
-        self._from_keyring.clear()
+        """The keyring may have been unlocked, or changed by another program."""
+        self._entries.clear()
 
-    async def store(self, base_url: str, key: str) -> None:
-        """An empty key removes the stored one."""
-        await asyncio.to_thread(_write_keyring, base_url, check_key(key))
-        self.forget()
+    def announce_change(self) -> None:
+        """Blocks. Every open editor then asks the keyring again before its next request."""
+        self._home.preferences.set(*_KEYRING_VERSION, os.urandom(8).hex())
+
+
+def _in_variable(variable: str | None) -> FoundKey:
+    return FoundKey(os.environ.get(variable or "", "").strip() or None, variable)
+
+
+def _named_key(provider: Provider) -> FoundKey | None:
+    """For a provider whose key is known to be in a variable."""
+    if provider.name != ENVIRONMENT:
+        return _in_variable(provider.options.api_key_env) if provider.options.api_key_env else None
+    general = _in_variable(GENERAL_VARIABLE)
+    return general if general.key else _in_variable(vendor_key_variable(provider.name, provider.base_url))
+
+
+def with_key(provider: Provider, key: str | None) -> Provider:
+    return replace(provider, api_key=check_key(key) if key else None, headers=_headers(provider), has_credentials=True)
 
 
 def _headers(provider: Provider) -> dict[str, str]:
@@ -84,31 +141,3 @@ def check_key(key: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise NotConfigured(tr("The API key holds a line break or a character outside ASCII. Paste it again."))
     return key
-
-
-def _read_keyring(base_url: str) -> str | None:
-    import keyring
-
-    try:
-        return keyring.get_password(_SERVICE, base_url)
-    except Exception:
-        # Each keyring backend fails in its own way. Many providers need no key, and the others will say so.
-        return None
-
-
-def _write_keyring(base_url: str, key: str) -> None:
-    import keyring
-
-    try:
-        if key:
-            keyring.set_password(_SERVICE, base_url, key)
-        elif _read_keyring(base_url):
-            keyring.delete_password(_SERVICE, base_url)
-    except Exception as error:
-        raise WriteFailed(
-            tr(
-                "The system keyring did not take the key ({name}). Unlock the keyring, or put the key in an "
-                "environment variable and name that with `pillion setup --key-env NAME`.",
-                name=type(error).__name__,
-            )
-        ) from None

@@ -1,128 +1,141 @@
-"""Adding, changing and removing providers in config.toml, and describing them without their keys."""
+"""Adding, changing and removing providers, in config.toml and the keyring together. Every call here blocks."""
 
-import asyncio
-from typing import TYPE_CHECKING, Any
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.config_edit import ConfigDraft, edit_config
+from pillion.core.errors import NotConfigured, NotFound
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.settings import Settings
-from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers, clean_base_url
-from pillion.providers.keys import check_key
-from pillion.providers.models import Models
-from pillion.providers.presets import PRESETS
-from pillion_protocol.settings import ProviderInfo, ProviderPreset, SaveProviderParams, SettingsInfo
+from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
+from pillion.providers.keyring_entries import Entry
+from pillion.providers.keys import FoundKey, Keys
+from pillion.providers.provider_edit import edit_provider, entry_after, stored_provider
+from pillion.providers.removed import remember_removed
+from pillion_protocol.settings import ProviderFields, RemoveProviderParams, SaveProviderParams
 
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
+# A provider's name, the entry that it had, and the one that it gets.
+_SetEntry = Callable[[str, Entry | None, Entry | None], None]
 
 
-def check_providers(settings: Settings) -> Provider:
-    """Raises NotConfigured unless the file alone, without the environment, names a usable default."""
-    return Providers(settings).default_in_file()
+def check_providers(settings: Settings) -> None:
+    """Raises NotConfigured unless the file alone, without the environment, is sound."""
+    if not (providers := Providers(settings)).undecided:
+        providers.default_in_file()
 
 
 class ProviderSetup:
-    def __init__(self, home: Home, models: Models) -> None:
+    """Each change returns sentences about what else it did."""
+
+    def __init__(self, home: Home, keys: Keys) -> None:
         self._home = home
-        self._models = models
+        self._keys = keys
+        self._keyring = keys.keyring
 
-    async def describe(self) -> SettingsInfo:
-        providers = self._models.providers()
-        self._models.keys.forget()
-        return SettingsInfo(
-            home=str(self._home.path),
-            config_path=str(self._home.config_path),
-            configured=providers.configured,
-            model=providers.default.model_id,
-            providers=[
-                ProviderInfo(
-                    name=provider.name,
-                    kind=provider.kind,
-                    base_url=provider.public_url or None,
-                    model=provider.model,
-                    has_key=provider.api_key is not None,
-                    from_environment=provider.name == ENVIRONMENT,
-                )
-                for provider in await asyncio.gather(
-                    *(self._models.keys.attach(each, providers) for each in providers.all())
-                )
-            ],
-            presets=[
-                ProviderPreset(
-                    name=name, title=p.title, kind=p.kind, base_url=p.base_url, needs_key=bool(p.key_variable)
-                )
-                for name, p in PRESETS.items()
-            ],
-            values={
-                key: value for key, value in self._home.settings().values.items() if key not in ("model", "providers")
-            },
-        )
+    def save(self, params: SaveProviderParams) -> list[str]:
+        name = params.name
+        with self._changing(params.expected_revision) as (config, set_entry):
+            settings = config.settings
+            edited = edit_provider(config, params)
+            _set_default(config, settings, params)
+            check_providers(config.settings)
+            before, after = edited.before, edited.after
+            had_key = self._settle_keys(settings, before)
+            if not before or before.base_url != after.base_url or params.api_key is not None:
+                entry = self._keyring.find(name, before.base_url) if before else None
+                set_entry(name, entry, entry_after(params, edited, entry))
+        if had_key and params.api_key is None and before and before.base_url != after.base_url:
+            if not self._keys.find(after, Providers(config.settings)).key:
+                notice = tr("The key was for the old address, so {name} has none now. Enter it again.", name=name)
+                return [notice, *edited.notices]
+        return edited.notices
 
-    async def save(self, params: SaveProviderParams) -> None:
-        """The key goes first, so a keyring that refuses it leaves no provider half set up."""
-        if params.name == ENVIRONMENT:
-            raise InvalidInput(tr("The name `env` is kept for the environment's provider."))
-        table = self._table(params)
-        if params.api_key is not None and table["kind"] != LOCAL:
-            await self._models.keys.store(table["base_url"], check_key(params.api_key))
+    def remove(self, params: RemoveProviderParams) -> list[str]:
+        name = params.name
+        with self._changing(params.expected_revision) as (config, set_entry):
+            settings = config.settings
+            if name not in settings.values.get("providers", {}):
+                raise NotFound(tr("config.toml has no provider {name}.", name=name))
+            before, was_default = stored_provider(settings, name), _written_default(settings).split("/")[0] == name
+            self._settle_keys(settings, before)
+            config.set(("providers", name), None)
+            others = config.settings.values.get("providers")
+            if was_default or not (others or settings.values.get("model")):
+                config.set(("model",), "" if others else None)
+            remember_removed(self._home, name)
+            set_entry(name, self._keyring.find(name, before.base_url if before else ""), None)
+        if was_default and not others and name != LOCAL:
+            return [tr("No provider is left. Until you add one, the small embedded model answers.")]
+        return []
 
-        def edit(document: "TOMLDocument") -> None:
-            import tomlkit
+    def try_out(self, fields: ProviderFields) -> tuple[Provider, FoundKey]:
+        """The provider and its key as a save of these fields would leave them. Nothing is saved."""
+        settings = self._home.settings()
+        if fields.name == ENVIRONMENT and (providers := Providers(settings)).is_default(ENVIRONMENT):
+            return providers.default, self._keys.find(providers.default, providers)
+        config = ConfigDraft(settings, settings.text)
+        edited = edit_provider(config, fields)
+        _set_default(config, settings, SaveProviderParams(name=fields.name, model=fields.model))
+        providers = Providers(config.settings)
+        provider = next(each for each in providers.all() if each.name == fields.name)
+        provider = replace(provider, model=edited.after.model) if fields.model else provider
+        entry = edited.before and self._keyring.find(fields.name, edited.before.base_url)
+        return provider, self._keys.find_with(entry_after(fields, edited, entry), provider, providers)
 
-            before = document.get("model") or next(iter(document.get("providers", {})), LOCAL)
-            tables = document.setdefault("providers", tomlkit.table(is_super_table=True))
-            written = tables.setdefault(params.name, tomlkit.table())
-            for key, value in table.items():
-                if value:
-                    written[key] = value
-                else:
-                    written.pop(key, None)
-            is_default = params.make_default or before.partition("/")[0] == params.name
-            document["model"] = f"{params.name}/{table['model']}".removesuffix("/") if is_default else before
+    def _settle_keys(self, settings: Settings, before: Provider | None) -> bool:
+        """Lets the default claim PILLION_API_KEY before another takes its place. Returns whether `before` has a key."""
+        with contextlib.suppress(NotConfigured):
+            providers = Providers(settings)
+            if default := providers.find_default():
+                self._keys.find(default, providers, in_use=True)
+            return bool(before and self._keys.find(before, providers).key)
+        return False
 
-        self._home.edit_settings(edit, check_providers)
+    @contextlib.contextmanager
+    def _changing(self, expected_revision: str | None) -> Iterator[tuple[ConfigDraft, _SetEntry]]:
+        """All or nothing: the keyring is written first, and put back if the file then cannot be."""
+        released: list[str] = []
 
-    def _table(self, params: SaveProviderParams) -> dict[str, Any]:
-        values = self._home.settings().values
-        stored, preset = values.get("providers", {}).get(params.name, {}), PRESETS.get(params.name.lower())
-        name, _, default_model = values.get("model", "").partition("/")
-        kind = (
-            params.kind
-            or stored.get("kind")
-            or (preset.kind if preset else LOCAL if params.name == LOCAL else "openai")
-        )
-        old_url = stored.get("base_url") or (preset.base_url if preset else "")
-        base_url = params.base_url or old_url
-        known = self._models.providers().named.get(params.name) if stored and params.base_url else None
-        if known and params.base_url == known.public_url:
-            base_url = known.base_url
-        base_url = "" if kind == LOCAL else clean_base_url(base_url, "baseUrl")
-        # A key belongs to its URL, whether it is in the keyring or in a variable.
-        moved = base_url != (old_url and clean_base_url(old_url, "base_url"))
-        key_variable = None if params.api_key or moved else stored.get("api_key_env")
-        model = (default_model if name == params.name else None) or stored.get("model") or ""
-        return {
-            "kind": kind,
-            "base_url": base_url,
-            "model": model if params.model is None else params.model.strip(),
-            "api_key_env": key_variable if params.api_key_env is None else params.api_key_env.strip(),
-        }
+        def set_entry(name: str, old: Entry | None, new: Entry | None) -> None:
+            undo.callback(self._keyring.write, name, self._keyring.own(name))
+            self._keyring.write(name, new)
+            self._keys.announce_change()
+            if old and old.shared and not (new and new.shared):
+                released.append(old.shared)
 
-    async def remove(self, name: str) -> None:
-        if name not in self._home.settings().values.get("providers", {}):
-            raise NotFound(tr("config.toml has no provider {name}.", name=name))
-        base_url = self._models.providers().named[name].base_url
+        with contextlib.ExitStack() as undo:
+            with edit_config(self._home, expected_revision) as config:
+                yield config, set_entry
+            undo.pop_all()
+        for url in released:
+            others = (stored_provider(config.settings, name) for name in config.settings.values.get("providers", {}))
+            self._keyring.release_shared(url, filter(None, others))
 
-        def edit(document: "TOMLDocument") -> None:
-            tables: Any = document["providers"]
-            del tables[name]
-            if document.get("model", name).partition("/")[0] == name:
-                # Another provider never becomes the default on a guess.
-                document["model"] = LOCAL
-                if not tables:
-                    del document["model"]
 
-        self._home.edit_settings(edit, check_providers)
-        if base_url and all(other.base_url != base_url for other in self._models.providers().named.values()):
-            await self._models.keys.store(base_url, "")
+def _written_default(settings: Settings) -> str:
+    """As `provider/model` or `provider`, also where the file leaves the only provider unnamed. Empty for none."""
+    written, names = settings.values.get("model"), list(settings.values.get("providers", {}))
+    if len(names) != 1 or written == "" or (written and ("/" in written or written.strip() in (*names, LOCAL))):
+        return (written or "").strip()
+    return f"{names[0]}/{written.strip()}" if written else str(names[0])
+
+
+def _set_default(config: ConfigDraft, before: Settings, params: SaveProviderParams) -> None:
+    """Writes `model` only where the default changes, or would otherwise be in doubt."""
+    name, is_new = params.name, params.name not in before.values.get("providers", {})
+    default = _written_default(before)
+    provider, _, model = default.partition("/")
+    if provider == name:
+        wanted = default if params.model is None else f"{name}/{params.model.strip()}"
+    elif is_new if params.make_default is None else params.make_default:
+        wanted = f"{name}/{config.settings.values['providers'][name].get('model', '')}"
+        # The old default keeps its model, which may have stood only at the top.
+        if (old := stored_provider(before, provider)) and model and not old.model:
+            config.set(("providers", provider, "model"), model)
+    else:
+        wanted = default
+    wanted = wanted.removesuffix("/")
+    if wanted != _written_default(config.settings) or is_new:
+        config.set(("model",), wanted)
