@@ -68,6 +68,8 @@ export type ChatEvent = TurnStarted | TurnText | TurnToolCall | TurnToolOutput |
 
 export interface Check {
   name: string;
+  /** `name` for people, in the client's language. */
+  title: string;
   status: "ok" | "warning" | "error";
   message: string;
   remedy?: string;
@@ -403,6 +405,13 @@ export interface ModelList {
   problems: string[];
 }
 
+export interface ModelPrice {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
 export interface Position {
   line: number;
   /** In UTF-16 code units, as in LSP. */
@@ -452,24 +461,71 @@ export interface PrivateRulesParams {
   uri?: string;
 }
 
+export interface ProviderCheck {
+  check: Check;
+  /** The names that the provider lists. */
+  models: string[];
+  /** Whether the model answered a real request. */
+  answered?: boolean;
+  takesTools?: boolean;
+  calledTool?: boolean;
+  takesImages?: boolean;
+  contextTokens?: number;
+}
+
+export interface ProviderFields {
+  name: string;
+  /** Absent takes the stored value, or the preset of this name. */
+  kind?: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
+  /** A new one drops the key and the headers, unless `keepKey`. */
+  baseUrl?: string;
+  model?: string;
+  /** Goes to the keyring. Empty removes the stored key. */
+  apiKey?: string;
+  /** Read the key from this variable instead. */
+  apiKeyEnv?: string;
+  /** Take the key and the headers along to a new `baseUrl`. */
+  keepKey?: boolean;
+  /** Those to change. Empty removes one. */
+  headers?: Record<string, string>;
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  timeoutSeconds?: number;
+  /** By model. Other models keep theirs. */
+  prices?: Record<string, ModelPrice>;
+  /** Removed before the other fields are set. */
+  clear?: ("headers" | "contextTokens" | "maxOutputTokens" | "timeoutSeconds" | "prices")[];
+  /** For a form that adds one: a name that is taken is a `conflict`. */
+  create?: boolean;
+}
+
 export interface ProviderInfo {
   name: string;
   kind: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
   baseUrl?: string;
   model?: string;
   hasKey: boolean;
+  /** Where its key is read from or, without `hasKey`, would be. */
+  keyVariable?: string;
+  apiKeyEnv?: string;
+  /** Their values are never returned. */
+  headerNames?: string[];
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  timeoutSeconds?: number;
+  prices?: Record<string, ModelPrice>;
   fromEnvironment?: boolean;
-}
-
-export interface ProviderName {
-  name: string;
 }
 
 export interface ProviderPreset {
   name: string;
+  /** The name to add it under: `name`, or `name-2` if that is taken. */
+  freeName: string;
   title: string;
   kind: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
+  /** Empty where the user has an address of their own, like `urlExample`. */
   baseUrl: string;
+  urlExample?: string;
   needsKey: boolean;
 }
 
@@ -504,6 +560,12 @@ export interface RememberedApproval {
   command?: string;
   /** For a client's own tool: the name of that client. */
   client?: string;
+}
+
+export interface RemoveProviderParams {
+  name: string;
+  /** The `revision` that the form showed. If config.toml has changed since, the error is `conflict`. */
+  expectedRevision?: string;
 }
 
 export interface RenameConversationParams {
@@ -662,13 +724,30 @@ export interface SaveProviderParams {
   name: string;
   /** Absent takes the stored value, or the preset of this name. */
   kind?: "local" | "openai" | "responses" | "anthropic" | "ollama" | "backend";
+  /** A new one drops the key and the headers, unless `keepKey`. */
   baseUrl?: string;
   model?: string;
   /** Goes to the keyring. Empty removes the stored key. */
   apiKey?: string;
   /** Read the key from this variable instead. */
   apiKeyEnv?: string;
+  /** Take the key and the headers along to a new `baseUrl`. */
+  keepKey?: boolean;
+  /** Those to change. Empty removes one. */
+  headers?: Record<string, string>;
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  timeoutSeconds?: number;
+  /** By model. Other models keep theirs. */
+  prices?: Record<string, ModelPrice>;
+  /** Removed before the other fields are set. */
+  clear?: ("headers" | "contextTokens" | "maxOutputTokens" | "timeoutSeconds" | "prices")[];
+  /** For a form that adds one: a name that is taken is a `conflict`. */
+  create?: boolean;
+  /** Absent: a new provider does, and a stored one does not. */
   makeDefault?: boolean;
+  /** The `revision` that the form showed. If config.toml has changed since, the error is `conflict`. */
+  expectedRevision?: string;
 }
 
 export interface SaveRulesParams {
@@ -684,6 +763,14 @@ export interface SaveSettingParams {
   key: string;
   /** Absent restores the default. */
   value?: string | boolean | number | string[];
+  /** The `revision` that the form showed. If config.toml has changed since, the error is `conflict`. */
+  expectedRevision?: string;
+}
+
+export interface SaveSettingsParams {
+  changes: SettingChange[];
+  /** The `revision` that the form showed. If config.toml has changed since, the error is `conflict`. */
+  expectedRevision?: string;
 }
 
 export interface SaveSkillParams {
@@ -767,17 +854,28 @@ export interface SetSyncParams {
   automatic: boolean;
 }
 
+export interface SettingChange {
+  /** Dotted, as in config.toml: `records.timezone`. */
+  key: string;
+  /** Absent restores the default. */
+  value?: string | boolean | number | string[];
+}
+
 export interface SettingsInfo {
   home: string;
   configPath: string;
-  /** False until the user has named a provider. */
+  /** Changes with config.toml. */
+  revision: string;
+  /** False until the user has chosen a default provider. */
   configured: boolean;
-  /** The default, as `provider/model`. */
+  /** The default, as `provider/model`. Empty while there is none. */
   model: string;
   providers: ProviderInfo[];
   presets: ProviderPreset[];
   /** The tables of config.toml other than `providers`, as written. */
   values: Record<string, unknown>;
+  /** To be shown: what a change also did, and why there is no default. */
+  notices: string[];
 }
 
 export interface Shortcut {
@@ -1203,15 +1301,19 @@ export interface Methods {
   restoreRules: { params: RevisionParams; result: Rules };
   /** The providers and settings. Keys are never returned. */
   getSettings: { params: Empty; result: SettingsInfo };
-  /** Add or change a provider. Fields left out keep their value. */
+  /** Add or change a provider, wholly or not at all. Fields left out keep their value. */
   saveProvider: { params: SaveProviderParams; result: SettingsInfo };
-  /** Remove a provider and its stored key. */
-  removeProvider: { params: ProviderName; result: SettingsInfo };
+  /** Remove a provider and its stored key. No other takes its place as the default. */
+  removeProvider: { params: RemoveProviderParams; result: SettingsInfo };
+  /** Try a provider as `saveProvider` would leave it, saving nothing: list its models, and ask one with a tool. */
+  checkProvider: { params: ProviderFields; result: ProviderCheck };
   /** Change one value in config.toml, keeping its comments. */
   saveSetting: { params: SaveSettingParams; result: SettingsInfo };
+  /** Change several values in config.toml, all or none. */
+  saveSettings: { params: SaveSettingsParams; result: SettingsInfo };
   /** Ask the configured providers for their models. */
   listModels: { params: ListModelsParams; result: ModelList };
-  /** What `pillion doctor` reports. */
+  /** What `pillion doctor` reports. It makes one real request to the default model. */
   checkSetup: { params: Empty; result: Checkup };
   /** The user's skills, the built-in ones and the workspace's. */
   listSkills: { params: Empty; result: SkillList };

@@ -1,7 +1,6 @@
 """A save changes what was asked, all of it or none, and says what is then in force."""
 
 import tomllib
-
 from unittest.mock import Mock
 
 import keyring

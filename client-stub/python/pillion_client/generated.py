@@ -191,18 +191,28 @@ class Methods(Connection):
         return settings.SettingsInfo.model_validate(result, extra="ignore")
 
     async def save_provider(self, params: settings.SaveProviderParams) -> settings.SettingsInfo:
-        """Add or change a provider. Fields left out keep their value."""
+        """Add or change a provider, wholly or not at all. Fields left out keep their value."""
         result = await self.request("saveProvider", params)
         return settings.SettingsInfo.model_validate(result, extra="ignore")
 
-    async def remove_provider(self, params: settings.ProviderName) -> settings.SettingsInfo:
-        """Remove a provider and its stored key."""
+    async def remove_provider(self, params: settings.RemoveProviderParams) -> settings.SettingsInfo:
+        """Remove a provider and its stored key. No other takes its place as the default."""
         result = await self.request("removeProvider", params)
         return settings.SettingsInfo.model_validate(result, extra="ignore")
+
+    async def check_provider(self, params: settings.ProviderFields) -> settings.ProviderCheck:
+        """Try a provider as `saveProvider` would leave it, saving nothing: list its models, and ask one with a tool."""
+        result = await self.request("checkProvider", params)
+        return settings.ProviderCheck.model_validate(result, extra="ignore")
 
     async def save_setting(self, params: settings.SaveSettingParams) -> settings.SettingsInfo:
         """Change one value in config.toml, keeping its comments."""
         result = await self.request("saveSetting", params)
+        return settings.SettingsInfo.model_validate(result, extra="ignore")
+
+    async def save_settings(self, params: settings.SaveSettingsParams) -> settings.SettingsInfo:
+        """Change several values in config.toml, all or none."""
+        result = await self.request("saveSettings", params)
         return settings.SettingsInfo.model_validate(result, extra="ignore")
 
     async def list_models(self, params: settings.ListModelsParams | None = None) -> settings.ModelList:
@@ -211,7 +221,7 @@ class Methods(Connection):
         return settings.ModelList.model_validate(result, extra="ignore")
 
     async def check_setup(self, params: base.Empty | None = None) -> settings.Checkup:
-        """What `pillion doctor` reports."""
+        """What `pillion doctor` reports. It makes one real request to the default model."""
         result = await self.request("checkSetup", params)
         return settings.Checkup.model_validate(result, extra="ignore")
 

@@ -197,14 +197,19 @@ export abstract class Calls {
     return this.call("getSettings", params, options);
   }
 
-  /** Add or change a provider. Fields left out keep their value. */
+  /** Add or change a provider, wholly or not at all. Fields left out keep their value. */
   saveProvider(params: Protocol.SaveProviderParams, options?: CallOptions) {
     return this.call("saveProvider", params, options);
   }
 
-  /** Remove a provider and its stored key. */
-  removeProvider(params: Protocol.ProviderName, options?: CallOptions) {
+  /** Remove a provider and its stored key. No other takes its place as the default. */
+  removeProvider(params: Protocol.RemoveProviderParams, options?: CallOptions) {
     return this.call("removeProvider", params, options);
+  }
+
+  /** Try a provider as `saveProvider` would leave it, saving nothing: list its models, and ask one with a tool. */
+  checkProvider(params: Protocol.ProviderFields, options?: CallOptions) {
+    return this.call("checkProvider", params, options);
   }
 
   /** Change one value in config.toml, keeping its comments. */
@@ -212,12 +217,17 @@ export abstract class Calls {
     return this.call("saveSetting", params, options);
   }
 
+  /** Change several values in config.toml, all or none. */
+  saveSettings(params: Protocol.SaveSettingsParams, options?: CallOptions) {
+    return this.call("saveSettings", params, options);
+  }
+
   /** Ask the configured providers for their models. */
   listModels(params: Protocol.ListModelsParams = {}, options?: CallOptions) {
     return this.call("listModels", params, options);
   }
 
-  /** What `pillion doctor` reports. */
+  /** What `pillion doctor` reports. It makes one real request to the default model. */
   checkSetup(params: Protocol.Empty = {}, options?: CallOptions) {
     return this.call("checkSetup", params, options);
   }

@@ -68,7 +68,9 @@ def _home(session: Session) -> Iterator[Finding]:
     if (verdict := home.state.value("PRAGMA quick_check(1)")) == "ok":
         yield Finding("ok", str(home.path))
     else:
-        yield Finding("error", f"{home.state.path}: {verdict}", tr("Restore a backup, or move it away to start afresh."))
+        yield Finding(
+            "error", f"{home.state.path}: {verdict}", tr("Restore a backup, or move it away to start afresh.")
+        )
 
 
 def _settings(session: Session) -> Iterator[Finding]:

@@ -91,6 +91,7 @@ def _other_models(provider: Provider, names: list[str]) -> str | None:
 
 async def _try_request(session: Session, provider: Provider, names: list[str]) -> ProviderCheck:
     models = session.app.models
+    await asyncio.to_thread(models.providers)
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS), models.connect(provider, session.client, _ignore) as ready:
             profile = await asyncio.to_thread(models.profile, provider)

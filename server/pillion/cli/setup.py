@@ -8,17 +8,23 @@ from typing import get_args
 
 from pillion.app.session import Session
 from pillion.cli.doctor import print_checks
-from pillion.core.files import decode_text
 from pillion.cli.terminal import in_session, print_table, printable, warn
 from pillion.commands.settings import check_provider, get_settings, remove_provider, save_provider
 from pillion.core.errors import InvalidInput
+from pillion.core.files import decode_text
 from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.providers.config import ENVIRONMENT, LOCAL
 from pillion.providers.local import embedded
 from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Empty
-from pillion_protocol.settings import ProviderFields, ProviderKind, RemoveProviderParams, SaveProviderParams, SettingsInfo
+from pillion_protocol.settings import (
+    ProviderFields,
+    ProviderKind,
+    RemoveProviderParams,
+    SaveProviderParams,
+    SettingsInfo,
+)
 
 _MODELS_SHOWN = 30
 _APIS = ["openai", "anthropic", "responses", "ollama"]

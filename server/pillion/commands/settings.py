@@ -65,7 +65,9 @@ async def check_provider(session: Session, params: ProviderFields) -> ProviderCh
 
 async def save_setting(session: Session, params: SaveSettingParams) -> SettingsInfo:
     """Change one value in config.toml, keeping its comments."""
-    return await save_settings(session, SaveSettingsParams(changes=[params], expected_revision=params.expected_revision))
+    return await save_settings(
+        session, SaveSettingsParams(changes=[params], expected_revision=params.expected_revision)
+    )
 
 
 async def save_settings(session: Session, params: SaveSettingsParams) -> SettingsInfo:

@@ -47,7 +47,9 @@ class Keys:
         in_keyring = provider.kind != LOCAL and not _named_key(provider)
         return self.find_with(self._entry(provider, in_use) if in_keyring else None, provider, providers, in_use)
 
-    def find_with(self, entry: Entry | None, provider: Provider, providers: Providers, in_use: bool = False) -> FoundKey:
+    def find_with(
+        self, entry: Entry | None, provider: Provider, providers: Providers, in_use: bool = False
+    ) -> FoundKey:
         """`entry` stands for the provider's in the keyring."""
         if provider.kind == LOCAL:
             return FoundKey()

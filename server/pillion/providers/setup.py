@@ -43,13 +43,14 @@ class ProviderSetup:
             check_providers(config.settings)
             before, after = edited.before, edited.after
             had_key = self._settle_keys(settings, before)
-            if not before or before.base_url != after.base_url or params.api_key is not None:
+            moved = not before or before.base_url != after.base_url
+            if moved or params.api_key is not None:
                 entry = self._keyring.find(name, before.base_url) if before else None
                 set_entry(name, entry, entry_after(params, edited, entry))
-        if had_key and params.api_key is None and before and before.base_url != after.base_url:
-            if not self._keys.find(after, Providers(config.settings)).key:
-                notice = tr("The key was for the old address, so {name} has none now. Enter it again.", name=name)
-                return [notice, *edited.notices]
+        may_lose_key = had_key and moved and params.api_key is None
+        if may_lose_key and not self._keys.find(after, Providers(config.settings)).key:
+            notice = tr("The key was for the old address, so {name} has none now. Enter it again.", name=name)
+            return [notice, *edited.notices]
         return edited.notices
 
     def remove(self, params: RemoveProviderParams) -> list[str]:
@@ -81,7 +82,7 @@ class ProviderSetup:
         providers = Providers(config.settings)
         provider = next(each for each in providers.all() if each.name == fields.name)
         provider = replace(provider, model=edited.after.model) if fields.model else provider
-        entry = edited.before and self._keyring.find(fields.name, edited.before.base_url)
+        entry = self._keyring.find(fields.name, edited.before.base_url) if edited.before else None
         return provider, self._keys.find_with(entry_after(fields, edited, entry), provider, providers)
 
     def _settle_keys(self, settings: Settings, before: Provider | None) -> bool:
