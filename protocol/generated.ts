@@ -268,7 +268,7 @@ export interface ImagePart {
 }
 
 export interface ImportMcpServersParams {
-  /** A config file. Absent looks at Claude Desktop, Cursor and VS Code. */
+  /** A config file or a plugin's folder. Absent looks in the usual places. */
   path?: string;
 }
 
@@ -284,7 +284,7 @@ export interface ImportedMcpServers {
   /** Config files and tools that were left out, and why. */
   problems?: string[];
   imported: string[];
-  /** One sentence for each entry that was not taken. */
+  /** One sentence for each entry that was not taken, or was switched off. */
   skipped: string[];
 }
 
@@ -343,8 +343,12 @@ export interface McpServer {
   /** Values may be secrets and are never returned. */
   envNames?: string[];
   headerNames?: string[];
+  /** Absent means the default, 60. */
   timeoutSeconds?: number;
+  /** By the full names that skills and settings use. */
   tools?: string[];
+  /** Changes with its entry, but not with its switch. */
+  revision?: string;
 }
 
 export interface McpServerList {
@@ -711,13 +715,20 @@ export interface SaveMcpServerParams {
   type?: "stdio" | "http" | "sse";
   command?: string;
   args?: string[];
+  /** Added to the stored ones. `{}` removes them all. */
   env?: Record<string, string>;
   cwd?: string;
   url?: string;
+  /** As `env`. */
   headers?: Record<string, string>;
   oauth?: McpOAuth;
   enabled?: boolean;
   timeoutSeconds?: number;
+  removeEnv?: string[];
+  removeHeaders?: string[];
+  clear?: ("type" | "args" | "env" | "cwd" | "headers" | "oauth" | "timeoutSeconds")[];
+  /** As listed when the form was opened, or empty for a new server. A stale one is a `conflict`. */
+  revision?: string;
 }
 
 export interface SaveProviderParams {

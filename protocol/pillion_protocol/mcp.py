@@ -28,18 +28,27 @@ class McpOAuth(Model):
 
 
 class SaveMcpServerParams(McpServerName):
-    """The fields of an entry in `mcp.json`. Those left out keep their stored value."""
+    """The fields of an entry in `mcp.json`. Those left out keep their stored value.
+
+    A new `url` takes none of the old `headers`, `oauth` and `type`.
+    """
 
     type: McpTransport | None = None
     command: str | None = None
     args: list[str] | None = None
-    env: dict[str, str] | None = None
+    env: dict[str, str] | None = Field(None, description="Added to the stored ones. `{}` removes them all.")
     cwd: str | None = None
     url: str | None = None
-    headers: dict[str, str] | None = None
+    headers: dict[str, str] | None = Field(None, description="As `env`.")
     oauth: McpOAuth | None = None
     enabled: bool | None = None
     timeout_seconds: float | None = Field(None, gt=0)
+    remove_env: list[str] | None = None
+    remove_headers: list[str] | None = None
+    clear: list[Literal["type", "args", "env", "cwd", "headers", "oauth", "timeoutSeconds"]] | None = None
+    revision: str | None = Field(
+        None, description="As listed when the form was opened, or empty for a new server. A stale one is a `conflict`."
+    )
 
 
 class McpServer(McpServerName):
@@ -57,8 +66,9 @@ class McpServer(McpServerName):
     url: str | None = None
     env_names: list[str] = Field(default_factory=list, description="Values may be secrets and are never returned.")
     header_names: list[str] = Field(default_factory=list)
-    timeout_seconds: float | None = None
-    tools: list[str] = Field(default_factory=list)
+    timeout_seconds: float | None = Field(None, description="Absent means the default, 60.")
+    tools: list[str] = Field(default_factory=list, description="By the full names that skills and settings use.")
+    revision: str | None = Field(None, description="Changes with its entry, but not with its switch.")
 
 
 class McpServerList(Model):
@@ -67,9 +77,9 @@ class McpServerList(Model):
 
 
 class ImportMcpServersParams(Params):
-    path: str | None = Field(None, description="A config file. Absent looks at Claude Desktop, Cursor and VS Code.")
+    path: str | None = Field(None, description="A config file or a plugin's folder. Absent looks in the usual places.")
 
 
 class ImportedMcpServers(McpServerList):
     imported: list[str]
-    skipped: list[str] = Field(description="One sentence for each entry that was not taken.")
+    skipped: list[str] = Field(description="One sentence for each entry that was not taken, or was switched off.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import queue
 import subprocess
 import sys
 import threading
@@ -16,6 +17,7 @@ class Script:
         self.options = options
         self.send = send
         self.cancelled = []
+        self.answers = queue.Queue()
         plain = {"description": "A scripted tool.", "inputSchema": {"type": "object", "properties": {}}}
         tools = options.get("tools", TOOLS)
         self.tools = [{"name": tool, **plain} if isinstance(tool, str) else tool for tool in tools]
@@ -25,7 +27,9 @@ class Script:
         answer = {"jsonrpc": "2.0", "id": message.get("id")}
         if method == "notifications/cancelled":
             self.cancelled.append(params["requestId"])
-        if "id" not in message:
+        if method is None:
+            self.answers.put(message)
+        if "id" not in message or method is None:
             return None
         if method == "initialize":
             info = {"name": "scripted", "version": "1"}
@@ -61,6 +65,10 @@ class Script:
         elif name == "endless":
             while True:
                 os.write(1, b"x" * 65536)
+        elif name == "ask":
+            question = {"message": "Go on?", "requestedSchema": {"type": "object", "properties": {}}}
+            self.send({"jsonrpc": "2.0", "id": "q", "method": "elicitation/create", "params": question})
+            text = self.answers.get()["result"]["action"]
         elif name == "pid":
             text = str(os.getpid())
         elif name == "picture":

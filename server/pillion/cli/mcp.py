@@ -12,7 +12,7 @@ from pillion.core.errors import InvalidInput, NotConfigured
 from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.core.text import one_line
-from pillion.tools.mcp.config_file import no_such_server
+from pillion.tools.mcp.config import no_such_server
 from pillion_protocol.base import Empty
 from pillion_protocol.mcp import (
     ImportMcpServersParams,
@@ -42,12 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = add("list", _list, "list the servers", takes="json")
     listing.add_argument("--check", action="store_true", help="start each one, and show how that went")
     new = add("add", _add, "add or change a server: add NAME URL, or add NAME -- COMMAND ARGUMENT...", takes="name")
-    new.add_argument("target", nargs="+", metavar="URL | COMMAND")
+    # With "*" argparse would take no words at all, if an option comes before them.
+    new.add_argument("target", nargs="+", metavar="URL | COMMAND").required = False
     new.add_argument("--type", "--transport", choices=("stdio", "http", "sse"))
     new.add_argument("-e", "--env", action="append", default=[], metavar="NAME=VALUE")
     new.add_argument("-H", "--header", action="append", default=[], metavar="'NAME: VALUE'")
     new.add_argument("--cwd", type=os.path.abspath, help="the folder that the command runs in")
     new.add_argument("--timeout", type=float, metavar="SECONDS")
+    new.add_argument("--unset", action="append", default=[], metavar="NAME", help="remove a variable or a header")
     add("remove", _remove, "remove a server", takes="name")
     add("enable", _switch, "switch a server on", takes="name")
     add("disable", _switch, "switch a server off", takes="name")
@@ -55,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("restart", _restart, "test a server, and have running editors start it again", takes="name")
     add("login", _restart, "sign in to a remote server in the browser", takes="name")
     add("logout", _logout, "forget a remote server's sign-in", takes="name")
-    importing = add("import", _import, "copy the servers of Claude Desktop, Cursor and VS Code, or of one file")
+    importing = add("import", _import, "copy the servers of other assistants and editors, or of one file or plugin")
     importing.add_argument("path", nargs="?", type=os.path.abspath)
     add("tools", _tools, "list every tool, or those of one server", takes="name? json")
     add("trust", _trust, "let this folder's own servers and tools run, as they are configured now")
@@ -124,19 +126,21 @@ def _pairs(written: list[str], separator: str) -> dict[str, str] | None:
 
 
 async def _add(session: Session, arguments: argparse.Namespace) -> None:
-    first, *rest = arguments.target
+    first, *rest = arguments.target or [""]
     fields = {"name": arguments.name, "type": arguments.type, "timeoutSeconds": arguments.timeout}
+    fields |= {"env": _pairs(arguments.env, "="), "headers": _pairs(arguments.header, ":"), "cwd": arguments.cwd}
+    fields |= dict.fromkeys(("removeEnv", "removeHeaders"), arguments.unset or None)
     if "://" in first:
         if rest or arguments.env or arguments.cwd:
             raise InvalidInput(tr("A URL takes no arguments, --env or --cwd."))
-        fields |= {"url": first, "headers": _pairs(arguments.header, ":")}
-    else:
+        fields["url"] = first
+    elif first:
         if arguments.header:
             raise InvalidInput(tr("--header is for a URL."))
         # The server will not run in this folder, so `./server.py` must become a full path.
         command, *args = (os.path.abspath(word) if _is_file_here(word) else word for word in arguments.target)
         command = command if os.path.dirname(first) else first
-        fields |= {"command": command, "args": args, "env": _pairs(arguments.env, "="), "cwd": arguments.cwd}
+        fields |= {"command": command, "args": args}
     await mcp.save_mcp_server(session, parse(SaveMcpServerParams, fields))
     name = arguments.name
     _say(tr("Saved {name}. Try it with `pillion mcp test {name}`.", name=name))
@@ -180,7 +184,7 @@ async def _restart(session: Session, arguments: argparse.Namespace) -> None:
     fields = {"name": arguments.name, "signIn": arguments.action_name == "login"}
     await mcp.restart_mcp_server(session, parse(RestartMcpServerParams, fields))
     await _test(session, arguments)
-    session.mcp_servers.active.running[arguments.name].restart_elsewhere()
+    await session.mcp_servers.active.running[arguments.name].restart_elsewhere()
 
 
 async def _logout(session: Session, arguments: argparse.Namespace) -> None:

@@ -2,8 +2,8 @@
 
 import itertools
 import json
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -54,26 +54,33 @@ def _validator_class(dialect: str) -> Any:
     return validators.extend(known, {"pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
+def _validator_for(schema: Json) -> Validator:
+    # An empty registry, or a `$ref` would be fetched from the network.
+    validator: Validator = _validator_class(str(schema.get("$schema", "")))(repaired(schema), registry=Registry())
+    return validator
+
+
+def faults_of(schema: Json, arguments: Json, make: Callable[[Json], Validator] = _validator_for) -> str:
+    try:
+        errors = list(itertools.islice(make(schema).iter_errors(arguments), _FAULTS_TOLD))
+    except Exception:
+        # Each kind of bad schema fails in its own way. That is its owner's fault, so the owner gets the values.
+        return ""
+    return "; ".join(dict.fromkeys(map(_describe, errors)))
+
+
 class ArgumentChecker:
     def __init__(self) -> None:
         self._validators: dict[str, tuple[Json, Validator]] = {}
 
-    def _validator(self, tool: Tool) -> Validator:
-        known, schema = self._validators.get(tool.name), tool.input_schema
+    def _validator(self, name: str, schema: Json) -> Validator:
+        known = self._validators.get(name)
         if known is None or known[0] is not schema:
-            # An empty registry, or a `$ref` would be fetched from the network.
-            validator = _validator_class(str(schema.get("$schema", "")))(repaired(schema), registry=Registry())
-            known = self._validators[tool.name] = schema, validator
+            known = self._validators[name] = schema, _validator_for(schema)
         return known[1]
 
     def check(self, tool: Tool, arguments: Json) -> None:
-        try:
-            errors = list(itertools.islice(self._validator(tool).iter_errors(arguments), _FAULTS_TOLD))
-        except Exception:
-            # Each kind of bad schema fails in its own way. It is the tool's fault, so the tool gets the call.
-            return
-        if errors:
-            faults = "; ".join(dict.fromkeys(map(_describe, errors)))
+        if faults := faults_of(tool.input_schema, arguments, partial(self._validator, tool.name)):
             raise InvalidInput(f"Invalid arguments for {tool.name}: {faults}.")
 
 

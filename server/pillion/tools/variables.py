@@ -9,6 +9,12 @@ from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
 
 _VARIABLE = re.compile(r"\$\{(env:|input:)?([\w.()/-]+?)(?::-([^}]*))?\}")
+_TILDE = re.compile(r"^(--?[\w-]+=)?~(?=[/\\]|$)")
+
+
+def expand_tilde(argument: str) -> str:
+    """`~/notes` or `--root=~/notes`, as people write it for a shell."""
+    return _TILDE.sub(lambda found: f"{found[1] or ''}{Path.home()}", argument)
 
 
 def expand(text: str, root: Path | None, own: Collection[str] = ()) -> str:

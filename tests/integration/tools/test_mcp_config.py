@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyjson5
 import pytest
 
 from tests.support.sidecar import eventually
@@ -12,7 +13,7 @@ from tests.support.tool_calls import call, configure, is_running, reaches, scrip
 
 
 def stored(home):
-    return json.loads((home / "mcp.json").read_text(encoding="utf-8"))
+    return pyjson5.loads((home / "mcp.json").read_text(encoding="utf-8"))
 
 
 def test_every_spelling_of_a_config_is_read(sidecar, home, write):

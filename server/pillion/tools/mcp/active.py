@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, NotConfigured, PillionError, SignInNeeded
@@ -9,15 +10,23 @@ from pillion.core.language import tr
 from pillion.core.tool import Tool
 from pillion.tools.mcp import prompts
 from pillion.tools.mcp.bridge import Bridged, bridge
-from pillion.tools.mcp.config import Configured
-from pillion.tools.mcp.config_file import no_such_server
+from pillion.tools.mcp.config import Configured, no_such_server
+from pillion.tools.mcp.elicitation import Asker
 from pillion.tools.mcp.names import may_own, own_name
 from pillion.tools.mcp.pool import McpPool
+from pillion.tools.mcp.resources import ResourceReader
 from pillion.tools.mcp.server import Server
-from pillion.tools.mcp.sources import Sources, merge
+from pillion.tools.mcp.sources import merge
+from pillion.tools.mcp.state import Sources
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpServer, McpServerList
 from pillion_protocol.skills import SlashCommand
+
+
+class Wanted(NamedTuple):
+    configured: dict[str, Configured]
+    problems: list[str]
+    servers: dict[str, Server]
 
 
 class ActiveServers:
@@ -33,15 +42,21 @@ class ActiveServers:
         self._sign_in_urls: dict[str, str] = {}
         self._announced = McpServerList(servers=[])
 
-    def apply(self, sources: Sources) -> None:
-        """A server whose launch has not changed goes on running."""
-        self.configured, self._file_problems = merge(sources)
-        before, self._bridged = self.running, {}
-        self.running = {
-            name: self._pool.hold(server.launch, self._announce)
-            for name, server in self.configured.items()
-            if server.launch and server.enabled and server.trusted
+    def prepare(self, sources: Sources) -> Wanted:
+        """Parses and asks the database, so call it on a thread."""
+        configured, problems = merge(sources)
+        servers = {
+            name: Server(each.launch, self._pool.home)
+            for name, each in configured.items()
+            if each.launch and each.enabled and each.trusted
         }
+        return Wanted(configured, problems, servers)
+
+    def apply(self, wanted: Wanted) -> None:
+        """A server whose launch has not changed goes on running."""
+        self.configured, self._file_problems = wanted.configured, wanted.problems
+        before, self._bridged = self.running, {}
+        self.running = {name: self._pool.hold(server, self._announce) for name, server in wanted.servers.items()}
         for name, server in before.items():
             if self.running.get(name) is not server:
                 self._pool.release(server, self._announce)
@@ -63,11 +78,13 @@ class ActiveServers:
         if server is None or server.status == "failed":
             return Bridged(None)
         if name not in self._bridged or self._bridged[name].listing is not server.listing:
-            self._bridged[name] = bridge(server, self.configured)
+            self._bridged[name] = bridge(server, self.configured, self._client)
         return self._bridged[name]
 
     def tools(self) -> list[Tool]:
-        return [tool for name in self.running for tool in self._bridge(name).tools.values()]
+        tools = [tool for name in self.running for tool in self._bridge(name).tools.values()]
+        readable = {name: server for name, server in self.running.items() if _has_resources(self._bridge(name))}
+        return [*tools, ResourceReader(readable, self._client).tool] if readable else tools
 
     def find(self, tool_name: str) -> Tool | None:
         return next(filter(None, (self._bridge(name).tools.get(tool_name) for name in self.running)), None)
@@ -81,9 +98,10 @@ class ActiveServers:
         name, server = configured.name, self.running.get(configured.name)
         described = McpServer(name=name, status="failed", origin=configured.origin)
         described.path = str(configured.path) if configured.path else None
-        described.enabled = configured.enabled
+        described.enabled, described.revision = configured.enabled, configured.revision
         if entry := configured.entry:
-            described.type, described.timeout_seconds = entry.transport, entry.timeout_seconds
+            described.type = entry.transport
+            described.timeout_seconds = entry.timeout_seconds if "timeout_seconds" in entry.model_fields_set else None
             described.command, described.args, described.url = entry.command, entry.args or None, entry.url
             described.cwd, described.env_names, described.header_names = entry.cwd, [*entry.env], [*entry.headers]
         if server:
@@ -124,7 +142,7 @@ class ActiveServers:
 
     async def wait_for(self, tool_name: str) -> None:
         if owners := [name for name in self.configured if may_own(name, tool_name)]:
-            await self._runner(max(owners, key=len)).ready()
+            await (await self._runner(max(owners, key=len)).ready()).catch_up()
 
     async def settle(self, name: str | None) -> None:
         await asyncio.gather(*(server.settle() for each, server in self.running.items() if name in (None, each)))
@@ -173,7 +191,12 @@ class ActiveServers:
 
     async def _fetch_prompt(self, name: str, prompt: Json, text: str) -> str:
         values, rest = prompts.fill_arguments(name, prompt, text)
-        result = await self.running[name].ask(lambda client: client.get_prompt(prompt["name"], values))
+        asker = Asker(self._client, name)
+        result = await self.running[name].ask(lambda sdk: sdk.get_prompt(prompt["name"], values), asker)
         if not (expansion := prompts.prompt_text(result, rest)):
             raise PillionError(tr("The MCP server {name} gave an empty prompt.", name=name))
         return expansion
+
+
+def _has_resources(bridged: Bridged) -> bool:
+    return bridged.listing is not None and bridged.listing.has_resources

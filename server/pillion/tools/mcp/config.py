@@ -1,5 +1,6 @@
 """Reads the `mcp.json` of Pillion and of other programs."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,11 +10,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
-from pillion.core.errors import InvalidInput, PillionError, describe_invalid
+from pillion.core.errors import InvalidInput, NotFound, PillionError, describe_invalid
 from pillion.core.files import unreadable
 from pillion.core.language import tr
 from pillion.core.text import sha256
-from pillion.tools.variables import expand
+from pillion.tools.variables import expand, expand_tilde
 from pillion_protocol.base import Json, Model
 from pillion_protocol.mcp import McpOAuth, McpTransport
 
@@ -52,6 +53,8 @@ class Launch:
     name: str
     entry: Entry = field(repr=False)
     folder: Path
+    # What an "always" is bound to.
+    identity: str
 
     @cached_property
     def fingerprint(self) -> str:
@@ -79,6 +82,18 @@ class Configured:
     entry: Entry | None = None
     launch: Launch | None = None
     problem: str | None = None
+    revision: str | None = None
+
+
+def no_such_server(name: str) -> NotFound:
+    return NotFound(tr("There is no MCP server named {name}.", name=name))
+
+
+def revision_of(written: object) -> str:
+    """The switch is no part of it, so a click on that leaves an open form good."""
+    if isinstance(written, dict):
+        written = {key: value for key, value in written.items() if key not in ("enabled", "disabled")}
+    return sha256(json.dumps(written, sort_keys=True))[:16]
 
 
 def server_map(document: Json, path: Path) -> Json:
@@ -156,17 +171,19 @@ def _launch(name: str, entry: Entry, folder: Path, root: Path | None) -> Launch:
         return expand(value, root, own or ()) if isinstance(value, str) else value
 
     fields = filled(entry.to_wire())
-    fields["args"] = [filled(argument, entry.env) for argument in entry.args]
+    fields["args"] = [filled(expand_tilde(argument), entry.env) for argument in entry.args]
     fields["headers"] = {header: value.strip() for header, value in fields["headers"].items()}
     fields |= {key: fields[key].strip() for key in ("command", "url") if key in fields}
-    return Launch(name, parse_entry(fields), folder)
+    # Variables as they are written, so that a token may change in the environment. A header changes no program.
+    program = [str(folder), *map(fields.get, ("command", "args", "cwd", "url")), entry.env]
+    return Launch(name, parse_entry(fields), folder, sha256(json.dumps(program, sort_keys=True)))
 
 
 def configure(
     name: str, written: Any, origin: Origin, path: Path | None, folder: Path, root: Path | None
 ) -> Configured:
     """`folder` is where the server runs unless it says otherwise, and `root` is `${workspaceFolder}`."""
-    server = Configured(name, origin, path, is_enabled(written))
+    server = Configured(name, origin, path, is_enabled(written), revision=revision_of(written))
     try:
         server.entry = parse_entry(written)
         server.launch = _launch(name, server.entry, folder, root)

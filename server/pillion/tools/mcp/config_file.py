@@ -1,19 +1,16 @@
-"""Changes the `mcp.json` in home: one entry at a time, or by importing those of other programs."""
+"""Changes the `mcp.json` in home. All here waits for a lock and the disk."""
 
 import contextlib
-import json
-import os
-import sys
+import copy
 from collections.abc import Iterator
-from pathlib import Path
 
 from pillion.core.edited_files import edited_files
-from pillion.core.errors import InvalidInput, NotFound, Unreadable
-from pillion.core.files import read_text, write_atomic
+from pillion.core.errors import Conflict, InvalidInput
+from pillion.core.files import dangling_link, decode_text, encode_like, read_bytes, write_atomic
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.tools.documents import parse_object
-from pillion.tools.mcp.config import URL_KEYS, entries_of, is_enabled, parse_entry, server_map
+from pillion.tools.jsonc import has_comments, parse_object, rewritten
+from pillion.tools.mcp.config import URL_KEYS, entries_of, no_such_server, parse_entry, revision_of, server_map
 from pillion.tools.mcp.state import LISTING_TOPIC
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import SaveMcpServerParams
@@ -21,32 +18,36 @@ from pillion_protocol.mcp import SaveMcpServerParams
 MAX_NAME_LENGTH = 100
 _OF_A_COMMAND = ("command", "args", "env", "cwd")
 _OF_A_URL = (*URL_KEYS, "headers", "oauth")
-
-
-def no_such_server(name: str) -> NotFound:
-    return NotFound(tr("There is no MCP server named {name}.", name=name))
+_NO_KEYS = {"name", "revision", "clear", "remove_env", "remove_headers"}
+_TYPE_KEYS = ("type", "transport")
 
 
 @contextlib.contextmanager
-def _editing(home: Home) -> Iterator[Json]:
-    """Yields the servers to change. Other keys stay, and a file with comments is copied before it loses them."""
-    path, text = home.path / "mcp.json", ""
+def editing(home: Home) -> Iterator[Json]:
+    """Yields the servers to change. The rest of the file stays as it was typed."""
+    path, data = home.path / "mcp.json", b""
     with home.lock("mcp"):
         with contextlib.suppress(FileNotFoundError):
-            text = edited_files.read(path)
-        document, plain = parse_object(text, path)
+            # Waits for an editor that is in the middle of a save.
+            edited_files.read(path)
+            data = read_bytes(path)
+        if path.is_symlink() and not path.exists():
+            raise dangling_link(path)
+        stored = parse_object(text := decode_text(data, path), path)
+        document = copy.deepcopy(stored)
         if server_map(document, path) is document and not entries_of(document, path):
             document["mcpServers"] = {}
-        before = json.dumps(document)
+        before = copy.deepcopy(document)
         yield server_map(document, path)
         server_map(document, path)
-        if json.dumps(document) != before:
-            if not plain:
-                write_atomic(path.with_suffix(".json.bak"), text.encode())
-            write_atomic(path, f"{json.dumps(document, ensure_ascii=False, indent=2)}\n".encode())
+        if document != before:
+            # A comment inside a value goes when that value does.
+            if has_comments(text):
+                write_atomic(path.with_suffix(".json.bak"), data)
+            write_atomic(path, encode_like(data, rewritten(text, stored, document)))
 
 
-def _checked(name: str, written: object) -> Json:
+def checked(name: str, written: object) -> Json:
     try:
         if not (name == name.strip() and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH):
             limit = MAX_NAME_LENGTH
@@ -58,84 +59,59 @@ def _checked(name: str, written: object) -> Json:
 
 
 def save_server(home: Home, params: SaveMcpServerParams) -> None:
-    changes = params.to_wire()
-    name = changes.pop("name")
-    with _editing(home) as servers:
+    changes = params.model_dump(mode="json", exclude_none=True, exclude=_NO_KEYS)
+    name, switches_only = params.name, params.to_wire().keys() - {"revision"} == {"name", "enabled"}
+    with editing(home) as servers:
         stored = servers.get(name)
-        entry = dict(stored) if isinstance(stored, dict) else {}
-        if stored is None and changes.keys() == {"enabled"}:
+        if stored is None and switches_only:
             raise no_such_server(name)
-        stale = ["disabled"] if "enabled" in changes else []
-        if params.command and not entry.get("command"):
-            stale += [*_OF_A_URL, "type", "transport"]
-        if params.url:
-            stale += [*_OF_A_COMMAND, "type", "transport"] if entry.get("command") else URL_KEYS
-        entry = {key: value for key, value in entry.items() if key not in stale} | changes
+        if params.revision not in (None, "" if stored is None else revision_of(stored)):
+            if not params.revision:
+                raise Conflict(tr("There is a server named {name} already.", name=name))
+            raise Conflict(tr("{name} was changed elsewhere since this form was opened. Nothing was saved.", name=name))
+        entry = _changed(stored if isinstance(stored, dict) else {}, changes, params)
         # A broken entry can still be switched off.
-        if changes != {"enabled": False}:
-            _checked(name, entry)
+        if not switches_only or params.enabled:
+            checked(name, entry)
         servers[name] = entry
 
 
+def _changed(stored: Json, changes: Json, params: SaveMcpServerParams) -> Json:
+    stale = [*(params.clear or ()), *(["disabled"] if "enabled" in changes else [])]
+    old_url = next(filter(None, map(stored.get, URL_KEYS)), None)
+    if (params.command and not stored.get("command")) or params.url not in (None, "", old_url):
+        # Headers and a client's secret were meant for the old address.
+        stale += [*_OF_A_URL, *_TYPE_KEYS, *(_OF_A_COMMAND if params.url else ())]
+    else:
+        changes = _differing(changes, stored)
+    if "type" in changes or "type" in stale:
+        stale += _TYPE_KEYS
+    entry = {key: value for key, value in stored.items() if key not in stale}
+    for key, removed in (("env", params.remove_env or []), ("headers", params.remove_headers or [])):
+        if key in changes or removed:
+            given = changes.pop(key, None)
+            kept = entry[key] if isinstance(entry.get(key), dict) and given != {} else {}
+            same = str.lower if key == "headers" else str
+            gone = set(map(same, [*removed, *(name for name in given or () if name not in kept)]))
+            entry[key] = {name: value for name, value in kept.items() if same(name) not in gone} | (given or {})
+            if not entry[key]:
+                del entry[key]
+    return entry | changes
+
+
+def _differing(changes: Json, stored: Json) -> Json:
+    """A form sends back what it was shown. A `type` of `http` would end the fallback to SSE, so that stays unsaid."""
+    try:
+        entry = parse_entry(stored)
+    except InvalidInput:
+        return changes
+    shown = {"type": entry.transport, "url": entry.url, "args": entry.args}
+    return {key: value for key, value in changes.items() if key not in shown or shown[key] != value}
+
+
 def remove_server(home: Home, name: str) -> None:
-    with _editing(home) as servers:
+    with editing(home) as servers:
         if name not in servers:
             raise no_such_server(name)
         del servers[name]
     home.preferences.remove(LISTING_TOPIC, name)
-
-
-def usual_files() -> list[Path]:
-    """Those of Claude Desktop, Cursor and VS Code that exist."""
-    user = Path.home()
-    if sys.platform == "darwin":
-        settings = user / "Library" / "Application Support"
-    else:
-        settings = Path(os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME") or user / ".config")
-    files = [
-        settings / "Claude" / "claude_desktop_config.json",
-        user / ".cursor" / "mcp.json",
-        settings / "Code" / "User" / "mcp.json",
-        settings / "Code" / "User" / "settings.json",
-    ]
-    return list(filter(Path.is_file, files))
-
-
-def _read_entries(path: Path, *, bare: bool) -> Json:
-    try:
-        document = parse_object(read_text(path), path)[0]
-    except FileNotFoundError:
-        raise NotFound(tr("There is no file {path}.", path=path)) from None
-    if isinstance(dotted := document.get("mcp.servers"), dict):
-        document = {"servers": dotted}
-    if not document.keys() & {"mcpServers", "servers", "mcp"} and not bare:
-        return {}
-    return entries_of(document, path)
-
-
-def import_servers(home: Home, path: Path | None) -> tuple[list[str], list[str]]:
-    """The names taken, and a sentence for each entry left. No server of home is replaced."""
-    imported: list[str] = []
-    skipped: list[str] = []
-    found: list[tuple[str, object]] = list(_read_entries(path, bare=True).items()) if path else []
-    for usual in () if path else usual_files():
-        try:
-            found += _read_entries(usual, bare=False).items()
-        except Unreadable as error:
-            skipped.append(str(error))
-    if not found and not skipped:
-        where = path or tr("Claude Desktop, Cursor or VS Code")
-        raise NotFound(tr("No MCP server was found in {where}.", where=where))
-    with _editing(home) as servers:
-        for name, written in found:
-            try:
-                entry = _checked(name, written) | ({} if is_enabled(written) else {"enabled": False})
-            except InvalidInput as error:
-                skipped.append(str(error))
-                continue
-            if name in servers:
-                skipped.append(tr("There is a server named {name} already.", name=name))
-            else:
-                servers[name] = entry
-                imported.append(name)
-    return imported, skipped

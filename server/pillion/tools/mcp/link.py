@@ -5,32 +5,34 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
-import httpx2
 import mcp_types as types
 from mcp import Client
-from mcp.client.oauth import AuthorizationRequiredError, OAuthError, UserAuth
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError, SessionNotFoundError
+from mcp.client.oauth import UserAuth
+from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 
-from pillion.core.errors import PillionError, SessionLost, SignInNeeded, describe_invalid
+from pillion.core.errors import PillionError, SignInNeeded
 from pillion.core.language import tr
-from pillion.core.text import one_line
 from pillion.tools.mcp.config import Launch
+from pillion.tools.mcp.elicitation import Asker
+from pillion.tools.mcp.failures import Explainer, root_of
 from pillion.tools.mcp.oauth import TOKEN_FOLDER, OpenUrl, user_auth
+from pillion.tools.mcp.pending import Pending
 from pillion.tools.mcp.state import Listing
 from pillion.tools.mcp.transports import Wire
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpTransport
 
-MAX_LISTED = 10_000
+MAX_LISTED, MAX_INSTRUCTIONS_LENGTH = 10_000, 6000
 # A short timeout is meant for calls, and an interpreter needs longer than that to start.
 LEAST_START_SECONDS, SIGN_IN_SECONDS = 4, 300
-_RELIST_PAUSE_SECONDS = 0.2
+_RELIST_PAUSE_SECONDS, _CATCH_UP_SECONDS = 0.2, 5
+_CHANGES = ("notifications/tools/list_changed", "notifications/prompts/list_changed")
+Question = Callable[[Client], Awaitable[BaseModel]]
 
 
 class Link:
@@ -54,6 +56,14 @@ class Link:
         self._wake = asyncio.Event()
         self._ended = False
         self._raw_tools: list[Any] = []
+        self._pending = Pending(launch.entry.timeout_seconds)
+        # Each is set once its list is in: the one being fetched, and the one that a change since then calls for.
+        self._this_listing = asyncio.Event()
+        self._next_listing: asyncio.Event | None = None
+
+    @staticmethod
+    async def sign_out(launch: Launch, home: Path) -> None:
+        await (await asyncio.to_thread(user_auth, launch.entry, home, None)).delete_tokens()
 
     def stop(self) -> None:
         self._scope.cancel()
@@ -66,11 +76,13 @@ class Link:
 
     async def run(self) -> None:
         seconds = max(self._entry.timeout_seconds, SIGN_IN_SECONDS if self._open_url else LEAST_START_SECONDS)
-        deadline = asyncio.get_running_loop().call_later(seconds, lambda: self._fail(self._silence(seconds)))
+        deadline = asyncio.get_running_loop().call_later(
+            seconds, lambda: self._fail(Explainer(self._wire).silence(seconds))
+        )
         try:
             with self._scope:
                 async with self._connected() as client:
-                    self._on_listing(await self._list(client))
+                    await self._list(client)
                     deadline.cancel()
                     await self._follow_changes(client)
                     self._fail(await self._explain(ConnectionError()))
@@ -88,7 +100,7 @@ class Link:
     @contextlib.asynccontextmanager
     async def _connected(self) -> AsyncIterator[Client]:
         """The handshake goes first, since older servers may hang or die on the newer way's probe."""
-        auth, kind = self._auth(), self._entry.transport
+        auth, kind = await asyncio.to_thread(self._auth), self._entry.transport
         ways: list[tuple[McpTransport, str]] = [(kind, "legacy"), (kind, "auto")]
         if kind == "http" and not self._entry.type:
             ways.append(("sse", "legacy"))
@@ -101,7 +113,7 @@ class Link:
                     break
                 except Exception as error:
                     refusals.append(await self._explain(error))
-                    was_answered = type(_root_of(error)) is MCPError and self._wire.refusal not in (401, 403)
+                    was_answered = type(root_of(error)) is MCPError and self._wire.refusal not in (401, 403)
                     if not was_answered or len(refusals) == len(ways):
                         raise refusals[-1 if isinstance(refusals[-1], SignInNeeded) else 0] from None
             if auth and self._open_url and not await auth.get_tokens():
@@ -112,10 +124,10 @@ class Link:
 
     def _new_client(self, mode: str) -> Client:
         return Client(
-            self._wire.open(self._take_raw_tools, self._note_end),
+            self._wire.open(self._hear, self._note_end),
             mode=mode,
             client_info=types.Implementation(name="pillion", version=__version__),
-            message_handler=self._hear,
+            elicitation_callback=self._elicit,
             validate_tool_results=False,
             cache=None,
         )
@@ -124,28 +136,45 @@ class Link:
         self._ended = True
         self._wake.set()
 
-    async def _hear(self, message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification | types.PromptListChangedNotification):
-            self._wake.set()
+    def _note_change(self) -> None:
+        self._next_listing = self._next_listing or asyncio.Event()
+        self._wake.set()
+
+    def _hear(self, message: object) -> None:
+        """In the order of the wire, so that a change is known before the result of the call that made it."""
+        if isinstance(message, types.JSONRPCNotification) and message.method in _CHANGES:
+            self._note_change()
+        elif isinstance(message, types.JSONRPCResponse):
+            self._take_raw_tools(message.result)
 
     def _take_raw_tools(self, result: Json) -> None:
         """The SDK refuses a whole page for one odd tool. It needs to see only those that ask for headers."""
         if isinstance(tools := result.get("tools"), list) and "content" not in result:
             self._raw_tools, result["tools"] = tools, [tool for tool in tools if "x-mcp-header" in str(tool)]
 
-    async def _list(self, client: Client) -> Listing:
-        offered, listing = client.server_capabilities, Listing()
+    async def _list(self, client: Client) -> None:
         self._wake.clear()
+        self._this_listing, self._next_listing = self._next_listing or asyncio.Event(), None
+        try:
+            self._on_listing(await self._fetch_listing(client))
+        finally:
+            self._this_listing.set()
+
+    async def _fetch_listing(self, client: Client) -> Listing:
+        offered, tools, prompts = client.server_capabilities, list[Any](), list[Json]()
         if offered.tools or not (offered.prompts or offered.resources):
             async for _ in _pages(client.list_tools):
-                listing.tools += self._raw_tools
-                if len(listing.tools) > MAX_LISTED:
+                tools += self._raw_tools
+                if len(tools) > MAX_LISTED:
                     raise PillionError(tr("it lists over {max_listed} tools", max_listed=MAX_LISTED))
         if offered.prompts:
             with contextlib.suppress(MCPError, ValidationError):
                 async for page in _pages(client.list_prompts):
-                    listing.prompts += map(_as_json, page.prompts)
-        return listing
+                    prompts += map(_as_json, page.prompts)
+        instructions = (client.instructions or "").strip()
+        if len(instructions) > MAX_INSTRUCTIONS_LENGTH:
+            instructions = f"{instructions[:MAX_INSTRUCTIONS_LENGTH]}\n[The rest is left out.]"
+        return await asyncio.to_thread(Listing, tools, prompts, instructions, offered.resources is not None)
 
     async def _follow_changes(self, client: Client) -> None:
         """Returns when the connection has ended."""
@@ -157,71 +186,66 @@ class Link:
                 # A list that cannot be fetched again leaves the old one in use.
                 with contextlib.suppress(MCPError, ValidationError), anyio.move_on_after(self._entry.timeout_seconds):
                     if not self._ended:
-                        self._on_listing(await self._list(client))
+                        await self._list(client)
                         await asyncio.sleep(_RELIST_PAUSE_SECONDS)
             group.cancel_scope.cancel()
 
     async def _subscribe(self, client: Client) -> None:
-        """The newer protocol tells of changes only on request."""
+        """The newer protocol tells of changes only on request. `_hear` hears them."""
         with contextlib.suppress(MCPError, RuntimeError):
             async with client.listen(tools_list_changed=True, prompts_list_changed=True) as changes:
                 async for _ in changes:
-                    self._wake.set()
+                    pass
 
-    async def ask(self, question: Callable[[Client], Awaitable[BaseModel]]) -> Json:
+    async def ask(self, question: Question, asker: Asker) -> Json:
         assert self._client
         try:
-            async with asyncio.timeout(self._entry.timeout_seconds):
-                return _as_json(await question(self._client))
+            async with self._pending.request(asker):
+                answer = await question(self._client)
+        except Exception as error:
+            raise await self._explain_refusal(error, asker) from None
+        await self.catch_up()
+        return _as_json(answer)
+
+    async def list_resources(self, asker: Asker) -> list[Json]:
+        """Those with an address, then the templates."""
+        client = self._client
+        assert client
+        found: list[BaseModel] = []
+        try:
+            async with self._pending.request(asker):
+                async for page in _pages(client.list_resources):
+                    found += page.resources
+                with contextlib.suppress(MCPError):
+                    async for page in _pages(client.list_resource_templates):
+                        found += page.resource_templates
         except Exception as error:
             raise await self._explain(error) from None
+        return list(map(_as_json, found[:MAX_LISTED]))
 
-    def _silence(self, seconds: float) -> PillionError:
-        return self._failure(tr("timed out: it gave no answer within {seconds:g} s", seconds=seconds), timedOut=True)
+    async def catch_up(self) -> None:
+        """Wait a moment for a list that the server has said is changed, so that the next round has its tools."""
+        if waiting := [each for each in (self._next_listing, self._this_listing) if each and not each.is_set()]:
+            with anyio.move_on_after(_CATCH_UP_SECONDS):
+                await waiting[0].wait()
 
-    def _failure(self, cause: str, **data: object) -> PillionError:
-        output = self._wire.stderr.describe() if self._wire.stderr else ""
-        return PillionError(self._launch.masked(f"{cause} ({output})" if output else cause), **data)
+    async def _elicit(self, context: object, params: types.ElicitRequestParams) -> types.ElicitResult | types.ErrorData:
+        try:
+            return types.ElicitResult.model_validate(await self._pending.answer(_as_json(params)))
+        except PillionError as error:
+            return types.ErrorData(code=types.INVALID_PARAMS, message=str(error))
 
-    async def _explain(self, caught: Exception) -> PillionError:
-        error, wire, name = _root_of(caught), self._wire, self._launch.name
-        host = urlsplit(self._entry.url or "").netloc.rpartition("@")[2]
-        words = one_line(self._launch.masked(str(error)), 2000) or type(error).__name__
-        if isinstance(error, PillionError):
-            return error
-        if wire.overflow:
-            return wire.overflow
-        if isinstance(error, TimeoutError | RequestTimeoutError):
-            return self._silence(self._entry.timeout_seconds)
-        if isinstance(error, httpx2.TransportError):
-            return PillionError(tr("the connection to {host} failed: {words}", host=host, words=words))
-        if isinstance(error, OAuthError) and not isinstance(error, AuthorizationRequiredError):
-            return SignInNeeded(tr("signing in failed: {words}", words=words))
-        if wire.refusal == 401 and "authorization" in map(str.lower, self._entry.headers):
-            return PillionError(tr("it refused the Authorization header (HTTP 401)"))
-        if wire.refusal == 401 or isinstance(error, AuthorizationRequiredError):
-            advice = f"pillion mcp login {name}"
-            return SignInNeeded(tr("it wants a sign-in (HTTP 401). Run `{advice}`", advice=advice))
-        if isinstance(error, SessionNotFoundError):
-            return SessionLost(tr("it has lost the session"))
-        if wire.refusal:
-            # Many servers answer an unknown session with 400, where the protocol says 404.
-            kind = SessionLost if wire.refusal == 400 and type(error) is MCPError else PillionError
-            detail = f": {words}" if isinstance(error, MCPError) else ""
-            return kind(tr("{host} answered HTTP {refusal}", host=host, refusal=wire.refusal) + detail)
-        if isinstance(error, ConnectionError | ConnectionClosedError):
-            if not wire.stderr:
-                return PillionError(tr("{host} closed the connection", host=host))
-            await wire.stderr.finish()
-            return self._failure(tr("the process exited"))
-        if isinstance(error, ValidationError):
-            words = describe_invalid(error)
-            return PillionError(tr("its answer is not valid MCP: {words}", words=words))
-        return PillionError(words)
+    async def _explain_refusal(self, error: Exception, asker: Asker) -> PillionError:
+        """A server may refuse a request until the person has been to a page of its own."""
+        if isinstance(error, MCPError) and error.code == types.URL_ELICITATION_REQUIRED:
+            with contextlib.suppress(ValidationError, IndexError):
+                page = types.ElicitationRequiredErrorData.model_validate(error.data).elicitations[0]
+                if (await asker.answer(_as_json(page)))["action"] == "accept":
+                    return PillionError(tr("it has opened a page for the user. Try again once they are done there"))
+        return await self._explain(error)
 
-
-def _root_of(error: BaseException) -> BaseException:
-    return _root_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+    async def _explain(self, error: Exception) -> PillionError:
+        return await Explainer(self._wire).explain(error)
 
 
 def _as_json(model: BaseModel) -> Json:

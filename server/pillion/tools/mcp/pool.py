@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from pillion.core.home import Home
 
 if TYPE_CHECKING:
-    from pillion.tools.mcp.config import Launch
     from pillion.tools.mcp.server import Server
 
 # Reloading the web page ends one session and begins another.
@@ -16,17 +15,13 @@ LINGER_SECONDS = 30
 
 class McpPool:
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self.home = home
         self._servers: dict[str, Server] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
-    def hold(self, launch: "Launch", on_change: Callable[[], None]) -> "Server":
-        """The server for this launch, which may not have been started yet."""
-        from pillion.tools.mcp.server import Server
-
-        if launch.fingerprint not in self._servers:
-            self._servers[launch.fingerprint] = Server(launch, self._home)
-        server = self._servers[launch.fingerprint]
+    def hold(self, wanted: "Server", on_change: Callable[[], None]) -> "Server":
+        """The server that has the same launch, or else this one, which has not been started."""
+        server = self._servers.setdefault(wanted.launch.fingerprint, wanted)
         server.listeners.add(on_change)
         return server
 

@@ -4,57 +4,40 @@ import asyncio
 import contextlib
 import importlib
 import logging
-import sys
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
-from functools import cache
-from threading import Thread
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pillion.core.clock import timestamp
 from pillion.core.errors import PillionError, SessionLost, SignInNeeded
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
+from pillion.core.threads import finish_in_thread
 from pillion.tools.mcp.config import Launch
+from pillion.tools.mcp.elicitation import Asker
 from pillion.tools.mcp.state import LISTING_TOPIC, RESTART_TOPIC, Listing
 from pillion_protocol.base import Json
 
+# They import the SDK, which takes half a second.
 if TYPE_CHECKING:
-    from mcp import Client
-
-    from pillion.tools.mcp.link import Link
+    from pillion.tools.mcp.link import Link, Question
     from pillion.tools.mcp.oauth import OpenUrl
 
+T = TypeVar("T")
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 5, 300
 
 log = logging.getLogger(__name__)
 
 
-@cache
-def _import_sdk() -> Future[None]:
-    """In a thread that hands the interpreter back at once, so that a turn in the meantime is not held up."""
-    imported: Future[None] = Future()
-    imported.set_running_or_notify_cancel()
-
-    def work() -> None:
-        usual = sys.getswitchinterval()
-        sys.setswitchinterval(0.0001)
-        try:
-            for module in ("pillion.tools.mcp.link", "pillion.tools.validation"):
-                importlib.import_module(module)
-            imported.set_result(None)
-        except Exception as error:
-            imported.set_exception(error)
-        finally:
-            sys.setswitchinterval(usual)
-
-    Thread(target=work, name="import", daemon=True).start()
-    return imported
+async def _link_class() -> "type[Link]":
+    link: type[Link] = (await asyncio.to_thread(importlib.import_module, "pillion.tools.mcp.link")).Link
+    return link
 
 
 class Server:
+    """Making one asks the database, so do it on a thread. All else is for the event loop."""
+
     def __init__(self, launch: Launch, home: Home) -> None:
         self.launch = launch
         self.status: Literal["starting", "ready", "failed"] = "starting"
@@ -66,14 +49,18 @@ class Server:
         self.listing = Listing(**remembered) if remembered else None
         self._link: Link | None = None
         self._task: asyncio.Task[None] | None = None
+        self._storing: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._was_ready = self._closed = False
         self._retry_pause, self._failed_at, self._started_at = 0.0, 0.0, 0.0
         self._restart_mark: object = home.preferences.get(RESTART_TOPIC, launch.name)
 
-    def keep_up(self) -> None:
+    @property
+    def instructions(self) -> tuple[tuple[str, str], ...]:
+        return ((self.launch.name, self.listing.instructions),) if self.listing and self.listing.instructions else ()
+
+    def keep_up(self, restart_mark: object) -> None:
         """Start, or try again when it is time. The status stays `failed` until a try succeeds."""
-        restart_mark = self._home.preferences.get(RESTART_TOPIC, self.launch.name)
         is_due = time.monotonic() > self._failed_at + self._retry_pause
         was_asked, self._restart_mark = restart_mark != self._restart_mark, restart_mark
         if self._task is None:
@@ -93,16 +80,14 @@ class Server:
         self.status, self.failure = "starting", None
         self._announce()
 
-    def restart_elsewhere(self) -> None:
+    async def restart_elsewhere(self) -> None:
         """Have the other processes that run this server start it again."""
         self._restart_mark = timestamp()
-        self._home.preferences.set(RESTART_TOPIC, self.launch.name, self._restart_mark)
+        await finish_in_thread(self._home.preferences.set, RESTART_TOPIC, self.launch.name, self._restart_mark)
 
     async def sign_out(self) -> None:
-        from pillion.tools.mcp.oauth import user_auth
-
-        await user_auth(self.launch.entry, self._home.path, None).delete_tokens()
-        self.restart_elsewhere()
+        await (await _link_class()).sign_out(self.launch, self._home.path)
+        await self.restart_elsewhere()
 
     def _start(self, open_url: "OpenUrl | None") -> None:
         if self._closed:
@@ -121,13 +106,9 @@ class Server:
         try:
             if previous:
                 await asyncio.wait([previous])
-            while not _import_sdk().done() and self._task is asyncio.current_task():  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
+            link_class = await _link_class()
             if self._task is asyncio.current_task():
-                _import_sdk().result()
-                from pillion.tools.mcp.link import Link
-
-                self._link = Link(self.launch, self._home.path, open_url, self._listed, self._failed)
+                self._link = link_class(self.launch, self._home.path, open_url, self._listed, self._failed)
                 await self._link.run()
         except Exception as error:
             log_crash("An MCP connection", error)
@@ -136,11 +117,18 @@ class Server:
     def _listed(self, listing: Listing) -> None:
         if listing != self.listing:
             self.listing = listing
-            with contextlib.suppress(PillionError):
-                self._home.preferences.set(LISTING_TOPIC, self.launch.name, {self.launch.fingerprint: vars(listing)})
+            self._storing = asyncio.create_task(self._store(listing, self._storing))
         self.status, self.failure, self._was_ready = "ready", None, True
         self._settled.set()
         self._announce()
+
+    async def _store(self, listing: Listing, previous: asyncio.Task[None] | None) -> None:
+        if previous:
+            await previous
+        if listing is self.listing:
+            with contextlib.suppress(PillionError):
+                remembered = {self.launch.fingerprint: listing.stored()}
+                await finish_in_thread(self._home.preferences.set, LISTING_TOPIC, self.launch.name, remembered)
 
     def _failed(self, failure: PillionError) -> None:
         log.info("The MCP server %r failed", self.launch.name)
@@ -174,15 +162,21 @@ class Server:
         name = self.launch.name
         return type(failure)(tr("MCP server {name}: {failure}.", name=name, failure=failure), **failure.data)
 
-    async def ask(self, question: "Callable[[Client], Awaitable[Any]]", *, again: bool = True) -> Json:
+    async def ask(self, question: "Question", asker: Asker) -> Json:
+        return await self._use(lambda link: link.ask(question, asker))
+
+    async def list_resources(self, asker: Asker) -> list[Json]:
+        return await self._use(lambda link: link.list_resources(asker))
+
+    async def _use(self, work: "Callable[[Link], Awaitable[T]]", *, again: bool = True) -> T:
         link = await self.ready()
         try:
-            return await link.ask(question)
+            return await work(link)
         except PillionError as failure:
             if isinstance(failure, SessionLost) and again:
                 if self._link is link:
                     self._start(None)
-                return await self.ask(question, again=False)
+                return await self._use(work, again=False)
             if isinstance(failure, SignInNeeded) and self._link is link:
                 self._hang_up()
                 self._failed(failure)
@@ -195,3 +189,5 @@ class Server:
         self._settled.set()
         if task:
             await task
+        if self._storing:
+            await self._storing

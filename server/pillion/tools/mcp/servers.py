@@ -1,13 +1,13 @@
 """The MCP servers that one session sees: those of home, of a trusted workspace, and of the client.
 
-With no config anywhere, this module is all of MCP that a process loads.
+With no config anywhere, a process loads only this module, the pool and the state.
 """
 
 import asyncio
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pillion.core.client import Client
 from pillion.core.home import Home
@@ -15,19 +15,26 @@ from pillion.core.language import tr
 from pillion.core.tool import Tool
 from pillion.core.workspace import Workspace
 from pillion.tools.mcp.pool import McpPool
+from pillion.tools.mcp.state import READER, RESTART_TOPIC, Sources
 from pillion.tools.source import OutsideSource
 from pillion.tools.trust import Runnables, read_texts
 from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
-    from pillion.tools.mcp.active import ActiveServers
-    from pillion.tools.mcp.sources import Sources
+    from pillion.tools.mcp.active import ActiveServers, Wanted
     from pillion_protocol.mcp import SaveMcpServerParams
     from pillion_protocol.skills import SlashCommand
 
 SWITCH_TOPIC = "mcp-switch"
 # A host that stays up reads the files more often than this, so its turns need not.
 _FRESH_SECONDS = 0.5
+
+
+class _Reading(NamedTuple):
+    # The roots that wait for the user's trust.
+    undecided: list[Runnables]
+    restart_marks: Json
+    change: "tuple[Sources, Wanted] | None" = None
 
 
 class McpServers(OutsideSource):
@@ -40,6 +47,7 @@ class McpServers(OutsideSource):
         self._sources: Sources | None = None
         self._read_at = -_FRESH_SECONDS
         self._undecided: list[Runnables] = []
+        self._restart_marks: Json = {}
         self._told: set[str] = set()
         self._closed = False
         self._reading = asyncio.Lock()
@@ -47,39 +55,39 @@ class McpServers(OutsideSource):
 
     @cached_property
     def active(self) -> "ActiveServers":
+        # Most of MCP hangs on this import, and somebody without a server should not wait for it.
         from pillion.tools.mcp.active import ActiveServers
 
         return ActiveServers(self._pool, self._client)
 
-    def _read_files(self) -> tuple[list[Runnables], "Sources | None"]:
-        """The roots that wait for the user's trust, and the config, unless there has never been any."""
+    def _read_files(self) -> "_Reading":
         home, roots = self._home, self._workspace.roots
         home_files = read_texts([f"{home.path}/mcp.json"])
         found = [(each, each.is_trusted(home)) for each in map(Runnables.read, roots) if each.files]
         undecided = [each for each, trusted in found if not trusted and not each.is_refused(home)]
         workspace_files = [(each.root, each.mcp_files, trusted) for each, trusted in found if each.mcp_files]
         if not (home_files or workspace_files or self._from_client or self._sources):
-            return undecided, None
-        from pillion.tools.mcp.sources import Sources
-
+            return _Reading(undecided, {})
         switches = home.preferences.all(SWITCH_TOPIC) if workspace_files else {}
-        return undecided, Sources(home.path, roots, home_files, self._from_client, workspace_files, switches)
+        sources = Sources(home.path, roots, home_files, self._from_client, workspace_files, switches)
+        # An error does not compare equal to itself, but its text does.
+        change = None if repr(sources) == repr(self._sources) else (sources, self.active.prepare(sources))
+        return _Reading(undecided, home.preferences.all(RESTART_TOPIC), change)
 
     async def read(self) -> None:
         """Take in the config files. Servers that should no longer run are stopped, and none is started."""
         async with self._reading:
-            self._undecided, sources = await asyncio.to_thread(self._read_files)
-        self._read_at = time.monotonic()
-        # An error does not compare equal to itself, but its text does.
-        if sources and not self._closed and repr(sources) != repr(self._sources):
-            self.active.apply(sources)
-            self._sources = sources
+            self._undecided, self._restart_marks, change = await asyncio.to_thread(self._read_files)
+            self._read_at = time.monotonic()
+            if change and not self._closed:
+                self._sources, wanted = change
+                self.active.apply(wanted)
 
     async def refresh(self) -> None:
         """Bring the running servers in line with the config files, in the background. Called a few times a second."""
         await self.read()
-        for server in self.active.running.values() if self._sources else ():
-            server.keep_up()
+        for name, server in self.active.running.items() if self._sources else ():
+            server.keep_up(self._restart_marks.get(name))
         for runnables in self._undecided:
             if runnables.fingerprint not in self._told:
                 self._told.add(runnables.fingerprint)
@@ -106,11 +114,15 @@ class McpServers(OutsideSource):
         return self._problems
 
     async def claim(self, name: str) -> Tool | None:
+        if name == READER and await self._has_any() and not any(tool.name == READER for tool in self.tools()):
+            await self.active.settle(None)
         if not name.startswith("mcp__"):
             return None
         if await self._has_any() and (tool := self.active.find(name)):
             return tool
         await self.read()
+        if self._sources is None:
+            return None
         await self.active.wait_for(name)
         return self.active.find(name)
 

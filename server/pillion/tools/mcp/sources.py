@@ -1,29 +1,14 @@
 """The configs that a session's servers come from, merged. Of two servers with one name, the user's own counts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
 from pillion.core.language import tr
-from pillion.tools.documents import parse_object
+from pillion.tools.jsonc import parse_object
 from pillion.tools.mcp.config import Configured, Origin, configure, entries_of
+from pillion.tools.mcp.state import Sources
 from pillion.tools.trust import Texts
 from pillion_protocol.base import Json
-
-
-@dataclass
-class Sources:
-    """Everything that decides which servers run. While it compares equal, nothing needs parsing again."""
-
-    home: Path
-    roots: Sequence[Path]
-    home_files: Texts
-    from_client: Json
-    # For each root that has a config: its texts, and whether they are trusted.
-    workspace_files: list[tuple[Path, Texts, bool]] = field(default_factory=list)
-    # The user's switches for a workspace's servers, whose files Pillion does not write.
-    switches: Json = field(default_factory=dict)
 
 
 def switch_key(path: Path | None, name: str) -> str:
@@ -60,7 +45,7 @@ def merge(sources: Sources) -> tuple[dict[str, Configured], list[str]]:
             try:
                 if isinstance(text, Unreadable):
                     raise text
-                add(entries_of(parse_object(text, path)[0], path), origin, path, root, trusted)
+                add(entries_of(parse_object(text, path), path), origin, path, root, trusted)
             except Unreadable as error:
                 problems.append(str(error))
 

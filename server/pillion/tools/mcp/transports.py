@@ -1,5 +1,6 @@
-"""The SDK's three transports, set up for one attempt to connect."""
+"""The three transports, set up for one attempt to connect."""
 
+import asyncio
 import contextlib
 import os
 from collections.abc import AsyncIterator, Callable
@@ -8,17 +9,15 @@ from urllib.parse import urlsplit
 
 import httpx2
 from mcp.client.sse import sse_client
-from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
-from mcp_types import JSONRPCResponse
 
 from pillion.core.errors import TooLarge
 from pillion.core.network import is_loopback
 from pillion.tools.mcp.config import Launch
-from pillion.tools.mcp.limits import BOUNDED_LINES, MAX_MESSAGE_BYTES, BoundedBody, on_overflow
+from pillion.tools.mcp.limits import MAX_MESSAGE_BYTES, BoundedBody
+from pillion.tools.mcp.stdio import stdio_transport
 from pillion.tools.programs import ErrorOutput, prepare
-from pillion_protocol.base import Json
 from pillion_protocol.mcp import McpTransport
 
 _CONNECT_SECONDS = 15
@@ -30,11 +29,11 @@ def http_client(url: str, **options: Any) -> httpx2.AsyncClient:
 
 
 class _Watched:
-    """A read stream that shows each result first, and tells of its end, which the SDK tells only the next request."""
+    """A read stream that shows each message first, and tells of its end, which the SDK tells only the next request."""
 
-    def __init__(self, stream: Any, on_result: Callable[[Json], None], on_end: Callable[[], None]) -> None:
+    def __init__(self, stream: Any, on_message: Callable[[object], None], on_end: Callable[[], None]) -> None:
         self._stream = stream
-        self._on_result = on_result
+        self._on_message = on_message
         self._on_end = on_end
 
     def __aiter__(self) -> "_Watched":
@@ -42,8 +41,8 @@ class _Watched:
 
     async def __anext__(self) -> object:
         item = await anext(self._stream)
-        if isinstance(item, SessionMessage) and isinstance(item.message, JSONRPCResponse):
-            self._on_result(item.message.result)
+        if isinstance(item, SessionMessage):
+            self._on_message(item.message)
         return item
 
     async def __aenter__(self) -> "_Watched":
@@ -74,31 +73,31 @@ class Wire:
 
     @contextlib.asynccontextmanager
     async def open(
-        self, on_result: Callable[[Json], None], on_end: Callable[[], None]
+        self, on_message: Callable[[object], None], on_end: Callable[[], None]
     ) -> AsyncIterator[tuple[Any, Any]]:
         entry = self.launch.entry
         url = entry.url or ""
         async with contextlib.AsyncExitStack() as stack:
             if self.kind == "stdio":
                 folder = self.launch.folder / os.path.expanduser(entry.cwd or "")
-                program = prepare([entry.command or "", *entry.args], entry.env, folder)
-                command, *args = program.words
+                program = await asyncio.to_thread(prepare, [entry.command or "", *entry.args], entry.env, folder)
                 self.stderr = ErrorOutput()
                 stack.callback(self.stderr.pipe.close)
-                on_overflow.set(self._overflowed)
-                server = StdioServerParameters(
-                    command=command, args=args, env=program.env, cwd=program.cwd, encoding=BOUNDED_LINES
-                )
-                transport = stdio_client(server, self.stderr.pipe)
+                transport: Any = stdio_transport(program, self.stderr.pipe, self._overflowed)
             elif self.kind == "sse":
-                transport = sse_client(url, httpx_client_factory=self._client, max_sse_event_size=MAX_MESSAGE_BYTES)
+                client = await asyncio.to_thread(self._client)
+                transport = sse_client(
+                    url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=MAX_MESSAGE_BYTES
+                )
             else:
-                client = await stack.enter_async_context(self._client())
+                client = await stack.enter_async_context(await asyncio.to_thread(self._client))
                 transport = streamable_http_client(url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES)
             reading, writing = await stack.enter_async_context(transport)
-            yield _Watched(reading, on_result, on_end), writing
+            yield _Watched(reading, on_message, on_end), writing
 
-    def _client(self, *ignored: object, **also_ignored: object) -> httpx2.AsyncClient:
+    def _client(self) -> httpx2.AsyncClient:
+        """Loads the certificates, so call it on a thread."""
+
         async def note(response: httpx2.Response) -> None:
             # A streamable server may refuse the GET of its optional stream.
             if response.request.method == "POST" or self.kind == "sse":
