@@ -1373,6 +1373,8 @@ export interface Notifications {
   chatEvent: ChatEvent;
   /** The text or switch of a scope has changed, in any window or by hand. */
   rulesChanged: Rules;
+  /** A rule file's switch, a scope's table or a link has changed, in any window. */
+  ruleListChanged: Empty;
   /** A conversation was added, continued or deleted, in any window. */
   conversationsChanged: Empty;
   /** A server's status or tools have changed. */

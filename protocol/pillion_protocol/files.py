@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from pillion_protocol.base import Model
+from pillion_protocol.base import Model, Params
 
 
-class FindFilesParams(Model):
+class FindFilesParams(Params):
     query: str = Field(description="Letters of the path, in order. Words may come in any order. Empty lists the top.")
     limit: int = Field(50, ge=1, le=500)
 

@@ -14,6 +14,7 @@ from pillion_protocol.tools import Approval, ApproveToolCallParams, RunClientToo
 NOTIFICATIONS: dict[str, tuple[Any, str]] = {
     "chatEvent": (ChatEvent, "Part of a running turn."),
     "rulesChanged": (Rules, "The text or switch of a scope has changed, in any window or by hand."),
+    "ruleListChanged": (Empty, "A rule file's switch, a scope's table or a link has changed, in any window."),
     "conversationsChanged": (Empty, "A conversation was added, continued or deleted, in any window."),
     "mcpServersChanged": (McpServerList, "A server's status or tools have changed."),
 }

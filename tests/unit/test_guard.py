@@ -82,8 +82,10 @@ def test_judging_walking_and_hiding_agree(workspace, tmp_path, write):
     seen = {folder.inner + name for folder in guard.walk(root) for name in folder.files}
     assert seen == {".aiignore", ".gitignore", ".ssh/config", "a.py"}
     hidden = {".env", ".ssh", "A.CSV", "a.dump", "data", "deep/private", "far/a"}
-    assert set(guard.hidden_under(root)) == {root / name for name in hidden}
-    assert write(root / "deep/key.pem", "") in guard.hidden_under(root)
+    assert set(guard.survey(root).hidden) == {root / name for name in hidden}
+    assert write(root / "deep/key.pem", "") in guard.survey(root).hidden
+    assert guard.survey(root).controls == [root / ".aiignore"]
+    assert guard.judge_files(root, [".env", "A.CSV", "a.py"]) == {n: guard.judge(root / n) for n in (".env", "A.CSV")}
 
 
 def test_an_ignore_file_that_cannot_be_read_is_not_an_empty_one(workspace, tmp_path):

@@ -16,6 +16,7 @@ T = TypeVar("T")
 _SETTLING_NS = 50_000_000
 # File systems whose stamps are all multiples of this, such as FAT and HFS+, have far longer ticks.
 _COARSE_NS = 10_000_000
+_COARSE_SETTLING_NS = 2_100_000_000
 
 
 class _Kept(NamedTuple, Generic[T]):
@@ -43,7 +44,7 @@ class FileCache(Generic[T]):
             stamp = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             if kept and kept.stamp == stamp:
                 return kept.value
-            if not is_settled(status.st_ctime_ns):
+            if not _is_settled(status.st_ctime_ns):
                 stamp = None
         content = read_or_explain(path, self._max_bytes)
         digest = hash((path, type(content), str(content)))
@@ -57,7 +58,19 @@ class FileCache(Generic[T]):
             self._kept.clear()
 
 
-def is_settled(changed_ns: int) -> bool:
+def stamp_of(path: str) -> object:
+    """Changes whenever the file or the folder's list does. None while that cannot be promised."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return "missing"
+    # Windows has no time of change, and the time of writing is the best that it offers.
+    changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+    wait = _COARSE_SETTLING_NS if changed % _COARSE_NS == 0 else _SETTLING_NS
+    return (status.st_ino, status.st_mtime_ns, changed) if abs(time.time_ns() - changed) > wait else None
+
+
+def _is_settled(changed_ns: int) -> bool:
     # On Windows ctime is the time of creation.
     return sys.platform != "win32" and changed_ns % _COARSE_NS != 0 and time.time_ns() - changed_ns > _SETTLING_NS
 

@@ -6,7 +6,7 @@ It follows no link and runs no program. It blocks, so call it in a thread.
 import contextlib
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Folder:
     files: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
+    # Those of `files` that are sockets, pipes or devices.
+    special: list[str] = field(default_factory=list)
     # Every entry, the ignored ones too.
     names: frozenset[str] = frozenset()
     is_readable: bool = True
@@ -49,9 +51,13 @@ def list_folder(path: str, inner: str = "") -> Folder:
             for entry in entries:
                 if entry.is_file(follow_symlinks=False):
                     folder.files.append(entry.name)
+                elif is_link(entry):
+                    folder.links.append(entry.name)
+                elif entry.is_dir():
+                    folder.folders.append(entry.name)
                 else:
-                    kind = folder.links if is_link(entry) else folder.folders if entry.is_dir() else folder.files
-                    kind.append(entry.name)
+                    folder.files.append(entry.name)
+                    folder.special.append(entry.name)
     except OSError:
         folder.is_readable = False
     for names in (folder.files, folder.folders, folder.links):
@@ -95,14 +101,19 @@ def _inherited(root: Path, start: Path) -> _Ignores:
     return ignores
 
 
-def walk(root: Path, start: Path | None = None) -> Iterator[Folder]:
-    """The folders at and under `start`, which is in `root`. Both are real paths."""
+def walk(root: Path, start: Path | None = None, wants_files: Callable[[str], bool] | None = None) -> Iterator[Folder]:
+    """The folders at and under `start`, which is in `root`. Both are real paths.
+
+    Judging files takes most of the time, so a folder whose path `wants_files` refuses is given without any.
+    """
     start = start or root
     first, root_length = folder_path(start), len(folder_path(root))
     waiting = deque([(first, _inherited(root, start))])
     while waiting:
         path, ignores = waiting.popleft()
         folder = list_folder(path, path[root_length:])
+        if wants_files and not wants_files(path):
+            folder.files, folder.links = [], []
         if ".git" in folder.names and path != first:
             ignores = _repository_ignores(path)
         if ".gitignore" in folder.names:

@@ -5,7 +5,7 @@ A path is judged as it is written and with its links followed. Text is judged by
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -14,8 +14,8 @@ from pillion.core.errors import Unreadable
 from pillion.core.files import MAX_TEXT_BYTES, read_text, unreadable
 from pillion.core.guard.content import REDACTED, Redactor, holds_secret, redact, secret_spans
 from pillion.core.guard.exclusions import Exclusions, spelled_out
-from pillion.core.guard.hiding import USER_SECRETS, Hiding, at_top_of, outermost
-from pillion.core.guard.names import may_hold_secrets
+from pillion.core.guard.hiding import USER_SECRETS, Hiding, Survey, at_top_of, outermost
+from pillion.core.guard.names import may_hold_secrets, secret_names
 from pillion.core.language import tr
 from pillion.core.walk import Folder, folder_path, walk
 
@@ -47,6 +47,14 @@ class Objection:
 
     def error(self, path: Path | str) -> Unreadable:
         return unreadable(path, self.cause)
+
+
+def _excluded(source: str) -> Objection:
+    return Objection("excluded", tr("{source} keeps it from the model", source=source))
+
+
+def _secret_name() -> Objection:
+    return Objection("secret", tr("it may hold secrets"))
 
 
 def _real(path: Path | str) -> Path:
@@ -93,15 +101,25 @@ class Guard:
         places = [(each, root) for each, root in places if each == real or (root and ".." not in each.parts)]
         for each, root in places:
             if source := self._excluded_by(each, root):
-                return Objection("excluded", tr("{source} keeps it from the model", source=source))
+                return _excluded(source)
         if is_within(real, self.home) and not is_within(self._root_of(real, within) or Path(), self.home):
             return Objection("excluded", tr("it is in Pillion's own folder"))
         names = [[path.name], *(each.relative_to(root or each.anchor).parts for each, root in places)]
         if not os.path.isdir(real) and any(map(may_hold_secrets, names)):
-            return Objection("secret", tr("it may hold secrets"))
+            return _secret_name()
         if text and holds_secret(text):
             return Objection("secret", tr("it holds what looks like a key or a password"))
         return None
+
+    def judge_files(self, folder: Path, names: Sequence[str]) -> dict[str, Objection]:
+        """`judge` for many files of one real folder, none of them a link. Only those with an objection are given."""
+        root, path = self._root_of(folder, None), folder_path(folder)
+        exclusions, source = self._in_folder(folder, root)
+        found = dict.fromkeys(secret_names(folder.relative_to(root or folder.anchor).parts, names), _secret_name())
+        for name in names if source or exclusions.lists else ():
+            if cause := source or exclusions.source_for(path + name):
+                found[name] = _excluded(cause)
+        return found
 
     def read_text(self, path: Path, limit: int = MAX_TEXT_BYTES, *, within: Path | None = None) -> str:
         """For where nobody can be asked: any objection to the path is Unreadable, and the text is redacted."""
@@ -109,25 +127,27 @@ class Guard:
             raise objection.error(path)
         return redact(read_text(path, limit))
 
-    def walk(self, root: Path, start: Path | None = None) -> Iterator[Folder]:
+    def walk(
+        self, root: Path, start: Path | None = None, wants_files: Callable[[str], bool] | None = None
+    ) -> Iterator[Folder]:
         """`walk`, without what is excluded and without the other roots. Names that may hold secrets stay."""
         first, source = self._exclusions(root).descend(root, start or root)
         waiting = {folder_path(start or root): first}
         apart = {folder_path(each) for each in (self.home, *self.roots)}
-        for folder in () if source else walk(root, start):
+        for folder in () if source else walk(root, start, wants_files):
             exclusions = waiting.pop(folder.path).with_files_of(folder.path, folder.names)
             exclusions.take_out_of(folder)
             folder.folders[:] = [name for name in folder.folders if f"{folder.path}{name}/" not in apart]
             yield folder
             waiting.update((f"{folder.path}{name}/", exclusions) for name in folder.folders)
 
-    def hidden_under(self, root: Path) -> list[Path]:
-        """For a sandbox: real files and folders, none inside another. `.git` and installed packages stay in sight."""
+    def survey(self, root: Path) -> Survey:
+        """What a sandbox must hide, and keep from changing. `.git` and installed packages stay in sight."""
         exclusions, source = self._exclusions(root).descend(root, root)
-        return [root] if source else _hiding.under(root, exclusions, [folder_path(self.home)])
+        return Survey([root], []) if source else _hiding.survey(root, exclusions, [folder_path(self.home)])
 
     def hidden_elsewhere(self) -> list[Path]:
-        """The same for home, the keys in the user's folder, and the absolute entries of `deny_paths`."""
+        """Also to hide: home, the keys in the user's folder, and the absolute entries of `deny_paths`."""
         user, denied = Path.home(), filter(os.path.isabs, spelled_out(self.deny_paths))
         named = [
             path for each in denied for path in glob.glob(each.removesuffix("/**"), recursive=True, include_hidden=True)
@@ -145,9 +165,13 @@ class Guard:
         holders = {root, *(each for each in self.roots if root.is_relative_to(each))}
         return Exclusions(sum((Exclusions.of_settings(self.deny_paths, each).lists for each in holders), ()))
 
+    def _in_folder(self, folder: Path, root: Path | None) -> tuple[Exclusions, str | None]:
+        """What holds for a folder's entries, and the list that excludes the whole folder."""
+        inner = [each for each in self.roots if folder.is_relative_to(each)]
+        settings = self._exclusions(max(inner, key=lambda each: len(each.parts), default=root or Path(folder.anchor)))
+        exclusions, source = settings.descend(root or folder, folder)
+        return exclusions.with_files_of(folder_path(folder)), source
+
     def _excluded_by(self, path: Path, root: Path | None) -> str | None:
-        inner = [each for each in self.roots if path.is_relative_to(each)]
-        settings = self._exclusions(max(inner, key=lambda each: len(each.parts), default=root or Path(path.anchor)))
-        exclusions, source = settings.descend(root or path.parent, path.parent)
-        entry = folder_path(path) if os.path.isdir(path) else path.as_posix()
-        return source or exclusions.with_files_of(folder_path(path.parent)).source_for(entry)
+        exclusions, source = self._in_folder(path if path == root else path.parent, root)
+        return source or exclusions.source_for(folder_path(path) if os.path.isdir(path) else path.as_posix())

@@ -1,12 +1,14 @@
 """The paths that a sandbox must hide. Ignored files count, since that is what most secrets are."""
 
 import os
+import threading
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pillion.core.file_cache import is_settled
-from pillion.core.guard.exclusions import Exclusions
+from pillion.core.file_cache import stamp_of
+from pillion.core.guard.exclusions import IGNORE_FILES, Exclusions
 from pillion.core.guard.names import PACKAGE_FOLDERS, SECRET_FOLDERS, plain_name, secret_names
 from pillion.core.walk import Folder, folder_path, list_folder
 
@@ -28,10 +30,40 @@ USER_SECRETS = (
 )
 
 
-class _Listed(NamedTuple):
+class Survey(NamedTuple):
+    # Real files and folders, none inside another.
+    hidden: list[Path]
+    # What a command may read but not change: each `.git`, and each assistant's ignore file.
+    controls: list[Path]
+
+
+@dataclass
+class _Listed:
     stamp: object
     folder: Folder
     secrets: list[str]
+    controls: list[str]
+    # What the lists make of the folder's entries, kept while they stay the same.
+    judged_by: object = None
+    hidden: list[str] = field(default_factory=list)
+    children: list[tuple[str, str, Exclusions]] = field(default_factory=list)
+
+    def judge(self, exclusions: Exclusions, private: Collection[str]) -> None:
+        folder, path = self.folder, self.folder.path
+        self.hidden, self.children = [path + name for name in (*self.secrets, *folder.special)], []
+        if not folder.is_readable:
+            self.hidden.append(path)
+        if exclusions.lists:
+            self.hidden += [path + name for name in folder.files + folder.links if exclusions.source_for(path + name)]
+        for name in folder.folders:
+            child = f"{path}{name}/"
+            # Assistants' ignore files list packages to save tokens, and no test would run without them.
+            has_packages = name in PACKAGE_FOLDERS or (exclusions.lists and os.path.exists(f"{child}pyvenv.cfg"))
+            applying = exclusions.only_settings() if has_packages else exclusions
+            if plain_name(name) in SECRET_FOLDERS or child in private or applying.source_for(child):
+                self.hidden.append(child)
+            elif name != ".git" and (applying.lists or not has_packages):
+                self.children.append((child, f"{folder.inner}{name}/", applying))
 
 
 class Hiding:
@@ -39,45 +71,37 @@ class Hiding:
 
     def __init__(self) -> None:
         self._listed: dict[Path, dict[str, _Listed]] = {}
+        self._lock = threading.Lock()
 
-    def under(self, root: Path, exclusions: Exclusions, private: Collection[str]) -> list[Path]:
-        before, now, hidden = self._listed.get(root, {}), {}, []
-        waiting = [(folder_path(root), "", exclusions)]
-        while waiting:
-            path, inner, exclusions = waiting.pop()
-            _, folder, secrets = now[path] = _listed(path, inner, before.get(path))
-            if not folder.is_readable and os.path.isdir(path):
-                hidden.append(path)
-            exclusions = exclusions.with_files_of(path, folder.names)
-            hidden += [path + name for name in secrets]
-            if exclusions.lists:
-                hidden += [path + name for name in folder.files + folder.links if exclusions.source_for(path + name)]
-            for name in folder.folders:
-                child = f"{path}{name}/"
-                # Assistants' ignore files list packages to save tokens, and no test would run without them.
-                has_packages = name in PACKAGE_FOLDERS or (exclusions.lists and os.path.exists(f"{child}pyvenv.cfg"))
-                applying = exclusions.only_settings() if has_packages else exclusions
-                if plain_name(name) in SECRET_FOLDERS or child in private or applying.source_for(child):
-                    hidden.append(child)
-                elif name != ".git" and (applying.lists or not has_packages):
-                    waiting.append((child, f"{inner}{name}/", applying))
-        self._listed[root] = now
-        return outermost(hidden)
+    def survey(self, root: Path, exclusions: Exclusions, private: Collection[str]) -> Survey:
+        with self._lock:
+            before, now, hidden, controls = self._listed.get(root, {}), {}, [], []
+            waiting = [(folder_path(root), "", exclusions)]
+            while waiting:
+                path, inner, exclusions = waiting.pop()
+                listed = now[path] = _listed(path, inner, before.get(path))
+                if listed.controls:
+                    exclusions = exclusions.with_files_of(path, listed.controls)
+                    controls += [Path(path, name) for name in listed.controls]
+                if listed.judged_by != (exclusions.lists, private):
+                    listed.judge(exclusions, private)
+                    listed.judged_by = exclusions.lists, private
+                hidden += listed.hidden
+                waiting += listed.children
+            self._listed[root] = now
+        return Survey(outermost(hidden), controls)
 
 
 def _listed(path: str, inner: str, before: _Listed | None) -> _Listed:
-    try:
-        status = os.stat(path)
-        stamp = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns) if is_settled(status.st_ctime_ns) else None
-    except OSError:
-        stamp = None
+    stamp = stamp_of(path)
     if before and stamp and before.stamp == stamp:
         return before
     folder = list_folder(path, inner)
     secrets = secret_names(inner.split("/")[:-1], folder.files + folder.links)
     # A link is hidden by hiding what it leads to. `.env` may lead to a virtual environment.
     secrets = [name for name in secrets if not os.path.isdir(path + name)]
-    return _Listed(stamp, folder, secrets + [name for name in folder.links if plain_name(name) in SECRET_FOLDERS])
+    secrets += [name for name in folder.links if plain_name(name) in SECRET_FOLDERS]
+    return _Listed(stamp, folder, secrets, sorted(folder.names.intersection((".git", *IGNORE_FILES))))
 
 
 def at_top_of(folder: Path) -> list[str]:
