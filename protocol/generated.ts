@@ -31,6 +31,8 @@ export interface ApproveToolCallParams {
   changes?: FileChange[];
   /** Why this call asks, for people. */
   reason?: string;
+  /** URIs for `trustWorkspace`. Their text is why this call asks, so offer to trust them. */
+  untrustedFolders?: string[];
   /** False when `conversation` and `always` would count as `allow`. */
   canRemember?: boolean;
 }

@@ -67,6 +67,9 @@ class ApproveToolCallParams(Model):
     diff: str | None = None
     changes: list[FileChange] | None = None
     reason: str | None = Field(None, description="Why this call asks, for people.")
+    untrusted_folders: list[str] | None = Field(
+        None, description="URIs for `trustWorkspace`. Their text is why this call asks, so offer to trust them."
+    )
     can_remember: bool = Field(True, description="False when `conversation` and `always` would count as `allow`.")
 
 

@@ -61,6 +61,8 @@ class Plan:
     changes: Sequence[FileChange] = ()
     # For a change to something that is no file of the workspace.
     other_diff: str | None = None
+    # The roots whose text makes it ask. The question offers to trust them.
+    untrusted_roots: Sequence[Path] = ()
     # The shell command that it runs. A remembered consent, `allow` and `deny` go by it.
     command: str | None = None
     # Set by the approval, when the person replaced the model's arguments with these.

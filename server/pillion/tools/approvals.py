@@ -101,6 +101,7 @@ async def _ask(call: ToolCall, arguments: Json, plan: Plan, turn: Turn) -> Appro
         diff=plan.diff,
         changes=list(plan.changes) or None,
         reason=plan.reason,
+        untrusted_folders=[root.as_uri() for root in plan.untrusted_roots] or None,
         can_remember=plan.approval == "ask",
     )
     answer = await turn.context.client.approve(question)
