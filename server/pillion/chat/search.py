@@ -24,7 +24,7 @@ _BATCH = 200
 # Thai, Lao, kana, Han and Hangul do not set their words apart, so each character is a token.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3005-\u3007\u3041-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af]")
 _TOKEN = re.compile(r"[^\W_]+")
-_TYPED = re.compile(r'["“”「『]([^"“”」』]*)["“”」』]|([^\s"“”，。、；：？！]+)')
+_TYPED = re.compile(r'["“”「『]([^"“”」』]*)["“”」』]|([^\s"“”,;，。、；：？！]+)')
 _PASSAGE_LENGTH, _PASSAGE_LEAD = 160, 30
 
 

@@ -3,6 +3,7 @@
 Each is a function of the turn's context, the request's snapshot and the stages before it.
 """
 
+from pillion.tools.mcp import instructions
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -71,7 +72,7 @@ class Stages:
         personal = personal_stage.contribute(self.personal_rules, snapshot, scopes, skill_state.scopes)
         project = self.project_rules.contribute(context, snapshot)
         skills = skill_stage.contribute(skill_state, context, snapshot, scopes.picked, scopes.all)
-        contributions = (personal, project, skills)
+        contributions = (personal, project, skills, instructions.contribute(toolset.tools.values(), snapshot))
         return Material(
             snapshot=snapshot,
             scopes=scopes.all,

@@ -1,5 +1,6 @@
 """`call_tool`, through which the model calls a tool that its request does not list."""
 
+from pillion.tools.conversion import converted
 from pillion.tools.schemas import object_schema
 from pillion_protocol.dialog import ToolCall, ToolSpec
 
@@ -14,7 +15,8 @@ def real_call(call: ToolCall) -> ToolCall:
     """The call as approvals, events and clients see it. The model's history keeps what the model wrote."""
     if call.name != CALLER.name or call.problem:
         return call
-    match call.arguments.get("name"), call.arguments.get("arguments") or {}:
+    given = converted(CALLER.input_schema, call.arguments)
+    match given.get("name"), given.get("arguments") or {}:
         case str(name), dict(arguments) if name != CALLER.name:
             return ToolCall(id=call.id, name=name, arguments=arguments)
     return call.model_copy(update={"problem": "Give the tool's name as `name`, and an object as `arguments`."})
