@@ -107,6 +107,8 @@ export interface Conversation {
   title: string;
   updatedAt: string;
   folder?: string;
+  /** Its last turn failed. */
+  failed?: boolean;
   /** With a query, for the first 50: a message that matches, on any branch. */
   messageId?: string;
   /** That message's matching words. */
@@ -131,6 +133,8 @@ export interface ConversationSummary {
   title: string;
   updatedAt: string;
   folder?: string;
+  /** Its last turn failed. */
+  failed?: boolean;
   /** With a query, for the first 50: a message that matches, on any branch. */
   messageId?: string;
   /** That message's matching words. */
@@ -390,6 +394,8 @@ export interface Message {
   failure?: string;
   model?: string;
   usage?: Usage;
+  /** On the user's message that began a turn: all its requests. */
+  turnUsage?: Usage;
   /** Equal receipts have one id. */
   receiptId?: string;
   /** On the first message with its `receiptId`, and on each of the last 20 messages. */

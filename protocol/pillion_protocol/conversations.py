@@ -32,6 +32,7 @@ class ConversationSummary(Model):
     title: str
     updated_at: str
     folder: str | None = None
+    failed: bool | None = Field(None, description="Its last turn failed.")
     message_id: str | None = Field(
         None, description="With a query, for the first 50: a message that matches, on any branch."
     )
@@ -63,6 +64,7 @@ class Message(Model):
     failure: str | None = Field(None, description="Why the turn failed after this message.")
     model: str | None = None
     usage: Usage | None = None
+    turn_usage: Usage | None = Field(None, description="On the user's message that began a turn: all its requests.")
     receipt_id: str | None = Field(None, description="Equal receipts have one id.")
     receipt: list[ReceiptEntry] | None = Field(
         None, description="On the first message with its `receiptId`, and on each of the last 20 messages."

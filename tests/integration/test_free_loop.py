@@ -37,8 +37,8 @@ def test_the_main_paths_make_no_blocking_call_on_the_loop(model, home, workspace
             ("edit_file", {"path": "app.py", "old_text": "1", "new_text": "2"}),
             ("search_files", {"pattern": "print"}),
             ("list_files", {}),
-            ("remember", {"rule": "Be brief."}),
-            ("search_personal_data", {"query": "dentist"}),
+            ("remember", {"line": "Be brief."}),
+            ("search_personal_data", {"text": "dentist"}),
             ("mcp__notes__echo", {"text": "hi"}),
             conversationId="c",
         )
@@ -49,7 +49,7 @@ def test_the_main_paths_make_no_blocking_call_on_the_loop(model, home, workspace
         sidecar.call("listConversations", query="app")
         for method in ("previewRequest", "getConversation", "listChanges", "undoChanges", "deleteConversation"):
             sidecar.call(method, conversationId="c")
-        assert sorted(set(log.read_text().splitlines())) == []
+        assert not log.read_text(), "\n".join(sorted(set(log.read_text().splitlines())))
 
 
 @pytest.mark.parametrize("held", ["rules", "state.db"])
@@ -62,7 +62,9 @@ def test_a_save_that_waits_for_another_process_holds_up_no_cancel(sidecar, model
         if held == "rules":
             other_process.enter_context(filelock.FileLock(home / "locks" / "rules"))
         else:
-            other_process.enter_context(contextlib.closing(sqlite3.connect(home / "state.db"))).execute("BEGIN IMMEDIATE")
+            other_process.enter_context(contextlib.closing(sqlite3.connect(home / "state.db"))).execute(
+                "BEGIN IMMEDIATE"
+            )
         save = sidecar.start("saveRules", content="Second")
         sidecar.call("cancelTurn", conversationId="c")
         assert model.last.hung_up.wait(30)

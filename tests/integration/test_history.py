@@ -104,5 +104,6 @@ def test_a_failure_keeps_its_reason_and_an_empty_reply_is_pointed_out(sidecar, m
     model.script(Reply.json(401, {"error": {"message": "Bad key"}}), Reply(""))
     failure = sidecar.error("sendMessage", text="One", conversationId="c")
     assert sidecar.call("getConversation", conversationId="c")["messages"][-1]["failure"] == failure.message
+    assert found(sidecar, "One")[0]["failed"]
     say(sidecar, "Two")
     assert [event["kind"] for event in sidecar.events("warning")] == ["emptyReply"]

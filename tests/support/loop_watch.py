@@ -1,4 +1,4 @@
-"""Runs `pillion`, and appends to the file in LOOP_WATCH_LOG each call that makes the event loop wait for a disk or a lock."""
+"""Runs `pillion`, and notes in the file LOOP_WATCH_LOG each call that makes the event loop wait."""
 
 import asyncio
 import os
@@ -37,4 +37,7 @@ if __name__ == "__main__":
     from pillion.cli import main
 
     sys.setprofile(watch)
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    finally:
+        sys.setprofile(None)

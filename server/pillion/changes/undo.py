@@ -1,5 +1,6 @@
 """Taking changes back, and putting them back."""
 
+import asyncio
 import itertools
 import os
 from collections import defaultdict
@@ -73,7 +74,7 @@ class Restorer:
         return UndoResult(restored=_shown(self._done), conflicts=_shown(self._conflicts))
 
     async def _take(self, step: Step) -> bool:
-        unsaved = self._client.unsaved_text(step.path)
+        unsaved = await asyncio.to_thread(self._client.unsaved_text, step.path)
         try:
             outcome = await finish_in_thread(self._take_on_disk, step, unsaved and with_lf(unsaved))
         except (OSError, WriteFailed):

@@ -12,6 +12,7 @@ from pillion.core.language import tr
 from pillion.core.text import fenced
 from pillion.tools.indirect import real_call
 from pillion_protocol.conversations import Conversation, ConversationSummary, ListConversationsParams, Message
+from pillion_protocol.dialog import Usage
 from pillion_protocol.receipt import ReceiptEntry
 from pillion_protocol.tools import ShownCall
 
@@ -34,13 +35,17 @@ class Archive:
         while query.expressions and index_some(database):
             pass
         rows = database.rows(
-            f"""SELECT rowid, id, title, updated_at, folder FROM conversations c
+            f"""SELECT rowid, id, title, updated_at, folder,
+            (SELECT json_extract(body, '$.failure') IS NOT NULL FROM messages WHERE id = head) FROM conversations c
             WHERE host IS ? AND (? IS NULL OR folder = ?) AND (1{conditions} OR instr(lower(title), lower(?)))
             ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?""",
             *(self._host, params.folder, params.folder, *values, (params.query or "").strip()),
             *(min(params.limit or -1, 2**31), min(params.offset, 2**31)),
         )
-        found = [ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f) for _, i, t, at, f in rows]
+        found = [
+            ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f, failed=failed or None)
+            for _, i, t, at, f, failed in rows
+        ]
         for row, summary in zip(rows[:_RESULTS_WITH_PASSAGES], found, strict=False):
             summary.message_id, summary.passage = query.hit(database, row[0]) or (None, None)
         return found
@@ -54,20 +59,27 @@ class Archive:
         children: defaultdict[str | None, list[str]] = defaultdict(list)
         for child, parent in self._store.parents(conversation_id).items():
             children[parent].append(child)
+        model: str | None = None
+        usage, is_summarised = self._store.usage_of(conversation_id), False
         messages, results = [], dict[str | None, StoredMessage]()
         for stored in self._store.ancestry(conversation_id, head):
             # The client has the events of a reply that is streaming in this process.
             if not (stored.is_draft and stored.id == head and conversation_id in self._running):
                 messages.append(_shown(stored, children[stored.parent_id], results))
+            is_summarised |= bool(stored.summary)
+            if usage and stored.usage and usage.context_tokens is usage.used_tokens is None:
+                usage.context_tokens = stored.usage.context_tokens
+                usage.used_tokens = None if is_summarised else stored.usage.used_tokens
+            model = model or stored.same_model
             results[stored.tool_call_id] = stored
         return Conversation(
             conversation_id=conversation_id,
             title=title,
             updated_at=updated_at,
             folder=folder,
-            messages=messages[::-1],
-            usage=self._store.usage_of(conversation_id),
-            model=next((message.model for message in messages if message.model), None),
+            messages=_with_turn_usage(messages[::-1]),
+            usage=usage,
+            model=model,
         )
 
     def get_with_receipts(self, conversation_id: str) -> Conversation:
@@ -98,6 +110,16 @@ def _shown(stored: StoredMessage, siblings: list[str], results: Mapping[str | No
         calls.append(ShownCall(**vars(call), **vars(label)))
     derived = {"tool_calls": calls or None, "diff": stored.diff, "branches": siblings if siblings[1:] else None}
     return Message.model_validate(vars(stored) | derived)
+
+
+def _with_turn_usage(messages: list[Message]) -> list[Message]:
+    opener = None
+    for message in messages:
+        if message.role == "user" and not message.steering:
+            opener = message
+        elif opener and message.usage:
+            opener.turn_usage = Usage.total([opener.turn_usage, message.usage])
+    return messages
 
 
 def _as_markdown(message: Message) -> list[str]:

@@ -74,7 +74,7 @@ class MessageHandler:
             hold.lock()
             self.store.require(params.conversation_id, self._host_name)
             branch = self.store.current_branch(params.conversation_id, self._host_name)
-            last_model = next((message.model for message in reversed(branch.messages) if message.model), None)
+            last_model = next((message.same_model for message in reversed(branch.messages) if message.model), None)
             return self._read(PreviewParams(model=params.model or last_model), params.conversation_id, None)
 
         async with self.running.hold(params.conversation_id) as hold:

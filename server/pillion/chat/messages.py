@@ -134,6 +134,11 @@ class StoredMessage(Model):
     def diff(self) -> str | None:
         return self.other_diff or "".join(change.diff or "" for change in self.changes or ()) or None
 
+    @property
+    def same_model(self) -> str | None:
+        """How to ask for this reply's model. The slash keeps a provider that has gone from passing for a model."""
+        return self.model if not self.model or "/" in self.model else f"{self.model}/"
+
     @cached_property
     def model_text(self) -> str:
         if self.role == "assistant":

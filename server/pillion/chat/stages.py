@@ -3,7 +3,6 @@
 Each is a function of the turn's context, the request's snapshot and the stages before it.
 """
 
-from pillion.tools.mcp import instructions
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,6 +24,7 @@ from pillion.skills import stage as skill_stage
 from pillion.skills.skills import Skills
 from pillion.skills.state import SWITCHES as SKILL_SWITCHES
 from pillion.skills.state import State
+from pillion.tools.mcp import instructions
 from pillion.tools.offer import Offer
 from pillion.tools.registry import ToolRegistry, Toolset
 

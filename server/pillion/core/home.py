@@ -2,16 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from pillion.core.database import BUSY_SECONDS, Database
 from pillion.core.errors import Busy
-from pillion.core.files import make_private_folder, write_atomic, write_failed
+from pillion.core.files import make_private_folder, write_failed
 from pillion.core.language import tr
 from pillion.core.preferences import Preferences
-from pillion.core.settings import ConfigEdit, Settings, read_config
+from pillion.core.settings import Settings, read_config
 
 
 def find_home(offered: str | None = None) -> Path:
@@ -44,17 +44,6 @@ class Home:
         if (settings := self._settings) is None or settings.text != text:
             settings = self._settings = Settings(self.config_path, text)
         return settings
-
-    def edit_settings(self, edit: ConfigEdit, check: Callable[[Settings], object]) -> None:
-        """Change config.toml and keep its comments. Nothing is written if `check` raises on the result."""
-        import tomlkit
-
-        with self.lock("config"):
-            document = tomlkit.parse(self.settings().text)
-            edit(document)
-            text = tomlkit.dumps(document)
-            check(Settings(self.config_path, text))
-            write_atomic(self.config_path, text.encode())
 
     @cached_property
     def preferences(self) -> Preferences:
