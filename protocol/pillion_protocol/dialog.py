@@ -7,7 +7,6 @@ from pydantic import Field
 
 from pillion_protocol.base import Json, Model
 
-ProviderKind = Literal["local", "openai", "anthropic", "backend"]
 StopReason = Literal["end", "length", "refusal", "toolLimit"]
 SectionKind = Literal["scope", "project", "skill", "mcp"]
 Effort = Literal["none", "low", "medium", "high", "max"]
@@ -142,7 +141,9 @@ class DoneEvent(Model):
 
 class ErrorEvent(Model):
     type: Literal["error"] = "error"
-    kind: str = Field("provider", description="`provider`, `streamInterrupted` or `contextOverflow`.")
+    kind: str = Field(
+        "provider", description="`provider`, `streamInterrupted`, `contextOverflow`, `noImages` or `imageRejected`."
+    )
     message: str
 
 

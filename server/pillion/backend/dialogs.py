@@ -10,13 +10,25 @@ from pillion.backend.audit import AuditEntry
 from pillion.backend.settings import backend_settings
 from pillion.core.client import Client, ReportProgress
 from pillion.core.clock import timestamp
-from pillion.core.errors import ContextOverflow, ModelNotAllowed, NotConfigured, PillionError, ProviderError
+from pillion.core.errors import (
+    ContextOverflow,
+    ImageRejected,
+    ModelNotAllowed,
+    NotConfigured,
+    NotFound,
+    PillionError,
+    ProviderError,
+    Unsupported,
+)
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.logs import log_crash
 from pillion.providers.connections import Connections
+from pillion.providers.dialects.history import images_of
+from pillion.providers.failures import IMAGE_REJECTED, NO_IMAGES
 from pillion.providers.injection import inject_or_degrade, load_policy
 from pillion.providers.models import Models
+from pillion.providers.profiles import ReadyProvider
 from pillion.providers.sse_handler import SseHandler
 from pillion_protocol.dialog import DialogEvent, DialogRequest, DoneEvent, ErrorEvent, Usage, WarningEvent
 
@@ -86,6 +98,7 @@ class Dialogs:
         self._models = Models(home)
         self._connections = Connections()
         self._sse_handler = SseHandler(self._connections)
+        self._told_of_no_tools: set[tuple[str, str]] = set()
 
     def allowed_models(self) -> dict[str, str]:
         """From the name that users see to `provider/model`. The default comes first."""
@@ -114,7 +127,11 @@ class Dialogs:
         allowed = self.allowed_models()
         if not asked:
             return next(iter(allowed.values()))
-        model_id = allowed.get(asked) or self._models.providers().choose(asked).model_id
+        providers = self._models.providers()
+        try:
+            model_id = allowed.get(asked) or providers.choose(asked).model_id
+        except NotFound:
+            model_id = f"{providers.default.name}/{asked}"
         if model_id not in allowed.values():
             names = ", ".join(allowed)
             raise ModelNotAllowed(tr("This backend does not allow that model. It allows: {names}.", names=names))
@@ -133,22 +150,49 @@ class Dialogs:
         return done
 
     async def _relay(self, dialog: Dialog, emit: Emit) -> DoneEvent:
-        operator, done = _Operator(), DoneEvent()
+        operator, request = _Operator(), dialog.request
         chosen = await asyncio.to_thread(self._models.choose, dialog.model_id)
         async with self._models.connect(chosen, operator, lambda _, said: operator.show_warning(said)) as provider:
             profile = await asyncio.to_thread(self._models.profile, chosen)
+            # Ollama would answer as if it had seen them.
+            if not profile.takes_images and any(map(images_of, request.messages)):
+                raise Unsupported(tr("The model does not take images."), ability="images")
             # The sidecar cannot know that the model is the stand-in, which takes a minute to read its tools.
-            if profile.weak and len(dialog.request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
-                dialog.request.tools = None
+            if profile.weak and len(request.tools or ()) > _TOOLS_FOR_A_WEAK_MODEL:
+                request.tools = None
                 notice = tr("The backend runs a weak stand-in model, without tools. Its operator can name a provider.")
                 await emit(WarningEvent(kind="weakModel", message=notice))
-            events = self._sse_handler.stream(provider, dialog.request, dialog.injection.system)
-            async with contextlib.aclosing(events):
-                async for event in events:
-                    if isinstance(event, DoneEvent):
-                        done = event
-                    else:
-                        await emit(event)
+            if request.tools and not profile.takes_tools:
+                await self._drop_tools(dialog, emit)
+            try:
+                done = await self._stream(provider, dialog, emit)
+            except Unsupported as refusal:
+                if refusal.data["ability"] != "tools" or not request.tools:
+                    raise
+                await asyncio.to_thread(self._models.learn, chosen, takes_tools=False)
+                await self._drop_tools(dialog, emit)
+                done = await self._stream(provider, dialog, emit)
+        if done.usage:
+            done.usage.context_tokens = profile.context_tokens
+        return done
+
+    async def _drop_tools(self, dialog: Dialog, emit: Emit) -> None:
+        """Says so when a conversation starts, or the first time that this user meets it."""
+        dialog.request.tools = None
+        key = dialog.user, dialog.model_id
+        if key not in self._told_of_no_tools or all(message.role == "user" for message in dialog.request.messages):
+            self._told_of_no_tools.add(key)
+            notice = tr("The backend's model takes no tools, so it cannot use your files or records.")
+            await emit(WarningEvent(kind="noTools", message=notice))
+
+    async def _stream(self, provider: ReadyProvider, dialog: Dialog, emit: Emit) -> DoneEvent:
+        done, events = DoneEvent(), self._sse_handler.stream(provider, dialog.request, dialog.injection.system)
+        async with contextlib.aclosing(events):
+            async for event in events:
+                if isinstance(event, DoneEvent):
+                    done = event
+                else:
+                    await emit(event)
         return done
 
     async def close(self) -> None:
@@ -174,4 +218,6 @@ def _for_user(error: Exception) -> ErrorEvent:
     if isinstance(error, ContextOverflow) and (window := error.data.get("contextTokens")):
         # The wording from which the sidecar reads how far to shorten the conversation.
         message += f" (maximum context length is {window} tokens)"
-    return ErrorEvent(kind=error.kind, message=message)
+    if isinstance(error, Unsupported):
+        return ErrorEvent(kind=NO_IMAGES if error.data["ability"] == "images" else ProviderError.kind, message=message)
+    return ErrorEvent(kind=IMAGE_REJECTED if isinstance(error, ImageRejected) else error.kind, message=message)

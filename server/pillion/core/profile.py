@@ -1,6 +1,27 @@
 """What is known of a model. No other code asks which model it is."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from pillion_protocol.settings import ProviderKind
+
+# How a request steers thinking, beside the effort: Anthropic's two ways, `thinking.type`, `enable_thinking`, the same
+# for the chat template, and Ollama's `think`. With `effort` there is nothing else, and with `never` no thinking.
+Thinking = Literal["effort", "adaptive", "budget", "type", "flag", "template", "think", "never"]
+# What a request must do otherwise than usual.
+Quirk = Literal[
+    "cache_marks",
+    "filled_reasoning_content",
+    "max_completion_tokens",
+    "no_cache_control",
+    "no_encrypted_reasoning",
+    "no_old_reasoning",
+    "no_stream_options",
+    "no_summaries",
+    "reasoning_content",
+    "short_call_ids",
+    "thought_signatures",
+]
 
 
 @dataclass(frozen=True)
@@ -17,3 +38,12 @@ class ModelProfile:
     takes_images: bool = True
     # Too small to choose among tools, or for its calls to be relied on.
     weak: bool = False
+    # The API to speak, where it is another than the provider's kind.
+    api: ProviderKind | None = None
+    output_tokens: int | None = None
+    # The window that Ollama has loaded it with. Asking for another loads it again.
+    loaded_tokens: int = 0
+    thinking: Thinking = "effort"
+    # In the API's own words.
+    efforts: tuple[str, ...] = ("none", "low", "medium", "high", "max")
+    quirks: tuple[Quirk, ...] = ()

@@ -1,8 +1,9 @@
 """Pooled HTTP clients. Loopback goes direct; every other host honours the proxy variables."""
 
+import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import cast
 
 import httpx
@@ -10,31 +11,33 @@ import httpx
 from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
 from pillion.providers.config import Provider
+from pillion.providers.silence import silence_seconds
 from pillion_protocol import __version__
 
 CONNECT_SECONDS = 10
 _MAX_IDLE = 100
 _LIMITS = httpx.Limits(max_connections=None, keepalive_expiry=90)
-_Line = httpx.AsyncClient | httpx.AsyncHTTPTransport
+_Sender = httpx.AsyncClient | httpx.AsyncHTTPTransport
 
 
 class Connections:
     def __init__(self) -> None:
-        self._pools: dict[str, _Pool] = {}
+        self._pools: dict[tuple[str, bytes, bytes], _Pool] = {}
 
     async def send(
         self, provider: Provider, method: str, endpoint: str, headers: dict[str, str], body: bytes | None = None
     ) -> httpx.Response:
         """Returns with the headers; the caller closes the response. No redirect is followed: it could leak the key."""
-        timeout = httpx.Timeout(provider.options.timeout_seconds, connect=CONNECT_SECONDS)
-        headers = {"user-agent": f"pillion/{__version__}", **headers}
+        timeout = httpx.Timeout(silence_seconds(provider), connect=CONNECT_SECONDS)
+        headers = {"user-agent": f"pillion/{__version__}", **headers, **provider.headers}
         if body is not None:
             headers["content-type"] = "application/json"
         url = _parsed(provider.url(endpoint))
         request = httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeout.as_dict()})
-        if provider.base_url not in self._pools:
-            self._pools[provider.base_url] = _Pool(provider.on_loopback, url)
-        return await self._pools[provider.base_url].send(request)
+        server = url.scheme, url.userinfo, url.netloc
+        if server not in self._pools:
+            self._pools[server] = _Pool(provider.on_loopback, url)
+        return await self._pools[server].send(request)
 
     async def close(self) -> None:
         while self._pools:
@@ -45,53 +48,52 @@ _parsed = lru_cache(maxsize=32)(httpx.URL)
 
 
 class _Pool:
-    """Lends each request a line of its own.
+    """The connections to one server. Each request borrows a client with a single connection.
 
-    One shared client would walk all its connections for every request, and keep none alive while many are in use.
+    One shared client walks all its connections whenever a request starts or ends, which a busy backend cannot afford.
     """
 
     def __init__(self, on_loopback: bool, url: httpx.URL) -> None:
         self._on_loopback = on_loopback
         # Such a server needs nothing that a client adds to a transport: no proxy, no password and no certificates.
         self._plain = on_loopback and url.scheme == "http" and not url.userinfo
-        self._all: set[_Line] = set()
-        self._idle: list[_Line] = []
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if self._plain else None
+        self._loading = asyncio.Lock()
+        self._all: set[_Sender] = set()
+        self._idle: list[_Sender] = []
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        line = self._idle.pop() if self._idle else self._new_line()
-        self._all.add(line)
+        sender = self._idle.pop() if self._idle else await self._new_sender()
+        self._all.add(sender)
         try:
-            if isinstance(line, httpx.AsyncClient):
-                response = await line.send(request, stream=True)
+            if isinstance(sender, httpx.AsyncClient):
+                response = await sender.send(request, stream=True)
             else:
-                response = await line.handle_async_request(request)
+                response = await sender.handle_async_request(request)
         except BaseException:
-            await self._take_back(line)
+            await self._take_back(sender)
             raise
-        response.stream = _PooledStream(cast(httpx.AsyncByteStream, response.stream), partial(self._take_back, line))
+        response.stream = _PooledStream(cast(httpx.AsyncByteStream, response.stream), partial(self._take_back, sender))
         return response
 
-    async def _take_back(self, line: _Line) -> None:
+    async def _take_back(self, sender: _Sender) -> None:
         if len(self._idle) < _MAX_IDLE:
-            self._idle.append(line)
+            self._idle.append(sender)
         else:
-            self._all.discard(line)
-            await line.aclose()
+            self._all.discard(sender)
+            await sender.aclose()
 
     async def close(self) -> None:
         while self._all:
             await self._all.pop().aclose()
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        """Loading the certificate store takes 40 ms, so the lines share it."""
-        return httpx.create_ssl_context()
-
-    def _new_line(self) -> _Line:
-        if self._plain:
-            # httpx hands `verify` on as the TLS context, and even an empty context costs memory.
-            return httpx.AsyncHTTPTransport(verify=cast(ssl.SSLContext, None), limits=_LIMITS)
+    async def _new_sender(self) -> _Sender:
         try:
+            async with self._loading:
+                # Loading the certificates takes 40 ms, so the clients share them.
+                self._tls = self._tls or await asyncio.to_thread(httpx.create_ssl_context)
+            if self._plain:
+                return httpx.AsyncHTTPTransport(verify=self._tls, limits=_LIMITS)
             return httpx.AsyncClient(verify=self._tls, limits=_LIMITS, trust_env=not self._on_loopback)
         except (ValueError, httpx.InvalidURL, OSError):
             raise NotConfigured(

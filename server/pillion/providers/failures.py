@@ -7,26 +7,55 @@ import ssl
 import time
 from typing import Any
 
-from pillion.core.errors import ContextOverflow, ImageRejected, ProviderError, RetryableError, StreamInterrupted
+from pillion.core.errors import (
+    ContextOverflow,
+    ImageRejected,
+    ProviderError,
+    RetryableError,
+    StreamInterrupted,
+    Unsupported,
+)
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
 from pillion.providers.config import Provider
+from pillion.providers.silence import keep_alive_seconds, silence_seconds
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ErrorEvent
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504, *range(520, 530)}
-_ABOUT_IMAGES = re.compile(r"\bimage|\bvision\b|multimodal|图", re.IGNORECASE)
+# A server that finds fault with a request's content answers with one of these. llama.cpp and Ollama also use 500.
+CONTENT_STATUSES = (400, 404, 415, 422, 500, 501)
+NO_IMAGES, IMAGE_REJECTED = "noImages", "imageRejected"
+_ABOUT_IMAGES = re.compile(r"\bimage|图[片像]", re.IGNORECASE)
+_LACKS = {
+    "tools": re.compile(
+        r"(not|n't) support (tools?|function)\b(?!.?choice)|enable-auto-tool-choice|tools param requires"
+        r"|no endpoints found that support tool use|(argument supplied|unsupported param(eter)?): .?tools\W*$"
+        r"|(\btools|tool[ _](use|calling)|function[ _]call(ing|s)?)\W{0,2} (is |are )?not (supported|enabled)"
+        r"|不支持\s?(工具|函数|function)",
+        re.IGNORECASE,
+    ),
+    "images": re.compile(
+        r"(not|n't) (support|accept|take) (images?|vision|multi-?modal)\b(?! (format|type|size|larger|of|with|url))"
+        r"|(images|image[ _](inputs?|content|url)|vision|multi-?modal( inputs?)?)"
+        r"\W{0,2} (is |are )?not (supported|enabled)"
+        r"|image_url is only supported|unknown variant .image|support image input|required for image input"
+        r"|not a (multi-?modal|vision|vlm)|at most 0 image|不支持\s?(图[片像](?!格式)|多模态|视觉)",
+        re.IGNORECASE,
+    ),
+}
 _OVERFLOW = re.compile(
     r"context[ _]?(length|size|window|overflow|limit)|(prompt|input) (is )?too long|range of input length"
     r"|(input|prompt) token count.{0,40}exceeds|maximum (prompt|model|allowed input) length|exceeded model token limit"
     r"|reduce the length of the messages|prompt exceeds max length|prompt ?超长|model max length exceeded"
-    r"|input length \d+ exceeds|exceed max message tokens|(prompt|total)_tokens \(\d+\) must be less than",
+    r"|input length \d+ exceeds|exceed max message tokens|(prompt|total)_tokens \(\d+\) must be less than"
+    r"|input tokens exceed the configured limit",
     re.IGNORECASE,
 )
 _STATED_WINDOW = re.compile(
     r'(?:"n_ctx":\s*|maximum context length is |tokens > |context size \(|length should be \[1, '
     r"|context limit: \d+ \+ \d+ > |maximum model length of |tokens allowed \(|model token limit: |max length:"
-    r"|max_seq_len \(|exceeds the maximum length |context length of only )(\d{3,8})"
+    r"|max_seq_len \(|exceeds the maximum length |context length of only |configured limit of )(\d{3,8})"
 )
 
 
@@ -41,7 +70,7 @@ def _server_message(provider: Provider, body: str) -> str:
         keys = ("error", "message", "detail", "msg", "base_resp", "status_msg", "code", "type")
         value = value[0] if isinstance(value, list) else next((value[key] for key in keys if value.get(key)), "")
     message = encodable(str(value or ""))
-    return one_line(message.replace(provider.api_key, "[key]") if provider.api_key else message, 1000)
+    return one_line(provider.redact(message), 1000)
 
 
 def _overflow(message: str, body: str) -> ContextOverflow | None:
@@ -50,6 +79,13 @@ def _overflow(message: str, body: str) -> ContextOverflow | None:
         return None
     stated = _STATED_WINDOW.search(body)
     return ContextOverflow(message, contextTokens=stated and int(stated[1]))
+
+
+def _lack(message: str, said: str) -> Unsupported | None:
+    # A model that takes tools on another API does not lack them.
+    if "v1/responses" in said:
+        return None
+    return next((Unsupported(message, ability=name) for name, words in _LACKS.items() if words.search(said)), None)
 
 
 def is_failure(event: Json) -> bool:
@@ -65,13 +101,16 @@ def reported_failure(provider: Provider, data: bytes) -> ProviderError:
     body = data.decode(errors="replace")
     said = _server_message(provider, body)
     message = tr("{host} reported an error: {said}", host=provider.host, said=said)
-    return _overflow(message, body) or ProviderError(message)
+    return _overflow(message, body) or _lack(message, said) or ProviderError(message)
 
 
 def relayed_failure(event: ErrorEvent) -> ProviderError:
     if event.kind == ContextOverflow.kind:
         return _overflow(event.message, event.message) or ContextOverflow(event.message)
-    return (StreamInterrupted if event.kind == StreamInterrupted.kind else ProviderError)(event.message)
+    if event.kind == NO_IMAGES:
+        return Unsupported(event.message, ability="images")
+    kinds = {StreamInterrupted.kind: StreamInterrupted, IMAGE_REJECTED: ImageRejected}
+    return kinds.get(event.kind, ProviderError)(event.message)
 
 
 def _advice(provider: Provider, status: int) -> str:
@@ -107,12 +146,16 @@ def status_failure(provider: Provider, status: int, data: bytes, retry_after: st
     message = f"{opening}{': ' if said else ''}{said}{tr('. ')}{_advice(provider, status)}".strip()
     if status not in (401, 403, 429) and (overflow := _overflow(message, body)):
         return overflow
+    if status in CONTENT_STATUSES and (lack := _lack(message, said)):
+        return lack
+    if status in (400, 413, 415, 422) and _ABOUT_IMAGES.search(said):
+        return ImageRejected(message, status=status)
     # A summary also cures a request of too many bytes or messages.
     if status == 413:
         return ContextOverflow(message)
     if status in _PASSING_STATUSES and "insufficient_quota" not in body:
         return RetryableError(message, _seconds_to_wait(retry_after))
-    return (ImageRejected if _ABOUT_IMAGES.search(said) else ProviderError)(message, status=status)
+    return ProviderError(message, status=status)
 
 
 def unreachable(provider: Provider, error: Exception) -> ProviderError:
@@ -141,11 +184,20 @@ def unreachable(provider: Provider, error: Exception) -> ProviderError:
 
 
 def stalled(provider: Provider) -> str:
-    seconds = f"{provider.options.timeout_seconds:g}"
+    seconds = f"{silence_seconds(provider):g}"
     return tr(
         "{host} sent nothing for {seconds} s. Check the server, or raise the provider's timeout_seconds.",
         host=provider.host,
         seconds=seconds,
+    )
+
+
+def only_keep_alives(provider: Provider) -> str:
+    return tr(
+        "{host} kept the connection open for {seconds} s without a reply. Try again, or raise the provider's "
+        "timeout_seconds.",
+        host=provider.host,
+        seconds=f"{keep_alive_seconds(provider):g}",
     )
 
 

@@ -12,23 +12,17 @@ from pillion.providers import failures
 from pillion.providers.config import Provider
 from pillion.providers.connections import Connections
 from pillion.providers.dialects import dialect_for
+from pillion.providers.dialects.ollama import ollama_root
+from pillion_protocol.base import Json
 
 _SECONDS = 10
 _MAX_PAGES = 20
 
 
 async def fetch_models(connections: Connections, provider: Provider) -> list[str]:
-    names: list[str] = []
-    query = ""
     try:
         async with asyncio.timeout(_SECONDS):
-            for _ in range(_MAX_PAGES):
-                page = await _page(connections, provider, query)
-                names += (str(entry["id"]) for entry in page["data"] or ())
-                # Anthropic's list comes in pages.
-                if not page.get("has_more"):
-                    break
-                query = f"?{httpx.QueryParams(after_id=page['last_id'])}"
+            names = [entry["id"] for entry in await fetch_entries(connections, provider)]
     except (httpx.RequestError, httpx.InvalidURL, TimeoutError) as error:
         raise failures.unreachable(provider, error) from None
     except (ValueError, LookupError, TypeError):
@@ -41,12 +35,32 @@ async def fetch_models(connections: Connections, provider: Provider) -> list[str
     return list(dict.fromkeys(names))
 
 
-async def _page(connections: Connections, provider: Provider, query: str) -> Any:
-    response = await connections.send(provider, "GET", f"/models{query}", dialect_for(provider).headers(provider))
+async def fetch_entries(connections: Connections, provider: Provider) -> list[Json]:
+    """Each has an `id`. Raises as `fetch_json` does, and LookupError or TypeError for JSON that is no list."""
+    path = "/models"
+    if provider.kind == "ollama":
+        provider, path = ollama_root(provider), "/v1/models"
+    entries: list[Json] = []
+    query = ""
+    for _ in range(_MAX_PAGES):
+        page = await fetch_json(connections, provider, path + query)
+        entries += ({**entry, "id": str(entry["id"])} for entry in page["data"] or ())
+        # Anthropic's list comes in pages.
+        if not page.get("has_more"):
+            break
+        query = f"?{httpx.QueryParams(after_id=page['last_id'])}"
+    return entries
+
+
+async def fetch_json(connections: Connections, provider: Provider, endpoint: str, question: Json | None = None) -> Any:
+    """Raises ProviderError for a refusal, ValueError for what is not JSON, and httpx's own errors."""
+    method, sent = ("GET", None) if question is None else ("POST", json.dumps(question).encode())
+    response = await connections.send(provider, method, endpoint, dialect_for(provider).headers(provider), sent)
     try:
         body = await response.aread()
     finally:
         await response.aclose()
     if not response.is_success:
         raise failures.status_failure(provider, response.status_code, body)
-    return json.loads(body)
+    # A gateway's list can have megabytes.
+    return await asyncio.to_thread(json.loads, body)

@@ -65,3 +65,12 @@ class SseParser:
         """The event that the stream ended in. Some servers leave out the last blank line; it may also be cut short."""
         self._after_cr = False
         return self.feed(b"\n\n")
+
+
+class JsonLinesParser(SseParser):
+    """Ollama's stream, where each line is an event."""
+
+    def _read(self, lines: list[bytes]) -> list[SseEvent]:
+        if lines:
+            self._size = 0
+        return [(b"", line) for line in lines if line.startswith(b"{")]

@@ -3,26 +3,28 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
+from dataclasses import replace
 
 import httpx
 from pydantic_core import to_json
 
-from pillion.core.errors import MalformedEvent, ProviderError, RetryableError, StreamInterrupted
+from pillion.core.errors import ProviderError, RetryableError, StreamInterrupted
 from pillion.core.language import tr
 from pillion.providers import failures
-from pillion.providers.config import Provider
 from pillion.providers.connections import Connections
 from pillion.providers.dialects import dialect_for
 from pillion.providers.dialects.base import Dialect
-from pillion.providers.sse import SseParser
-from pillion_protocol.dialog import Delta, DialogEvent, DialogRequest, WarningEvent
+from pillion.providers.lessons import Refusal, lesson_from
+from pillion.providers.prices import cost_of
+from pillion.providers.profiles import ReadyProvider
+from pillion.providers.sse_reply import DIAGNOSIS_BYTES, SseReply, TextReader
+from pillion_protocol.base import Json
+from pillion_protocol.dialog import DialogEvent, DialogRequest, DoneEvent, WarningEvent
 
 RETRY_DELAYS = (0.25, 1.0, 3.0)
 MAX_RETRY_AFTER_SECONDS = 60
-# How long to wait for usage after the finish reason, and for the body's end after the last signal.
-_AFTER_FINISH_SECONDS, _AFTER_CLOSE_SECONDS = 3.0, 0.1
-_DIAGNOSIS_BYTES = 16 * 1024
+_MAX_LESSONS = 8
 
 log = logging.getLogger(__name__)
 
@@ -31,104 +33,142 @@ class SseHandler:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
-    async def stream(self, provider: Provider, request: DialogRequest, system: str) -> AsyncGenerator[DialogEvent]:
+    def stream(self, provider: ReadyProvider, request: DialogRequest, system: str) -> AsyncGenerator[DialogEvent]:
         """Deltas and warnings, then tool calls, then `done`. Raises ProviderError. Closing it ends the request."""
-        dialect = dialect_for(provider)
-        body = to_json(dialect.encode(provider, request, system))
-        headers = {"accept": "text/event-stream", **dialect.headers(provider)}
-        for attempt, delay in enumerate((*RETRY_DELAYS, None), 1):
-            has_output = False
+        return _Exchange(self._connections, provider, request, system).run()
+
+
+class _Exchange:
+    """The requests that one reply takes: after a passing fault, a refusal that teaches something, or a pause."""
+
+    def __init__(self, connections: Connections, provider: ReadyProvider, request: DialogRequest, system: str) -> None:
+        self._connections = connections
+        self._provider = provider
+        self._request = request
+        self._system = system
+        self._profile = provider.known.profile
+        self._lessons: list[Json] = []
+        # Lessons are guesses from a server's words, so they are kept only once it has accepted the request.
+        self._unproven: Json = {}
+        self._start_over()
+
+    def _start_over(self) -> None:
+        provider = self._provider.speaking(self._profile)
+        self._dialect: Dialect = dialect_for(provider)(provider, self._profile, self._request, self._system)
+        self._text = TextReader(self._dialect)
+
+    async def run(self) -> AsyncGenerator[DialogEvent]:
+        retries = 0
+        while True:
             try:
-                response = await self._open(provider, dialect.endpoint, headers, body)
+                response = await self._open()
                 try:
-                    async for events in _Reply(dialect(provider)).read(response.aiter_bytes()):
+                    async for events in SseReply(self._dialect, self._text).read(response.aiter_bytes()):
                         for event in events:
-                            has_output = has_output or isinstance(event, Delta)
                             yield event
-                    return
                 finally:
                     await response.aclose()
-            except httpx.TimeoutException:
-                raise (StreamInterrupted if has_output else ProviderError)(failures.stalled(provider)) from None
-            except (RetryableError, httpx.RequestError) as error:
-                # A second reply joined to half of the first would read as one.
-                if has_output:
-                    raise StreamInterrupted(failures.cut_off(provider)) from None
-                fault = error if isinstance(error, RetryableError) else RetryableError(failures.cut_off(provider))
-                wait = _wait_before_retry(fault, delay)
-            log.info("Attempt %d failed; retrying in %g s", attempt, wait)
-            progress = f"{attempt}/{len(RETRY_DELAYS)}"
-            notice = tr("Retrying in {wait:.2g} s ({progress}).", wait=wait, progress=progress)
-            yield WarningEvent(kind="retry", message=f"{fault} {notice}")
-            await asyncio.sleep(wait)
+                if not self._dialect.resume():
+                    break
+            except (ProviderError, httpx.RequestError) as error:
+                for event in self._text.rest():
+                    yield event
+                fault = self._passing_fault(error)
+                wait = _wait_before_retry(fault, retries)
+                retries += 1
+                log.info("Attempt %d failed; retrying in %g s", retries, wait)
+                notice = tr(
+                    "Retrying in {wait:.2g} s ({progress}).", wait=wait, progress=f"{retries}/{len(RETRY_DELAYS)}"
+                )
+                yield WarningEvent(kind="retry", message=f"{fault} {notice}")
+                await asyncio.sleep(wait)
+                self._start_over()
+        if lesson := self._dialect.lesson():
+            await self._learn(lesson)
+        for event in self._text.finish(self._dialect):
+            if isinstance(event, DoneEvent) and event.usage:
+                event.usage.cost = await cost_of(self._provider, event.usage, self._dialect.cache_written)
+            yield event
 
-    async def _open(self, provider: Provider, endpoint: str, headers: dict[str, str], body: bytes) -> httpx.Response:
+    def _passing_fault(self, error: Exception) -> RetryableError:
+        """Raises any other."""
+        provider, has_output = self._dialect.provider, self._text.has_output
+        if isinstance(error, httpx.TimeoutException):
+            raise (StreamInterrupted if has_output else ProviderError)(failures.stalled(provider)) from None
+        if not isinstance(error, RetryableError | httpx.RequestError):
+            raise error
+        # A second reply joined to half of the first would read as one.
+        if has_output:
+            raise StreamInterrupted(failures.cut_off(provider)) from None
+        return error if isinstance(error, RetryableError) else RetryableError(failures.cut_off(provider))
+
+    async def _open(self) -> httpx.Response:
+        while True:
+            body = self._dialect.encode()
+            response = await self._post(body)
+            if response.is_success:
+                break
+            words = await _start_of(response)
+            refusal = Refusal(response.status_code, words.decode(errors="replace").lower(), body)
+            if self._text.has_output or not await self._take_lesson(refusal):
+                raise self._dialect.failure(response.status_code, words, response.headers.get("retry-after"))
+        if self._unproven:
+            try:
+                await self._learn(self._unproven)
+            except BaseException:
+                await response.aclose()
+                raise
+            self._unproven = {}
+        return response
+
+    async def _post(self, body: Json) -> httpx.Response:
+        dialect, provider = self._dialect, self._dialect.provider
+        headers = {"accept": "text/event-stream", **dialect.headers(provider)}
         try:
-            response = await self._connections.send(provider, "POST", endpoint, headers, body)
+            return await self._connections.send(provider, "POST", dialect.endpoint, headers, to_json(body))
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             raise failures.unreachable(provider, error) from None
-        if response.is_success:
-            return response
-        start = b""
-        try:
-            with contextlib.suppress(httpx.RequestError):
-                async for chunk in response.aiter_bytes():
-                    if len(start := start + chunk) > _DIAGNOSIS_BYTES:
-                        break
-        finally:
-            await response.aclose()
-        raise failures.status_failure(provider, response.status_code, start, response.headers.get("retry-after"))
+
+    async def _take_lesson(self, refusal: Refusal) -> bool:
+        """Whether there is now another request to try."""
+        lesson = lesson_from(refusal, self._provider, self._profile)
+        if not lesson or lesson in self._lessons or len(self._lessons) == _MAX_LESSONS:
+            return False
+        self._lessons.append(lesson)
+        self._profile = replace(self._profile, **lesson)
+        self._start_over()
+        log.info("The provider refused a request; changing %s", ", ".join(lesson))
+        # This one is no guess, and must not cost a second refusal if the next request fails for another reason.
+        if "api" in lesson:
+            await self._learn(lesson)
+            return True
+        self._unproven |= lesson
+        return self._dialect.encode() != refusal.sent or await self._take_lesson(refusal)
+
+    async def _learn(self, facts: Json) -> None:
+        if "quirks" in facts:
+            # That one is true of a conversation, not of the model.
+            facts = {**facts, "quirks": [quirk for quirk in facts["quirks"] if quirk != "no_old_reasoning"]}
+        await asyncio.to_thread(self._provider.known.learn, facts)
 
 
-def _wait_before_retry(fault: RetryableError, delay: float | None) -> float:
+async def _start_of(response: httpx.Response) -> bytes:
+    start = b""
+    try:
+        with contextlib.suppress(httpx.RequestError):
+            async for chunk in response.aiter_bytes():
+                if len(start := start + chunk) > DIAGNOSIS_BYTES:
+                    break
+    finally:
+        await response.aclose()
+    return start
+
+
+def _wait_before_retry(fault: RetryableError, retries: int) -> float:
     """Raises the fault, as final, when the retries are used up or the wait is too long to sit through."""
-    if delay is None:
+    if retries == len(RETRY_DELAYS):
         raise ProviderError(str(fault)) from None
-    wait = delay if fault.retry_after is None else fault.retry_after
+    wait = RETRY_DELAYS[retries] if fault.retry_after is None else fault.retry_after
     if wait > MAX_RETRY_AFTER_SECONDS:
         raise ProviderError(tr("{fault} Try again in {wait:.0f} s.", fault=fault, wait=wait)) from None
     return wait
-
-
-class _Reply:
-    """The body of one 200 reply."""
-
-    def __init__(self, dialect: Dialect) -> None:
-        self._dialect = dialect
-        self._parser = SseParser()
-        # The body so far, kept until an event shows that it is a stream at all.
-        self._start: bytes | None = b""
-        self._deadline: float | None = None
-
-    async def read(self, chunks: AsyncIterator[bytes]) -> AsyncIterator[list[DialogEvent]]:
-        dialect = self._dialect
-        while (
-            chunk := await (self._next_trailing_chunk(chunks) if dialect.stop_reason else anext(chunks, None))
-        ) is not None:
-            events = self._parser.feed(chunk)
-            if self._start is not None:
-                self._start = None if events else (self._start + chunk)[:_DIAGNOSIS_BYTES]
-            for name, data in events:
-                if not dialect.closed:
-                    self._deadline = None
-                    yield dialect.decode(name, data)
-        for name, data in () if dialect.closed else self._parser.close():
-            self._start = None
-            with contextlib.suppress(MalformedEvent):
-                yield dialect.decode(name, data)
-        if dialect.stop_reason:
-            yield dialect.finish()
-        elif self._start and self._start.strip() and not self._start.lstrip().startswith((b":", b"event", b"retry")):
-            raise failures.not_a_stream(dialect.provider, self._start)
-        else:
-            raise RetryableError(failures.cut_off(dialect.provider))
-
-    async def _next_trailing_chunk(self, chunks: AsyncIterator[bytes]) -> bytes | None:
-        """The reply is whole already. Reading to its end keeps the connection for the next turn."""
-        if self._deadline is None:
-            patience = _AFTER_CLOSE_SECONDS if self._dialect.closed else _AFTER_FINISH_SECONDS
-            self._deadline = asyncio.get_running_loop().time() + patience
-        with contextlib.suppress(TimeoutError, httpx.RequestError):
-            async with asyncio.timeout_at(self._deadline):
-                return await anext(chunks, None)
-        return None

@@ -48,7 +48,7 @@ class Vendor:
 
     def look_up(self, request):
         """The Reply to a request that is not for the model itself, or None if it is."""
-        if request.raw:
+        if request.raw and request.path != "/api/show":
             return None
         models = {"data": [{"id": "mock"}, {"id": "mock-large"}]}
         return Reply.json(200, models) if request.path.partition("?")[0] == "/v1/models" else Reply.json(404, {})

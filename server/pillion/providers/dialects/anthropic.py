@@ -1,99 +1,94 @@
 """Anthropic's Messages API."""
 
+from dataclasses import dataclass, field
+
 from pydantic_core import to_json
 
 from pillion.providers.config import Provider
-from pillion.providers.dialects.base import CallDraft, Dialect, api_name, joined, own_replay
+from pillion.providers.dialects.anthropic_request import encode_request
+from pillion.providers.dialects.base import CallDraft, Dialect, joined, reported_cost
 from pillion.providers.failures import is_failure, reported_failure
 from pillion_protocol.base import Json
-from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
+from pillion_protocol.dialog import DialogEvent, DialogMessage, Replay, StopReason, Usage
 
-# The API demands a limit. Every current model allows this one.
-DEFAULT_OUTPUT_TOKENS = 8192
+_VENDOR_HOST = "api.anthropic.com"
+_MAX_PAUSES = 8
+# No model's least cacheable prompt is longer.
+_CACHEABLE_TOKENS = 4096
 _STOP_REASONS: dict[str, StopReason] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
+    # Unless it is resumed.
+    "pause_turn": "length",
     "refusal": "refusal",
 }
 
 
-class _CallIds:
-    """The API wants ids that are plain and unique in a request. Other providers' may be neither."""
+@dataclass
+class _Block:
+    start: Json
+    # Its pieces are the block's text, thinking or input.
+    draft: CallDraft = field(default_factory=CallDraft)
+    signature: str = ""
 
-    def __init__(self) -> None:
-        self.latest: dict[str, str] = {}
-        self._used: set[str] = set()
-
-    def add(self, original: str) -> str:
-        plain = api_name(original)
-        while not plain or plain in self._used:
-            plain += f"_{len(self._used)}"
-        self._used.add(plain)
-        self.latest[original] = plain
-        return plain
-
-
-def _blocks(provider: Provider, message: DialogMessage, ids: _CallIds) -> list[Json]:
-    if message.role == "tool":
-        call_id = ids.latest.get(message.tool_call_id or "", message.tool_call_id)
-        result: Json = {"type": "tool_result", "tool_use_id": call_id, "content": message.plain_text}
-        return [{**result, "is_error": True} if message.is_error else result]
-    # A signature covers all that came before it.
-    is_stale = message.replay and message.replay.stale
-    blocks: list[Json] = [] if is_stale else list(own_replay(provider, message).get("thinking", ()))
-    for part in message.parts:
-        if not isinstance(part, TextPart):
-            source = {"type": "base64", "media_type": part.mime_type, "data": part.data}
-            blocks.append({"type": "image", "source": source})
-        elif part.text.strip():
-            blocks.append({"type": "text", "text": part.text})
-    for call in message.tool_calls or ():
-        name = api_name(call.name)
-        blocks.append({"type": "tool_use", "id": ids.add(call.id), "name": name, "input": call.arguments})
-    return blocks
-
-
-def _messages(provider: Provider, messages: list[DialogMessage]) -> list[Json]:
-    """The results of one round's calls must share one user message."""
-    encoded: list[Json] = []
-    ids = _CallIds()
-    for message in messages:
-        role = "assistant" if message.role == "assistant" else "user"
-        blocks = _blocks(provider, message, ids)
-        if encoded and encoded[-1]["role"] == role:
-            encoded[-1]["content"] += blocks
-        elif blocks:
-            encoded.append({"role": role, "content": blocks})
-    return encoded
+    def in_outline(self) -> Json:
+        match self.start.get("type"):
+            case "text":
+                return {"type": "text", "length": len(joined(self.draft.pieces))}
+            case "tool_use":
+                return {"type": "call", "id": self.draft.id}
+            case "thinking":
+                return {"type": "thinking", "thinking": joined(self.draft.pieces), "signature": self.signature}
+        # Redacted thinking, or a tool that the provider runs itself.
+        return {**self.start, "input": self.draft.arguments() or {}} if self.draft.pieces else self.start
 
 
 class AnthropicDialect(Dialect):
     endpoint = "/messages"
 
-    def __init__(self, provider: Provider) -> None:
-        super().__init__(provider)
-        self._calls: dict[int, CallDraft] = {}
-        self._thinking: dict[int, Json] = {}
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._blocks: list[_Block] = []
+        self._open: dict[int, _Block] = {}
         self._tokens: dict[str, int] = {}
+        self._is_paused = False
+        self._pauses = 0
+        # Of the requests that ended in a pause.
+        self._earlier_usage: Usage | None = None
+        self._earlier_written = 0
 
     @staticmethod
     def headers(provider: Provider) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": provider.api_key} if provider.api_key else {})
+        """Gateways take the key under one name or the other."""
+        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": provider.api_key} if provider.api_key else {})
+        return headers if provider.host == _VENDOR_HOST else headers | Dialect.headers(provider)
 
-    @classmethod
-    def encode(cls, provider: Provider, request: DialogRequest, system: str) -> Json:
-        defaults: Json = {"max_tokens": provider.options.max_output_tokens or DEFAULT_OUTPUT_TOKENS}
-        if provider.host == "api.anthropic.com":
-            defaults["cache_control"] = {"type": "ephemeral"}
-        body: Json = {"system": system, "messages": _messages(provider, request.messages), "stream": True}
-        if provider.model:
-            body["model"] = provider.model
-        if request.tools:
-            body["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-                for tool in request.tools
-            ]
-        return {**defaults, **provider.options.extra_body, **body}
+    def encode(self) -> Json:
+        if not self._pauses:
+            return encode_request(self, [])
+        text = joined(
+            [piece for block in self._blocks if block.start["type"] == "text" for piece in block.draft.pieces]
+        )
+        replay = Replay(origin=self.provider.origin, data=self._replay() or {})
+        return encode_request(self, [DialogMessage(role="assistant", content=text, replay=replay)])
+
+    def resume(self) -> bool:
+        if self._is_paused and self.calls:
+            self.stop_reason = "end"
+        if not self._is_paused or self.calls or self._pauses == _MAX_PAUSES:
+            return False
+        self._pauses += 1
+        self._earlier_usage, self._earlier_written = self.usage, self.cache_written
+        self.stop_reason, self.closed, self._is_paused, self._open, self._tokens = None, False, False, {}, {}
+        return True
+
+    def lesson(self) -> Json | None:
+        """Some gateways ignore the request's own `cache_control`, and take it on blocks."""
+        quirks, usage = self.profile.quirks, self.usage
+        was_ignored = (
+            usage and usage.input_tokens > _CACHEABLE_TOKENS and not (usage.cached_tokens or self.cache_written)
+        )
+        return {"quirks": (*quirks, "cache_marks")} if was_ignored and "cache_marks" not in quirks else None
 
     def _decode(self, event: Json) -> list[DialogEvent]:
         match event.get("type"):
@@ -106,53 +101,58 @@ class AnthropicDialect(Dialect):
             case "message_delta":
                 self._count(event.get("usage"))
                 if reason := (event.get("delta") or {}).get("stop_reason"):
-                    self.stop_reason = _STOP_REASONS.get(reason, "end")
+                    self.stop_reason, self._is_paused = _STOP_REASONS.get(reason, "end"), reason == "pause_turn"
             case "message_stop":
                 self.stop_reason, self.closed = self.stop_reason or "end", True
+            case "ping":
+                self.keep_alives += 1
             case _ if is_failure(event):
                 raise reported_failure(self.provider, to_json(event))
         return []
 
-    def _start_block(self, index: int, block: Json) -> list[DialogEvent]:
-        self._calls.pop(index, None)
-        match block.get("type"):
-            case "tool_use":
-                self._calls[index] = call = CallDraft(block.get("id") or "", block.get("name") or "")
-                self.calls.append(call)
-                if block.get("input"):
-                    call.pieces.append(to_json(block["input"]).decode())
-            case "redacted_thinking":
-                self._thinking[index] = block
-            case "thinking" | "text":
-                return self._extend_block(index, block)
-        return []
+    def _start_block(self, index: int, start: Json) -> list[DialogEvent]:
+        self._open[index] = block = _Block({"type": "text", **start})
+        self._blocks.append(block)
+        if start.get("type") == "tool_use":
+            block.draft.id, block.draft.name = start.get("id") or "", start.get("name") or ""
+            self.calls.append(block.draft)
+            if start.get("input"):
+                block.draft.pieces.append(to_json(start["input"]).decode())
+        return self._extend_block(index, start) if start.get("type") in ("text", "thinking") else []
+
+    def _block_for(self, index: int, kind: str) -> _Block:
+        """Some servers start no block, or send thinking and text under one index."""
+        if index not in self._open or self._open[index].start["type"] != kind:
+            self._start_block(index, {"type": kind})
+        return self._open[index]
 
     def _extend_block(self, index: int, delta: Json) -> list[DialogEvent]:
         if text := delta.get("text"):
+            self._block_for(index, "text").draft.pieces.append(text)
             return self.delta("text", text)
-        # Input for a tool that the provider runs itself has no draft.
-        if (piece := delta.get("partial_json")) and index in self._calls:
-            self._calls[index].pieces.append(piece)
-        if "thinking" in delta or "signature" in delta:
-            block = self._thinking.setdefault(index, {"type": "thinking", "thinking": [], "signature": ""})
-            block["signature"] += delta.get("signature") or ""
-            if thought := delta.get("thinking"):
-                block["thinking"].append(thought)
-                return self.delta("reasoning", thought)
+        if (piece := delta.get("partial_json")) and index in self._open:
+            self._open[index].draft.pieces.append(piece)
+        if signature := delta.get("signature"):
+            self._block_for(index, "thinking").signature += signature
+        if thought := delta.get("thinking"):
+            self._block_for(index, "thinking").draft.pieces.append(thought)
+            return self.delta("reasoning", thought)
         return []
 
     def _count(self, usage: Json | None) -> None:
         if not usage:
             return
-        self._tokens |= {key: value for key, value in usage.items() if isinstance(value, int)}
-        cached = self._tokens.get("cache_read_input_tokens", 0)
-        uncached = self._tokens.get("input_tokens", 0) + self._tokens.get("cache_creation_input_tokens", 0)
-        output = self._tokens.get("output_tokens", 0)
-        self.usage = Usage(input_tokens=cached + uncached, output_tokens=output, cached_tokens=cached or None)
+        tokens = self._tokens = self._tokens | {key: value for key, value in usage.items() if isinstance(value, int)}
+        cached, written = tokens.get("cache_read_input_tokens", 0), tokens.get("cache_creation_input_tokens", 0)
+        counted = Usage(
+            input_tokens=tokens.get("input_tokens", 0) + cached + written,
+            output_tokens=tokens.get("output_tokens", 0),
+            cached_tokens=cached or None,
+            cost=reported_cost(usage),
+        )
+        self.usage, self.cache_written = Usage.total([self._earlier_usage, counted]), self._earlier_written + written
 
     def _replay(self) -> Json | None:
-        blocks = [
-            {**block, "thinking": joined(block["thinking"])} if block["type"] == "thinking" else block
-            for block in self._thinking.values()
-        ]
-        return {"thinking": blocks} if blocks else None
+        if all(block.start["type"] in ("text", "tool_use") for block in self._blocks):
+            return None
+        return {"outline": [block.in_outline() for block in self._blocks]}

@@ -8,7 +8,6 @@ from pillion_protocol.base import Json
 from pillion_protocol.dialog import (
     DialogEvent,
     DialogMessage,
-    DialogRequest,
     DoneEvent,
     ErrorEvent,
     ToolCallEvent,
@@ -28,16 +27,16 @@ def _for_backend(provider: Provider, message: DialogMessage) -> DialogMessage:
 class BackendDialect(Dialect):
     endpoint = "/dialog"
 
-    def __init__(self, provider: Provider) -> None:
-        super().__init__(provider)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._ending: list[DialogEvent] = []
 
     @staticmethod
     def headers(provider: Provider) -> dict[str, str]:
         return {**Dialect.headers(provider), "accept-language": language()}
 
-    @classmethod
-    def encode(cls, provider: Provider, request: DialogRequest, system: str) -> Json:
+    def encode(self) -> Json:
+        provider, request = self.provider, self.request
         messages = [_for_backend(provider, message) for message in request.messages]
         return request.model_copy(update={"messages": messages, "model": provider.model}).to_wire()
 

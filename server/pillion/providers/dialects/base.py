@@ -9,10 +9,14 @@ from typing import ClassVar, Literal
 
 from pydantic_core import from_json
 
-from pillion.core.errors import MalformedEvent
+from pillion.core.errors import MalformedEvent, ProviderError
 from pillion.core.language import tr
+from pillion.core.profile import ModelProfile
+from pillion.core.text import sha256
 from pillion.providers.config import Provider
-from pillion.providers.failures import reported_failure
+from pillion.providers.dialects.history import FRESH_START, with_calls_as_text, without_refused_reasoning
+from pillion.providers.failures import reported_failure, status_failure
+from pillion.providers.sse import SseParser
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import (
     Delta,
@@ -23,6 +27,7 @@ from pillion_protocol.dialog import (
     Replay,
     StopReason,
     ToolCallEvent,
+    ToolSpec,
     Usage,
 )
 
@@ -34,6 +39,21 @@ def joined(pieces: list[str]) -> str:
     return "".join(pieces).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
+def json_object(written: str) -> Json | None:
+    """None unless it is a whole JSON object, which a model may have encoded twice."""
+    try:
+        value = from_json(written, allow_inf_nan=False)
+        if isinstance(value, str):
+            value = from_json(value, allow_inf_nan=False)
+    except ValueError:
+        return None
+    return {} if value is None else value if isinstance(value, dict) else None
+
+
+def new_call_id() -> str:
+    return f"call_{os.urandom(8).hex()}"
+
+
 @dataclass
 class CallDraft:
     id: str = ""
@@ -43,25 +63,31 @@ class CallDraft:
     def arguments(self) -> Json | None:
         """None when what has come is not a whole JSON object."""
         written = joined(self.pieces).strip()
-        try:
-            value = from_json(written, allow_inf_nan=False) if written else None
-        except ValueError:
-            return None
-        return {} if value is None else value if isinstance(value, dict) else None
+        return json_object(written) if written else {}
 
 
+@dataclass
 class Dialect(ABC):
-    """An instance reads one reply."""
+    """An instance writes one request and reads its reply."""
 
     endpoint: ClassVar[str]
+    parser: ClassVar[type[SseParser]] = SseParser
 
-    def __init__(self, provider: Provider) -> None:
-        self.provider = provider
+    provider: Provider = field(repr=False)
+    profile: ModelProfile
+    request: DialogRequest = field(repr=False)
+    system: str = field(repr=False)
+
+    def __post_init__(self) -> None:
         # Set by the first end signal. Usage may still follow it.
         self.stop_reason: StopReason | None = None
         # Set by the signal after which nothing follows.
         self.closed = False
         self.usage: Usage | None = None
+        # Of the input tokens. Writing to the cache has a price of its own.
+        self.cache_written = 0
+        # The events that held nothing.
+        self.keep_alives = 0
         self.calls: list[CallDraft] = []
         self._half_character = ""
 
@@ -69,9 +95,24 @@ class Dialect(ABC):
     def headers(provider: Provider) -> dict[str, str]:
         return {"authorization": f"Bearer {provider.api_key}"} if provider.api_key else {}
 
-    @classmethod
+    def history(self) -> list[DialogMessage]:
+        is_refused = "no_old_reasoning" in self.profile.quirks
+        messages = without_refused_reasoning(self.request.messages, self.provider.origin, all_of_it=is_refused)
+        return messages if self.profile.takes_tools else with_calls_as_text(messages)
+
     @abstractmethod
-    def encode(cls, provider: Provider, request: DialogRequest, system: str) -> Json: ...
+    def encode(self) -> Json: ...
+
+    def failure(self, status: int, body: bytes, retry_after: str | None) -> ProviderError:
+        return status_failure(self.provider, status, body, retry_after)
+
+    def resume(self) -> bool:
+        """Whether the reply has only paused. If so, `encode` now gives the request for the rest of it."""
+        return False
+
+    def lesson(self) -> Json | None:
+        """Fields of the profile that a whole reply has shown."""
+        return None
 
     @abstractmethod
     def _decode(self, event: Json) -> list[DialogEvent]: ...
@@ -85,6 +126,8 @@ class Dialect(ABC):
         if not data.startswith(b"{") and not (data := data.strip()).startswith(b"{"):
             if data == b"[DONE]":
                 self.stop_reason, self.closed = self.stop_reason or "end", True
+            else:
+                self.keep_alives += 1
             return []
         try:
             try:
@@ -117,7 +160,7 @@ class Dialect(ABC):
         stop_reason = self.stop_reason or "end"
         events: list[DialogEvent] = []
         for call in self.calls:
-            call.id = call.id or f"call_{os.urandom(8).hex()}"
+            call.id = call.id or new_call_id()
             arguments = call.arguments()
             cut_short = arguments is None or (call is self.calls[-1] and not any(call.pieces))
             if not call.name or (cut_short and stop_reason != "end"):
@@ -125,6 +168,8 @@ class Dialect(ABC):
             problem = "The arguments were not a whole JSON object." if arguments is None else None
             events.append(ToolCallEvent(id=call.id, name=call.name, arguments=arguments or {}, problem=problem))
         data = self._replay()
+        if "no_old_reasoning" in self.profile.quirks:
+            data = {**(data or {}), FRESH_START: True}
         replay = Replay(origin=self.provider.origin, data=data) if data else None
         return [*events, DoneEvent(stop_reason=stop_reason, usage=self.usage, replay=replay)]
 
@@ -132,6 +177,23 @@ class Dialect(ABC):
 def api_name(name: str) -> str:
     """A model may once have called a tool by a name that the APIs refuse, even in the history."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
+def short_id(call_id: str, limit: int) -> str:
+    """Some servers make long ids, and may keep a signature in one."""
+    return call_id if len(call_id) <= limit else sha256(call_id)[:limit]
+
+
+def function_tool(tool: ToolSpec) -> Json:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+
+
+def reported_cost(usage: Json) -> float | None:
+    """OpenRouter's. With the user's own key at the vendor, `cost` is only its fee."""
+    if not isinstance(cost := usage.get("cost"), int | float):
+        return None
+    upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost") if usage.get("is_byok") else 0
+    return float(cost + (upstream or 0))
 
 
 def own_replay(provider: Provider, message: DialogMessage) -> Json:

@@ -6,15 +6,12 @@ from pydantic_core import to_json
 
 from pillion.core.errors import ProviderError
 from pillion.core.language import tr
-from pillion.core.text import sha256
-from pillion.providers.config import Provider
-from pillion.providers.dialects.base import CallDraft, Dialect, api_name, joined, own_replay
+from pillion.providers.dialects.base import CallDraft, Dialect, joined, reported_cost
+from pillion.providers.dialects.openai_request import encode_request
 from pillion.providers.failures import is_failure, reported_failure
-from pillion.providers.injection import active_rules
 from pillion_protocol.base import Json
-from pillion_protocol.dialog import DialogEvent, DialogMessage, DialogRequest, StopReason, TextPart, Usage
+from pillion_protocol.dialog import DialogEvent, StopReason, Usage
 
-_OPENAI_HOST, _MAX_ID_LENGTH = "api.openai.com", 40
 _STOP_REASONS: dict[str, StopReason] = {
     "length": "length",
     "model_length": "length",
@@ -23,106 +20,49 @@ _STOP_REASONS: dict[str, StopReason] = {
     "sensitive": "refusal",
 }
 _FAILED_FINISHES = ("error", "insufficient_system_resource", "network_error", "abort")
-_REPLAYED_KEYS = ("reasoning_content", "reasoning_details", "extra_content")
 _GROWING_DETAILS = ("text", "summary")
-
-
-def _content(message: DialogMessage) -> str | list[Json]:
-    if isinstance(message.content, str) or all(isinstance(part, TextPart) for part in message.content):
-        return message.plain_text
-    return [
-        {"type": "text", "text": part.text}
-        if isinstance(part, TextPart)
-        else {"type": "image_url", "image_url": {"url": f"data:{part.mime_type};base64,{part.data}"}}
-        for part in message.content
-    ]
-
-
-def _call_id(provider: Provider, original: str) -> str:
-    """OpenAI refuses long ids. Other servers make them, and may keep a signature in one."""
-    too_long = len(original) > _MAX_ID_LENGTH and provider.host == _OPENAI_HOST
-    return sha256(original)[:_MAX_ID_LENGTH] if too_long else original
-
-
-def _replayed(fields: object) -> Json:
-    """On a backend these come from the client, which must not slip in a key such as `Role`."""
-    return {key: fields[key] for key in _REPLAYED_KEYS if key in fields} if isinstance(fields, dict) else {}
-
-
-def _message(provider: Provider, message: DialogMessage) -> Json:
-    role, content = message.role, message.content
-    # A long history is nearly all of this kind, and is encoded again for every turn.
-    if isinstance(content, str) and role != "tool" and message.replay is None and not message.tool_calls:
-        return {"role": role, "content": content}
-    if role == "tool":
-        call_id = _call_id(provider, message.tool_call_id or "")
-        return {"role": "tool", "tool_call_id": call_id, "content": message.plain_text}
-    encoded: Json = {"role": role, "content": _content(message)}
-    replay = own_replay(provider, message)
-    encoded |= _replayed(replay.get("message"))
-    if message.tool_calls:
-        encoded["tool_calls"] = [
-            {
-                **_replayed(calls.get(call.id) if isinstance(calls := replay.get("calls"), dict) else None),
-                "id": _call_id(provider, call.id),
-                "type": "function",
-                "function": {"name": api_name(call.name), "arguments": to_json(call.arguments).decode()},
-            }
-            for call in message.tool_calls
-        ]
-    return encoded
 
 
 class OpenAiDialect(Dialect):
     endpoint = "/chat/completions"
 
-    def __init__(self, provider: Provider) -> None:
-        super().__init__(provider)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._call_at_index: dict[int, CallDraft] = {}
         self._call_extras: list[tuple[CallDraft, Any]] = []
         self._reasoning_content: list[str] = []
+        self._has_reasoning_field = False
         self._reasoning_details: list[Json] = []
         self._extra_content: Any = None
         self._refused = False
 
-    @classmethod
-    def encode(cls, provider: Provider, request: DialogRequest, system: str) -> Json:
-        body: Json = {
-            "messages": [{"role": "system", "content": system}, *(_message(provider, m) for m in request.messages)],
-            "stream": True,
-            "stream_options": {"include_usage": True},
-        }
-        if provider.model:
-            body["model"] = provider.model
-        if limit := provider.options.max_output_tokens:
-            # OpenAI's reasoning models refuse the older name, which is the only one that many servers know.
-            body["max_completion_tokens" if provider.host == _OPENAI_HOST else "max_tokens"] = limit
-        if provider.needs_reminder and (rules := active_rules(request)) and rules in system:
-            body["chat_template_kwargs"] = {"reminder": rules.strip()}
-        if request.tools:
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
-                }
-                for tool in request.tools
-            ]
-        return {**provider.options.extra_body, **body}
+    def encode(self) -> Json:
+        return encode_request(self)
+
+    def _count(self, usage: Json) -> None:
+        details, prompt = usage.get("prompt_tokens_details") or {}, usage.get("prompt_tokens") or 0
+        cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
+        # Gemini and xAI count the reasoning in the total alone.
+        output = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt)
+        self.cache_written = details.get("cache_write_tokens") or 0
+        self.usage = Usage(
+            input_tokens=prompt, output_tokens=output, cached_tokens=cached or None, cost=reported_cost(usage)
+        )
 
     def _decode(self, event: Json) -> list[DialogEvent]:
         if usage := event.get("usage") or ("x_groq" in event and (event["x_groq"] or {}).get("usage")):
-            self.usage = Usage(
-                input_tokens=usage.get("prompt_tokens") or 0,
-                output_tokens=usage.get("completion_tokens") or 0,
-                cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
-            )
+            self._count(usage)
         if not (choices := event.get("choices")):
             if is_failure(event):
                 raise reported_failure(self.provider, to_json(event))
+            self.keep_alives += 1
             return []
         choice = choices[0]
         if choice.get("error"):
             raise reported_failure(self.provider, to_json(choice))
+        # Kimi puts it here.
+        if not usage and choice.get("usage"):
+            self._count(choice["usage"])
         events = self._read_delta(choice.get("delta") or {})
         if (finish := choice.get("finish_reason")) and finish != "null":
             if finish in _FAILED_FINISHES:
@@ -137,6 +77,8 @@ class OpenAiDialect(Dialect):
         if len(delta) == 1 and content and isinstance(content, str):
             return self.delta("text", content)
         events: list[DialogEvent] = []
+        self.keep_alives += not any(value for key, value in delta.items() if key != "role")
+        self._has_reasoning_field |= "reasoning_content" in delta
         if thought := delta.get("reasoning_content"):
             self._reasoning_content.append(thought)
         if thought := thought or delta.get("reasoning"):
@@ -212,5 +154,8 @@ class OpenAiDialect(Dialect):
             "extra_content": self._extra_content,
         }
         message = {key: value for key, value in fields.items() if value}
+        # A server that has the field wants it back with a call, even when the model did not think.
+        if self.calls and self._has_reasoning_field:
+            message.setdefault("reasoning_content", "")
         calls = {call.id: {"extra_content": extra} for call, extra in self._call_extras}
         return {"message": message, "calls": calls} if message or calls else None
