@@ -43,7 +43,7 @@ class ResponsesDialect(Dialect):
         return encode_request(self)
 
     def _decode(self, event: Json) -> list[DialogEvent]:
-        match kind := str(event.get("type")).removeprefix("response."):
+        match kind := (event.get("type") or "").removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
                 self._refused |= kind == "refusal.delta"
                 return self._write(self._item(event, "message"), event["delta"])
@@ -62,7 +62,7 @@ class ResponsesDialect(Dialect):
                 raise reported_failure(self.provider, to_json((event.get("response") or {}).get("error") or kind))
             case "keepalive" | "ping" | "in_progress" | "queued":
                 self.keep_alives += 1
-            case _ if is_failure(event):
+            case "error" | "" if is_failure(event):
                 raise reported_failure(self.provider, to_json(event))
         return []
 
