@@ -7,7 +7,7 @@ import pytest
 
 from pillion.core.guard import REDACTED, Guard, Redactor, holds_secret, redact
 from pillion.core.guard.names import may_hold_secrets
-from tests.support.secrets import KEY_LINES, PRIVATE_KEY, TOKEN, letters
+from tests.support.secret_samples import KEY_LINES, PRIVATE_KEY, TOKEN, letters
 
 SECRET_NAMES = """.env .env~ .ENV.local prod.env #.env# .env.swp id_rsa.bak id_ed25519_work id_rsa.txt key.pem key.pem.1
 terraform.tfstate.backup terraform.tfstate.1712345678.backup a.tfvars.json secrets/db_password.txt secrets/db kubeconfig
