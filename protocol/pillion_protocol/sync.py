@@ -23,7 +23,14 @@ class SyncState(Model):
     last_synced_at: str | None = None
     pending: bool = Field(False, description="Whether there are local changes that the backend has not seen.")
     error: str | None = None
+    other_account: bool | None = Field(None, description="The last sync stopped. Offer `switchAccount`.")
     conflicts: list[SyncConflict] = Field(default_factory=list)
+
+
+class SyncRulesParams(Params):
+    switch_account: bool = Field(
+        False, description="Go on under another account than before. Each text that differs is then a conflict."
+    )
 
 
 class SetSyncParams(Params):
@@ -38,6 +45,8 @@ class ResolveSyncConflictParams(Params):
 class SyncedScope(Model):
     content: str = Field("", max_length=250_000)
     enabled: bool = True
+    globs: list[str] | None = Field(None, description="As in the scope's table. A PUT without it keeps the stored.")
+    includes: list[str] | None = None
 
 
 class SyncedRules(Model):
@@ -46,3 +55,6 @@ class SyncedRules(Model):
     copy_id: str = Field(pattern="^[0-9a-f]{32}$", description="Changes when the copy is erased.")
     revision: int = Field(ge=0, lt=2**53, description="In a PUT, the revision that it replaces.")
     scopes: dict[str, SyncedScope] = Field(max_length=1000)
+    user: str | None = Field(None, description="Whose copy it is. A PUT's is ignored, like the next two.")
+    digest: str | None = Field(None, description="Of the scopes.")
+    ancestor: str | None = Field(None, description="The digest of the revision that `?since=` named, if it is known.")

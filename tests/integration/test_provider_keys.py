@@ -115,7 +115,7 @@ def test_a_key_file_is_read_as_people_save_it_and_an_empty_one_changes_nothing(m
         return subprocess.run(command, input=key, env={**os.environ, **KEYRING}, capture_output=True).returncode
 
     assert (setup("sk-1\r\n".encode("utf-16")), setup(b"\n")) == (0, 1)
-    assert [json.loads(entry)["key"] for entry in file_keyring.stored().values()] == ["sk-1"]
+    assert file_keyring.keys() == ["sk-1"]
 
 
 IN_A_DESKTOP_SESSION = """

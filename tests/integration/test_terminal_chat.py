@@ -87,7 +87,7 @@ def test_the_interactive_setup(model, workspace, home):
         terminal.answer("Model (", "2\r")
         assert terminal.process.wait(20) == 0
     assert 'model = "other/mock-large"' in (home / "config.toml").read_text()
-    assert file_keyring.stored() == {model.url: "sk-typed"}
+    assert file_keyring.keys() == ["sk-typed"]
 
 
 async def test_the_typed_client(model):

@@ -15,6 +15,10 @@ def stored():
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def keys():
+    return [json.loads(entry)["key"] for entry in stored().values()]
+
+
 def _store(keys):
     (Path.home() / "keyring.json").write_text(json.dumps(keys))
 

@@ -59,7 +59,7 @@ class AuditWriter:
     async def _expire(self) -> None:
         while True:
             try:
-                days = backend_settings(self._home).audit_retention_days
+                days = (await asyncio.to_thread(backend_settings, self._home)).audit_retention_days
                 while days and await asyncio.to_thread(self._trail.expire, days):
                     pass
             except PillionError as error:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text
 
-LAST_MIGRATION = "0001"
+LAST_MIGRATION = "0002"
 metadata = MetaData()
 
 users = Table(
@@ -21,6 +21,8 @@ synced_rules = Table(
     Column("copy_id", Text, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("scopes", Text, nullable=False),
+    # The latest earlier revisions, each with its digest, as JSON.
+    Column("ancestors", Text),
 )
 
 audit = Table(

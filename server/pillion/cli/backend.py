@@ -11,6 +11,7 @@ from datetime import datetime
 from pillion.backend.store import Store
 from pillion.cli.terminal import print_json, print_table
 from pillion.core.clock import timestamp
+from pillion.core.errors import NotFound
 from pillion.core.home import Home, find_home
 from pillion.core.language import tr
 from pillion.core.logs import start_logging
@@ -99,20 +100,25 @@ def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None
 
 def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
     from pillion.backend.settings import DEFAULT_USER
+    from pillion.backend.sync_store import SyncStore
     from pillion.backend.users import Users, user_name
 
-    name = user_name(arguments.name)
-    if name == DEFAULT_USER:
-        fixed = tr(
-            "A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it."
-        )
-        print(fixed, file=sys.stderr)
-    Users(store).revoke(name)
+    users, name = Users(store), user_name(arguments.name)
+    # The fixed token's user has synced rules, but need not have a row.
+    if name != DEFAULT_USER or any(user.name == name for user in users.all()):
+        users.revoke(name)
+        print(tr("The token of {name} is revoked.", name=name), file=sys.stderr)
+    elif not arguments.erase:
+        raise NotFound(_fixed_token_notice())
     if arguments.erase:
-        from pillion.backend.sync_store import SyncStore
-
         SyncStore(store).erase(name)
-    print(tr("The token of {name} is revoked.", name=name), file=sys.stderr)
+        print(tr("The synced rules of {name} are erased.", name=name), file=sys.stderr)
+    if name == DEFAULT_USER:
+        print(_fixed_token_notice(), file=sys.stderr)
+
+
+def _fixed_token_notice() -> str:
+    return tr("A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it.")
 
 
 def _audit(arguments: argparse.Namespace, home: Home, store: Store) -> None:

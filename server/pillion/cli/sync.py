@@ -7,7 +7,7 @@ from pillion.cli.terminal import in_session, print_json, printable, warn
 from pillion.commands import sync as commands
 from pillion.core.language import tr
 from pillion_protocol.base import Empty
-from pillion_protocol.sync import ResolveSyncConflictParams, SetSyncParams, SyncConflict, SyncState
+from pillion_protocol.sync import ResolveSyncConflictParams, SetSyncParams, SyncConflict, SyncRulesParams, SyncState
 
 _ACTIONS = {
     "now": "sync once (the default)",
@@ -16,6 +16,7 @@ _ACTIONS = {
     "off": "stop that",
     "keep-local": "settle a conflict with this machine's text",
     "keep-remote": "settle it with the backend's",
+    "switch-account": "sync with another account than before",
     "erase": "erase your copy on the backend",
 }
 
@@ -38,7 +39,7 @@ async def _act(session: Session, action: str, scope: str | None) -> SyncState:
             return await commands.resolve_sync_conflict(session, choice)
         case "erase":
             return await commands.erase_synced_rules(session, Empty())
-    return await commands.sync_rules(session, Empty())
+    return await commands.sync_rules(session, SyncRulesParams(switch_account=action == "switch-account"))
 
 
 def run(arguments: argparse.Namespace) -> int:

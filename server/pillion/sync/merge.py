@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from pillion.sync.meaning import keeps_meaning
+from pillion_protocol.sync import SyncedScope
+
 # Comparing lines takes quadratic time, so longer texts are left to the user.
 MAX_MERGED_LINES = 3000
 
@@ -16,12 +19,33 @@ class _Edit(NamedTuple):
     lines: tuple[str, ...]
 
 
+def merge_scope(base: SyncedScope, local: SyncedScope, remote: SyncedScope) -> SyncedScope | None:
+    """None for a conflict, which only the text can have."""
+    if (content := merge_text(base.content, local.content, remote.content)) is None:
+        return None
+    # Unchecked, since the caller compares its length with the limit.
+    return SyncedScope.model_construct(
+        content=content,
+        enabled=merge_switch(base.enabled, local.enabled, remote.enabled),
+        globs=_merge_list(base.globs, local.globs, remote.globs),
+        includes=_merge_list(base.includes, local.includes, remote.includes),
+    )
+
+
+def _merge_list(base: list[str] | None, local: list[str] | None, remote: list[str] | None) -> list[str] | None:
+    """Where both changed it, each side's additions and removals count."""
+    if base in (local, remote) or local == remote:
+        return remote if local == base else local
+    removed = {*(base or ())} - ({*(local or ())} & {*(remote or ())})
+    return [each for each in dict.fromkeys([*(remote or ()), *(local or ())]) if each not in removed]
+
+
 def merge_switch(base: bool, local: bool, remote: bool) -> bool:
     return remote if local == base else local
 
 
 def merge_text(base: str, local: str, remote: str) -> str | None:
-    """None when both sides changed one line, or each wrote its text from nothing."""
+    """None when both sides changed one line, each wrote its text from nothing, or the result is in doubt."""
     if local in (remote, base):
         return remote
     if remote == base:
@@ -31,6 +55,8 @@ def merge_text(base: str, local: str, remote: str) -> str | None:
     texts = (base, local, remote)
     versions = [text.removesuffix("\n").split("\n") if text else [] for text in texts]
     if max(map(len, versions)) > MAX_MERGED_LINES or (merged := _merge_lines(*versions)) is None:
+        return None
+    if not keeps_meaning(versions[0], versions[1], versions[2], merged):
         return None
     ends_line = merge_switch(*(text.endswith("\n") for text in texts))
     return "\n".join(merged) + ("\n" if ends_line and merged else "")

@@ -21,8 +21,12 @@ class RemoteCopy:
         self._connections = connections
         self._provider = provider
 
-    async def read(self) -> SyncedRules:
-        return self._parse(await self._ask("GET"))
+    def account(self, copy: SyncedRules) -> str | None:
+        return copy.user and f"{copy.user} at {self._provider.public_url}"
+
+    async def read(self, since: int) -> SyncedRules:
+        """Its `ancestor` is the digest that revision `since` has on the backend."""
+        return self._parse(await self._ask("GET", query=f"?since={since}"))
 
     async def replace(self, rules: SyncedRules) -> SyncedRules:
         """Raises Conflict if another machine came first."""
@@ -41,12 +45,12 @@ class RemoteCopy:
         host = self._provider.host
         return ProviderError(tr("{host} did not answer as a Pillion backend does. Check the base URL.", host=host))
 
-    async def _ask(self, method: str, body: bytes | None = None) -> bytes:
+    async def _ask(self, method: str, body: bytes | None = None, query: str = "") -> bytes:
         provider, answer = self._provider, bytearray()
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 response = await self._connections.send(
-                    provider, method, "/rules", BackendDialect.headers(provider), body
+                    provider, method, f"/rules{query}", BackendDialect.headers(provider), body
                 )
                 try:
                     async for chunk in response.aiter_bytes():

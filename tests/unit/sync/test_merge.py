@@ -25,6 +25,20 @@ from pillion.sync.merge import MAX_MERGED_LINES, merge_text
         ("a\n", "a\nx\ny\n", "a\nx\nz\n", None),
         ("a\u2028b\n", "A\u2028b\n", "a\u2028B\n", None),
         ("", "mine", "theirs", None),
+        # One side deletes or edits a line that the other only moves.
+        ("a\nb\nc\nd\n", "b\nc\nd\n", "b\nc\nd\na\n", None),
+        ("# A\na\nb\n# B\nc\n", "# A\nb\n# B\nc\n", "# A\nb\n# B\nc\na\n", None),
+        ("a\nb\nc\nd\n", "b\nc\nd\n", "a\nc\nd\nb\n", "c\nd\nb\n"),
+        # A line must stay under the heading, the outer item and the fence that its author saw.
+        ("a\n", "a\nNever force-push\n", "a\n## Scratch projects\nx\n", None),
+        ("a\n", "a\n绝不强推\n", "a\n仅限测试项目：\nx\n", None),
+        ("a\n", "a\nNever force-push\n", "a\n\nScratch\n=======\nx\n", None),
+        ("a\n", "a\nNever force-push\n", "a\n**Scratch**\nx\n", None),
+        ("a\nb\n", "a\nb\nNever force-push\n", "a\n# Scratch\nb\n", None),
+        ("- a\n", "- a\n  - of a\n", "- a\n- b\n", None),
+        ("a\nb\n", "a\nnew\nb\n", "```\na\nb\n```\n", None),
+        ("a\n", "a\n# L\nl\n", "a\n# R\nr\n", "a\n# R\nr\n# L\nl\n"),
+        ("# A\na\nb\n", "# A\na\nl\nb\n", "# A\na\nb\n# R\nr\n", "# A\na\nl\nb\n# R\nr\n"),
     ],
 )
 def test_examples(base, local, remote, merged):
@@ -59,3 +73,5 @@ def test_a_merge_invents_no_line_and_loses_no_new_one(base, local, remote):
     if merged is not None:
         written = {*local.split(), *remote.split()}
         assert written - set(base.split()) <= set(merged.split()) <= written
+        deleted = set(base.split()) - (set(local.split()) & set(remote.split()))
+        assert not deleted & set(merged.split())

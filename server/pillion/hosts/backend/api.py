@@ -1,6 +1,7 @@
 """The backend's endpoints. The user is whoever the token says, whatever the request holds."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from pillion.backend.audit import AuditTrail
 from pillion.backend.audit_writer import AuditWriter
-from pillion.backend.dialogs import Dialogs
+from pillion.backend.dialogs import Dialog, Dialogs
 from pillion.backend.settings import BackendTable, backend_settings
 from pillion.backend.store import Store
 from pillion.backend.sync_store import SyncStore
@@ -22,7 +23,7 @@ from pillion.core.language import speaking, tr
 from pillion.hosts.backend.admission import Admission
 from pillion.hosts.backend.event_stream import EventStream
 from pillion.hosts.backend.metrics import Metrics
-from pillion.hosts.backend.refusals import as_refusal, as_response, read_json, too_large, validated
+from pillion.hosts.backend.refusals import as_refusal, as_response, parse_json, read_body, too_large, validated
 from pillion_protocol.dialog import DialogRequest, ErrorEvent
 from pillion_protocol.sync import MAX_SYNC_BYTES, SyncedRules
 
@@ -67,13 +68,21 @@ class Api:
 
     async def _dialog(self, request: Request) -> Callable[..., object]:
         """Starlette calls what an endpoint returns with the connection."""
-        return partial(self._converse, await self._user(request))
+        return partial(self._converse, await self._user(request), await self._limits())
 
-    async def _converse(self, user: str, scope: Scope, receive: Receive, send: Send) -> None:
-        limits = backend_settings(self._home)
+    async def _limits(self) -> BackendTable:
+        return await asyncio.to_thread(backend_settings, self._home)
+
+    def _prepare(self, user: str, body: bytearray, limits: BackendTable) -> Dialog:
+        return self.dialogs.prepare(user, _parse_dialog(body, limits))
+
+    async def _converse(self, user: str, limits: BackendTable, scope: Scope, receive: Receive, send: Send) -> None:
         stream = EventStream(receive, send, limits.client_timeout_seconds)
         with self.admission.admit(user, stream, limits):
-            dialog = self.dialogs.prepare(user, await _read_dialog(Request(scope, receive), limits))
+            body = await read_body(Request(scope, receive), limits.max_body_bytes, limits.client_timeout_seconds)
+            dialog = await asyncio.to_thread(self._prepare, user, body, limits)
+            # The stream may stay open for minutes.
+            body.clear()
             try:
                 if isinstance(last := await stream.relay(partial(self.dialogs.run, dialog)), ErrorEvent):
                     dialog.outcome = last.kind
@@ -91,15 +100,16 @@ class Api:
             await asyncio.to_thread(self._sync_store.erase, user)
             return Response(status_code=204)
         if request.method == "PUT":
-            body = await read_json(request, MAX_SYNC_BYTES, backend_settings(self._home).client_timeout_seconds)
-            rules = await asyncio.to_thread(self._sync_store.replace, user, validated(SyncedRules, body))
+            body = await read_body(request, MAX_SYNC_BYTES, (await self._limits()).client_timeout_seconds)
+            rules = await asyncio.to_thread(lambda: self._sync_store.replace(user, validated(SyncedRules, parse_json(body))))
         else:
-            rules = await asyncio.to_thread(self._sync_store.read, user)
-        return Response(rules.model_dump_json(), headers={"cache-control": "no-store"}, media_type="application/json")
+            since = re.fullmatch("[0-9]{1,16}", request.query_params.get("since", ""))
+            rules = await asyncio.to_thread(self._sync_store.read, user, int(since[0]) if since else None)
+        return Response(rules.model_dump_json(exclude_none=True), headers={"cache-control": "no-store"}, media_type="application/json")
 
     async def _models(self, request: Request) -> Response:
         await self._user(request)
-        models = [{"id": name, "object": "model"} for name in self.dialogs.allowed_models()]
+        models = [{"id": name, "object": "model"} for name in await asyncio.to_thread(self.dialogs.allowed_models)]
         return JSONResponse({"object": "list", "data": models})
 
     async def _health(self, request: Request) -> Response:
@@ -107,7 +117,7 @@ class Api:
 
     async def _readiness(self, request: Request) -> Response:
         self.admission.check_open()
-        self.dialogs.check()
+        await asyncio.to_thread(self.dialogs.check)
         await asyncio.to_thread(self._store.check)
         return JSONResponse({"status": "ready"})
 
@@ -120,8 +130,8 @@ class Api:
         await self._audit.close()
 
 
-async def _read_dialog(request: Request, limits: BackendTable) -> DialogRequest:
-    body = await read_json(request, limits.max_body_bytes, limits.client_timeout_seconds)
+def _parse_dialog(data: bytearray, limits: BackendTable) -> DialogRequest:
+    body = parse_json(data)
     messages = body.get("messages") if isinstance(body, dict) else None
     if isinstance(messages, list) and len(messages) > limits.max_messages:
         raise too_large(limits.max_messages, tr("messages"))

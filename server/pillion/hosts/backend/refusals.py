@@ -57,7 +57,7 @@ def too_large(limit: int, unit: str) -> HttpRefusal:
     return HttpRefusal(413, "tooLarge", message)
 
 
-async def _read_body(request: Request, limit: int, patience: float) -> bytearray:
+async def read_body(request: Request, limit: int, patience: float) -> bytearray:
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large(limit, tr("bytes"))
     body, loop = bytearray(), asyncio.get_running_loop()
@@ -73,8 +73,7 @@ async def _read_body(request: Request, limit: int, patience: float) -> bytearray
     return body
 
 
-async def read_json(request: Request, limit: int, patience: float) -> Any:
-    body = await _read_body(request, limit, patience)
+def parse_json(body: bytearray) -> Any:
     if len(body) > MAX_PUNCTUATION and sum(map(body.count, b",[{")) > MAX_PUNCTUATION:
         raise too_large(MAX_PUNCTUATION, tr("commas and opening brackets"))
     try:

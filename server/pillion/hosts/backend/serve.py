@@ -46,7 +46,7 @@ class _DrainingServer(uvicorn.Server):
         """The port stays open while dialogs finish, so that a load balancer sees /readyz fail."""
         seconds = BackendTable().drain_seconds
         with contextlib.suppress(PillionError):
-            seconds = backend_settings(self._home).drain_seconds
+            seconds = (await asyncio.to_thread(backend_settings, self._home)).drain_seconds
         log.info("Draining %d dialogs for up to %g s", len(self._admission.streams), seconds)
         waits = [asyncio.create_task(self._admission.wait_until_idle()), asyncio.create_task(self._hurry.wait())]
         await asyncio.wait(waits, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
