@@ -991,6 +991,11 @@ export interface SyncConflict {
   remote: string;
 }
 
+export interface SyncRulesParams {
+  /** Go on under another account than before. Each text that differs is then a conflict. */
+  switchAccount?: boolean;
+}
+
 export interface SyncState {
   /** Whether a backend is configured. */
   available: boolean;
@@ -1001,6 +1006,8 @@ export interface SyncState {
   /** Whether there are local changes that the backend has not seen. */
   pending?: boolean;
   error?: string;
+  /** The last sync stopped. Offer `switchAccount`. */
+  otherAccount?: boolean;
   conflicts?: SyncConflict[];
 }
 
@@ -1351,7 +1358,7 @@ export interface Methods {
   /** What may follow a `/` at the start of a message. */
   listSlashCommands: { params: Empty; result: SlashCommandList };
   /** Sync once. */
-  syncRules: { params: Empty; result: SyncState };
+  syncRules: { params: SyncRulesParams; result: SyncState };
   /** The state of sync. Sends nothing. */
   getSyncState: { params: Empty; result: SyncState };
   /** Turn automatic sync on, which also syncs now, or off. */

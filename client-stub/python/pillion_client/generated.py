@@ -265,7 +265,7 @@ class Methods(Connection):
         result = await self.request("listSlashCommands", params)
         return skills.SlashCommandList.model_validate(result, extra="ignore")
 
-    async def sync_rules(self, params: base.Empty | None = None) -> sync.SyncState:
+    async def sync_rules(self, params: sync.SyncRulesParams | None = None) -> sync.SyncState:
         """Sync once."""
         result = await self.request("syncRules", params)
         return sync.SyncState.model_validate(result, extra="ignore")

@@ -273,7 +273,7 @@ export abstract class Calls {
   }
 
   /** Sync once. */
-  syncRules(params: Protocol.Empty = {}, options?: CallOptions) {
+  syncRules(params: Protocol.SyncRulesParams = {}, options?: CallOptions) {
     return this.call("syncRules", params, options);
   }
 

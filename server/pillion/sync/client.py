@@ -8,7 +8,16 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import Literal
 
-from pillion.core.errors import Busy, Conflict, Denied, NotConfigured, NotFound, PillionError, RetryableError, Unreadable
+from pillion.core.errors import (
+    Busy,
+    Conflict,
+    Denied,
+    NotConfigured,
+    NotFound,
+    PillionError,
+    RetryableError,
+    Unreadable,
+)
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.threads import finish_in_thread

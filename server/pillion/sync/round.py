@@ -78,7 +78,9 @@ class SyncRound:
                 self._problems.append(here.problem)
                 continue
             theirs = _theirs(copy, here)
-            goal = merge_scope(memory.base.get(scope, NOTHING) if scope in copy.scopes else NOTHING, here.synced, theirs)
+            goal = merge_scope(
+                memory.base.get(scope, NOTHING) if scope in copy.scopes else NOTHING, here.synced, theirs
+            )
             if (
                 goal is None
                 or (scope in memory.unrelated and here.synced.content != theirs.content)

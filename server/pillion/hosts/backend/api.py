@@ -101,11 +101,17 @@ class Api:
             return Response(status_code=204)
         if request.method == "PUT":
             body = await read_body(request, MAX_SYNC_BYTES, (await self._limits()).client_timeout_seconds)
-            rules = await asyncio.to_thread(lambda: self._sync_store.replace(user, validated(SyncedRules, parse_json(body))))
+            rules = await asyncio.to_thread(
+                lambda: self._sync_store.replace(user, validated(SyncedRules, parse_json(body)))
+            )
         else:
             since = re.fullmatch("[0-9]{1,16}", request.query_params.get("since", ""))
             rules = await asyncio.to_thread(self._sync_store.read, user, int(since[0]) if since else None)
-        return Response(rules.model_dump_json(exclude_none=True), headers={"cache-control": "no-store"}, media_type="application/json")
+        return Response(
+            rules.model_dump_json(exclude_none=True),
+            headers={"cache-control": "no-store"},
+            media_type="application/json",
+        )
 
     async def _models(self, request: Request) -> Response:
         await self._user(request)
