@@ -281,7 +281,7 @@ export interface ImportMcpServersParams {
 export interface ImportSkillsParams {
   /** A folder, a JSON manifest or a git URL, which may end in `#ref` or `#ref:folder`. */
   source: string;
-  /** Replace skills of the same ids that came from elsewhere. */
+  /** Replace skills of the same ids that came from elsewhere or were edited. */
   replace?: boolean;
 }
 
@@ -795,12 +795,15 @@ export interface SaveSettingsParams {
 export interface SaveSkillParams {
   id: string;
   systemPrompt: string;
+  /** Empty clears it. */
   name?: string;
   description?: string;
   requiredTools?: string[];
   scopes?: string[];
   shortcuts?: Shortcut[];
   enabled?: boolean;
+  /** As listed when the form was opened, or empty for a new skill. A stale one is a `conflict`. */
+  revision?: string;
 }
 
 export interface Scope {
@@ -929,12 +932,16 @@ export interface Skill {
   shortcuts: Shortcut[];
   /** Applied in every turn, without being loaded. */
   always?: boolean;
-  origin: "builtin" | "home" | "workspace";
+  /** `user` is a folder that other assistants read too. Only a skill of `home` can be removed. */
+  origin: "builtin" | "home" | "user" | "workspace";
   path: string;
   /** The folder or git URL that it was imported from. */
   source?: string;
   commit?: string;
+  /** Why it cannot be used, what it hides, and its commands that others have. */
   problems: string[];
+  /** Changes with its SKILL.md. */
+  revision?: string;
 }
 
 export interface SkillDetail {
@@ -948,12 +955,16 @@ export interface SkillDetail {
   shortcuts: Shortcut[];
   /** Applied in every turn, without being loaded. */
   always?: boolean;
-  origin: "builtin" | "home" | "workspace";
+  /** `user` is a folder that other assistants read too. Only a skill of `home` can be removed. */
+  origin: "builtin" | "home" | "user" | "workspace";
   path: string;
   /** The folder or git URL that it was imported from. */
   source?: string;
   commit?: string;
+  /** Why it cannot be used, what it hides, and its commands that others have. */
   problems: string[];
+  /** Changes with its SKILL.md. */
+  revision?: string;
   systemPrompt: string;
 }
 
@@ -971,7 +982,7 @@ export interface SlashCommand {
   /** Without the slash. */
   name: string;
   description: string;
-  source: "skill" | "mcp";
+  source: "skill" | "command" | "mcp";
   /** What to type after the name. */
   hint?: string;
 }
@@ -1196,6 +1207,12 @@ export interface UndoResult {
   conflicts: string[];
 }
 
+export interface UpdateSkillParams {
+  id: string;
+  /** Replace the user's edits, which are otherwise a `conflict`, and agree to a new `always`. */
+  replace?: boolean;
+}
+
 export interface Usage {
   inputTokens?: number;
   outputTokens?: number;
@@ -1345,14 +1362,14 @@ export interface Methods {
   listSkills: { params: Empty; result: SkillList };
   /** One skill with its prompt. */
   getSkill: { params: SkillId; result: SkillDetail };
-  /** Create or change a skill in home. */
+  /** Create or change a skill in home. The old text goes to `backups/skills`. */
   saveSkill: { params: SaveSkillParams; result: SkillList };
   /** Switch a skill on or off. The switch is kept in home, and no file changes. */
   toggleSkill: { params: ToggleSkillParams; result: SkillList };
   /** Copy skills into home. A git URL is pinned to its commit. */
   importSkills: { params: ImportSkillsParams; result: SkillList };
   /** Import a skill again from its source. The old version goes to `backups/skills` in home. */
-  updateSkill: { params: SkillId; result: SkillList };
+  updateSkill: { params: UpdateSkillParams; result: SkillList };
   /** Move a skill of home to `backups/skills`. */
   removeSkill: { params: SkillId; result: SkillList };
   /** What may follow a `/` at the start of a message. */

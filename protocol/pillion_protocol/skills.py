@@ -34,11 +34,14 @@ class Skill(SkillId):
     missing_tools: list[str]
     shortcuts: list[Shortcut]
     always: bool = Field(False, description="Applied in every turn, without being loaded.")
-    origin: Literal["builtin", "home", "workspace"]
+    origin: Literal["builtin", "home", "user", "workspace"] = Field(
+        description="`user` is a folder that other assistants read too. Only a skill of `home` can be removed."
+    )
     path: str
     source: str | None = Field(None, description="The folder or git URL that it was imported from.")
     commit: str | None = None
-    problems: list[str]
+    problems: list[str] = Field(description="Why it cannot be used, what it hides, and its commands that others have.")
+    revision: str = Field("", description="Changes with its SKILL.md.")
 
 
 class SkillDetail(Skill):
@@ -56,12 +59,21 @@ class SaveSkillParams(SkillId):
     """Also the JSON manifest. What is left out keeps its saved value."""
 
     system_prompt: str
-    name: str | None = None
+    name: str | None = Field(None, description="Empty clears it.")
     description: str | None = None
     required_tools: list[str] | None = None
     scopes: list[str] | None = None
     shortcuts: list[Shortcut] | None = None
     enabled: bool | None = None
+    revision: str | None = Field(
+        None, description="As listed when the form was opened, or empty for a new skill. A stale one is a `conflict`."
+    )
+
+
+class UpdateSkillParams(SkillId):
+    replace: bool = Field(
+        False, description="Replace the user's edits, which are otherwise a `conflict`, and agree to a new `always`."
+    )
 
 
 class ToggleSkillParams(SkillId):
@@ -70,13 +82,13 @@ class ToggleSkillParams(SkillId):
 
 class ImportSkillsParams(Params):
     source: str = Field(description="A folder, a JSON manifest or a git URL, which may end in `#ref` or `#ref:folder`.")
-    replace: bool = Field(False, description="Replace skills of the same ids that came from elsewhere.")
+    replace: bool = Field(False, description="Replace skills of the same ids that came from elsewhere or were edited.")
 
 
 class SlashCommand(Model):
     name: str = Field(description="Without the slash.")
     description: str
-    source: Literal["skill", "mcp"]
+    source: Literal["skill", "command", "mcp"]
     hint: str | None = Field(None, description="What to type after the name.")
 
 

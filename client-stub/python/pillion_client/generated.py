@@ -236,7 +236,7 @@ class Methods(Connection):
         return skills.SkillDetail.model_validate(result, extra="ignore")
 
     async def save_skill(self, params: skills.SaveSkillParams) -> skills.SkillList:
-        """Create or change a skill in home."""
+        """Create or change a skill in home. The old text goes to `backups/skills`."""
         result = await self.request("saveSkill", params)
         return skills.SkillList.model_validate(result, extra="ignore")
 
@@ -250,7 +250,7 @@ class Methods(Connection):
         result = await self.request("importSkills", params)
         return skills.SkillList.model_validate(result, extra="ignore")
 
-    async def update_skill(self, params: skills.SkillId) -> skills.SkillList:
+    async def update_skill(self, params: skills.UpdateSkillParams) -> skills.SkillList:
         """Import a skill again from its source. The old version goes to `backups/skills` in home."""
         result = await self.request("updateSkill", params)
         return skills.SkillList.model_validate(result, extra="ignore")

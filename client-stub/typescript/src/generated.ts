@@ -242,7 +242,7 @@ export abstract class Calls {
     return this.call("getSkill", params, options);
   }
 
-  /** Create or change a skill in home. */
+  /** Create or change a skill in home. The old text goes to `backups/skills`. */
   saveSkill(params: Protocol.SaveSkillParams, options?: CallOptions) {
     return this.call("saveSkill", params, options);
   }
@@ -258,7 +258,7 @@ export abstract class Calls {
   }
 
   /** Import a skill again from its source. The old version goes to `backups/skills` in home. */
-  updateSkill(params: Protocol.SkillId, options?: CallOptions) {
+  updateSkill(params: Protocol.UpdateSkillParams, options?: CallOptions) {
     return this.call("updateSkill", params, options);
   }
 

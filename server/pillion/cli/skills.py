@@ -9,7 +9,7 @@ from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion_protocol.base import Empty
-from pillion_protocol.skills import ImportSkillsParams, Skill, SkillId, ToggleSkillParams
+from pillion_protocol.skills import ImportSkillsParams, Skill, SkillId, ToggleSkillParams, UpdateSkillParams
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             added.add_argument("--replace", action="store_true", help="replace your skills of the same ids")
         elif name != "list":
             added.add_argument("id")
+        if name == "update":
+            added.add_argument("--replace", action="store_true", help="take the new version as it is, over your edits")
         if name in ("list", "show"):
             added.add_argument("--json", action="store_true", help="print JSON")
 
@@ -81,7 +83,7 @@ async def _import(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def _update(session: Session, arguments: argparse.Namespace) -> None:
-    listing = await commands.update_skill(session, parse(SkillId, vars(arguments)))
+    listing = await commands.update_skill(session, parse(UpdateSkillParams, vars(arguments)))
     print(printable("\n".join(listing.notes or ())))
 
 

@@ -1,7 +1,6 @@
 """Skills and slash commands."""
 
 import asyncio
-from pathlib import Path
 
 from pillion.app.session import Session
 from pillion.commands import blocking
@@ -10,7 +9,10 @@ from pillion.core.language import language, tr
 from pillion.core.text import one_line
 from pillion.skills import skill as stored
 from pillion.skills.git import without_credentials
-from pillion.skills.library import Library, origin_of
+from pillion.skills.importing import Imported, Importer
+from pillion.skills.library import Library
+from pillion.skills.origin import origin_of
+from pillion.skills.slash import Command
 from pillion.skills.state import SWITCHES, State
 from pillion_protocol.base import Empty
 from pillion_protocol.skills import (
@@ -24,6 +26,7 @@ from pillion_protocol.skills import (
     SlashCommand,
     SlashCommandList,
     ToggleSkillParams,
+    UpdateSkillParams,
 )
 
 
@@ -31,8 +34,19 @@ def _title(shortcut: Shortcut) -> str:
     return (language() == "zh" and shortcut.title_zh) or shortcut.title
 
 
-def _describe(skill: stored.Skill, state: State) -> Skill:
-    origin = origin_of(Path(skill.location.path).parent) if skill.location.origin == "home" else None
+def _clashes(session: Session, state: State) -> dict[stored.Skill, list[str]]:
+    """For each skill that is on, a sentence about each of its commands that another has."""
+    clashes: dict[stored.Skill, list[str]] = {}
+    for name, (first, *others) in session.skills.claims(state).items():
+        owner = first.skill.location.path if first.is_file else first.skill.id
+        for loser in (each.skill for each in others if each.skill is not first.skill and state.is_on(each.skill)):
+            clash = tr("/{name} belongs to {owner}, so it does not start this skill", name=name, owner=owner)
+            clashes.setdefault(loser, []).append(clash)
+    return clashes
+
+
+def _describe(skill: stored.Skill, state: State, clashes: list[str]) -> Skill:
+    origin = origin_of(skill.folder) if skill.location.origin == "home" else None
     hidden = [other.location.path for other in state.shadowed if other.id == skill.id and other.prompt != skill.prompt]
     return Skill(
         id=skill.id,
@@ -48,7 +62,8 @@ def _describe(skill: stored.Skill, state: State) -> Skill:
         path=skill.location.path,
         source=without_credentials(origin.source) if origin else None,
         commit=origin.commit if origin else None,
-        problems=[*skill.problems, *(tr("it is used instead of {path}", path=path) for path in hidden)],
+        problems=[*skill.problems, *(tr("it is used instead of {path}", path=path) for path in hidden), *clashes],
+        revision=skill.revision,
     )
 
 
@@ -58,7 +73,25 @@ def _state(session: Session) -> State:
 
 def _listing(session: Session, notes: list[str] | None = None) -> SkillList:
     state = _state(session)
-    return SkillList(skills=[_describe(skill, state) for skill in state.skills.values()], notes=notes)
+    clashes = _clashes(session, state)
+    skills = [_describe(skill, state, clashes.get(skill, [])) for skill in state.skills.values()]
+    return SkillList(skills=skills, notes=notes)
+
+
+def _importer(session: Session, replace: bool) -> Importer:
+    taken = {skill.id for skill in _state(session).skills.values() if skill.location.origin != "workspace"}
+    return Importer(session.home, taken, replace=replace)
+
+
+def _after_import(session: Session, imported: Imported) -> SkillList:
+    """Its notes also name each command that an imported skill shares with another."""
+    state, notes = _state(session), list(imported.notes)
+    for name, (first, *others) in session.skills.claims(state).items():
+        rivals = {each.skill.id for each in others if each.skill is not first.skill}
+        if rivals and not {first.skill.id, *rivals}.isdisjoint(imported.ids):
+            names = ", ".join(sorted(rivals))
+            notes.append(tr("/{name} starts {owner}, and not {names}.", name=name, owner=first.skill.id, names=names))
+    return _listing(session, notes)
 
 
 def _find(state: State, skill_id: str) -> stored.Skill:
@@ -86,14 +119,17 @@ def get_skill(session: Session, params: SkillId) -> SkillDetail:
     """One skill with its prompt."""
     state = _state(session)
     skill = _find(state, params.id)
-    return SkillDetail(**vars(_describe(skill, state)), system_prompt=skill.prompt)
+    clashes = _clashes(session, state).get(skill, [])
+    return SkillDetail(**vars(_describe(skill, state, clashes)), system_prompt=skill.prompt)
 
 
 @blocking
 def save_skill(session: Session, params: SaveSkillParams) -> SkillList:
-    """Create or change a skill in home."""
+    """Create or change a skill in home. The old text goes to `backups/skills`."""
     existing = _state(session).skills.get(params.id)
-    Library(session.home).save(params, existing if existing and existing.location.origin == "builtin" else None)
+    Library(session.home).save(
+        params, existing if existing and existing.location.origin in ("builtin", "user") else None
+    )
     if params.enabled is not None:
         session.home.preferences.remove(SWITCHES, params.id)
     return _listing(session)
@@ -109,15 +145,16 @@ def toggle_skill(session: Session, params: ToggleSkillParams) -> SkillList:
 
 async def import_skills(session: Session, params: ImportSkillsParams) -> SkillList:
     """Copy skills into home. A git URL is pinned to its commit."""
-    taken = {skill.id for skill in _state(session).skills.values() if skill.location.origin != "workspace"}
-    start = next(iter(session.workspace.roots), None)
-    notes = await Library(session.home).import_from(params.source, start, taken=None if params.replace else taken)
-    return _listing(session, notes)
+    importer = await asyncio.to_thread(_importer, session, params.replace)
+    imported = await importer.take(params.source, next(iter(session.workspace.roots), None))
+    return await asyncio.to_thread(_after_import, session, imported)
 
 
-async def update_skill(session: Session, params: SkillId) -> SkillList:
+async def update_skill(session: Session, params: UpdateSkillParams) -> SkillList:
     """Import a skill again from its source. The old version goes to `backups/skills` in home."""
-    return _listing(session, await Library(session.home).update(_own(session, params.id)))
+    importer = await asyncio.to_thread(_importer, session, params.replace)
+    imported = await importer.update(await asyncio.to_thread(_own, session, params.id))
+    return await asyncio.to_thread(_after_import, session, imported)
 
 
 @blocking
@@ -128,17 +165,29 @@ def remove_skill(session: Session, params: SkillId) -> SkillList:
     return _listing(session)
 
 
+def _slash_command(command: Command) -> SlashCommand:
+    return SlashCommand(
+        name=command.name,
+        description=one_line(_title(command.shortcut) or command.skill.description, 200),
+        source="command" if command.is_file else "skill",
+        hint=command.skill.hint or None,
+    )
+
+
+def _slash_commands(session: Session) -> list[SlashCommand]:
+    state = _state(session)
+    owners = (rivals[0] for rivals in session.skills.claims(state).values())
+    return [
+        _slash_command(each)
+        for each in owners
+        if not (each.skill.problems if each.is_file else state.obstacle(each.skill))
+    ]
+
+
 async def list_slash_commands(session: Session, params: Empty) -> SlashCommandList:
     """What may follow a `/` at the start of a message."""
     await session.tools.update()
-    state = await asyncio.to_thread(_state, session)
-    found = [
-        SlashCommand(
-            name=shortcut.command, description=one_line(_title(shortcut) or skill.description, 200), source="skill"
-        )
-        for skill, shortcut in state.commands()
-        if not state.obstacle(skill)
-    ]
+    found = await asyncio.to_thread(_slash_commands, session)
     commands: dict[str, SlashCommand] = {}
     for each in (*found, *await session.mcp_servers.slash_commands()):
         commands.setdefault(each.name, each)

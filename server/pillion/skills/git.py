@@ -57,7 +57,7 @@ def split_source(source: str) -> tuple[str, str, str]:
 
 async def fetch(url: str, ref: str, target: Path) -> str:
     """Returns the commit."""
-    target.mkdir()
+    await asyncio.to_thread(target.mkdir)
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
             await _git(target, url, "init", "--quiet", "--template=")
@@ -79,12 +79,16 @@ async def fetch(url: str, ref: str, target: Path) -> str:
         raise _failed(url, tr("no answer in {timeout_seconds} s", timeout_seconds=TIMEOUT_SECONDS)) from None
 
 
-async def _git(folder: Path, url: str, *words: str) -> str:
+def _program() -> str:
     # Given a bare name, `which` looks in the current folder on Windows, and that may be an untrusted workspace.
     name = "git.exe" if sys.platform == "win32" else "git"
     found = (shutil.which(os.path.join(place, name)) for place in os.get_exec_path() if os.path.isabs(place))
     if not (program := next(filter(None, found), None)):
         raise NotConfigured(tr("Install git to import from a git URL."))
+    return program
+
+
+async def _git(folder: Path, url: str, *words: str) -> str:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED} | {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
@@ -92,7 +96,7 @@ async def _git(folder: Path, url: str, *words: str) -> str:
         "LC_ALL": "C",
     }
     process = await asyncio.create_subprocess_exec(
-        program,
+        await asyncio.to_thread(_program),
         *_SETTINGS,
         *words,
         cwd=folder,

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pillion.core.catalogue import budget, look_up
-from pillion.core.errors import NotFound, TooLarge, Unreadable
-from pillion.core.files import read_text
+from pillion.core.errors import NotFound, TooLarge
 from pillion.core.footprint import Footprint
+from pillion.core.guard import Guard
 from pillion.core.tool import Outcome, Tool, blocking_reader
 from pillion.core.turn import Turn
 from pillion.skills.skill import FILE_NAME, Skill
@@ -23,13 +23,11 @@ _SCHEMA = {"type": "object", "properties": {"name": _TEXT, "file": _TEXT, "query
 
 
 class SkillLoader:
-    """`loadable` gives the skills that the model may load. `follow` confines a workspace's files."""
+    """`loadable` gives the skills that the model may load."""
 
-    def __init__(
-        self, loadable: Callable[[Turn | None], list[Skill]], follow: Callable[[str], str | Unreadable]
-    ) -> None:
+    def __init__(self, loadable: Callable[[Turn | None], list[Skill]], guard: Callable[[], Guard]) -> None:
         self._loadable = loadable
-        self._follow = follow
+        self._guard = guard
         self.tool = Tool(
             LOADER,
             "Load a skill by name, read one of its files (name and file), or search the skills by query.",
@@ -47,7 +45,9 @@ class SkillLoader:
         quoted = Footprint.of_roots([skill.location.root])
         if file := arguments.get("file"):
             return Outcome(self._read(skill, file), footprint=quoted)
-        files = list(itertools.islice(_files(skill), _LISTED_FILES))
+        guard, folder = self._guard(), Path(os.path.realpath(skill.folder))
+        found = itertools.islice(_files(skill), _LISTED_FILES * 10)
+        files = list(itertools.islice((n for n in found if not guard.judge(folder / n, within=folder)), _LISTED_FILES))
         note = f"\nIts files, which you can read with `file`: {', '.join(files)}" if files else ""
         if turn is None:
             # The user's own call has no conversation to add the skill to.
@@ -65,10 +65,8 @@ class SkillLoader:
             raise missing
         if any(part.startswith(".") for part in path.relative_to(folder).parts):
             raise missing
-        if skill.location.root and isinstance(refusal := self._follow(str(path)), Unreadable):
-            raise refusal
         try:
-            return read_text(path)
+            return self._guard().read_text(path, within=Path(folder))
         except FileNotFoundError:
             raise missing from None
 

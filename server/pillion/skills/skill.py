@@ -4,6 +4,7 @@ The Agent Skills format allows only text under `metadata`, so lists and switches
 """
 
 import json
+import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -15,8 +16,9 @@ from pillion.core import front_matter
 from pillion.core.catalogue import Item
 from pillion.core.errors import Unreadable
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
+from pillion.core.guard import redact
 from pillion.core.language import tr
-from pillion.core.text import one_line, sha256, size_of
+from pillion.core.text import encodable, one_line, sha256, size_of
 from pillion_protocol.receipt import Reason, ReceiptEntry
 from pillion_protocol.skills import Shortcut
 
@@ -24,6 +26,8 @@ FILE_NAME = "SKILL.md"
 MAX_FILE_BYTES = 256 * 1024
 MAX_LIST_ITEMS = 200
 T = TypeVar("T")
+SkillOrigin = Literal["builtin", "home", "user", "workspace"]
+_OWN_FOLDER = re.compile(r"\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}")
 _COMMAND = re.compile(r"[^\s/]{1,64}")
 
 
@@ -31,7 +35,7 @@ class SkillLocation(NamedTuple):
     # The name of its folder.
     id: str
     path: str
-    origin: Literal["builtin", "home", "workspace"]
+    origin: SkillOrigin
     # The workspace root whose text it is.
     root: Path | None = None
 
@@ -47,7 +51,13 @@ class Skill:
     scopes: list[str] = field(default_factory=list)
     shortcuts: list[Shortcut] = field(default_factory=list)
     on_by_default: bool = True
+    # It counts only for a built-in skill and for one in home.
+    asks_for_always: bool = False
     always: bool = False
+    # What to type after its command.
+    hint: str = ""
+    # Changes with its file.
+    revision: str = ""
     # Only the user may apply it.
     hidden: bool = False
     # A skill that has one is not used: what could not be read may be a tool that it needs, or its scope.
@@ -63,6 +73,30 @@ class Skill:
     @cached_property
     def item(self) -> Item:
         return Item(self.id, self.description)
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path(self.location.path).parent
+
+    @cached_property
+    def _sendable(self) -> str:
+        prompt = _OWN_FOLDER.sub(lambda _: encodable(os.path.realpath(self.folder)), self.prompt)
+        return prompt if self.location.origin == "builtin" else redact(prompt)
+
+    def has_files(self) -> bool:
+        """Asks the disk."""
+        try:
+            names = () if self.location.origin == "builtin" else os.listdir(self.folder)
+        except OSError:
+            return False
+        return any(name[0] != "." and name != FILE_NAME for name in names)
+
+    def text(self, runs_commands: bool) -> str:
+        """For the model, which needs the folder to run the scripts that the prompt names."""
+        if not (runs_commands and self.has_files()):
+            return self._sendable
+        folder = encodable(os.path.realpath(self.folder))
+        return f"{self._sendable}\n\nThis skill's files are in {folder}. Run its scripts by their full path."
 
     def is_for(self, scopes: Collection[str]) -> bool:
         return not self.scopes or any(scope in scopes for scope in self.scopes)
@@ -80,7 +114,7 @@ class Skill:
 
 def read_skill(location: SkillLocation, content: str | Unreadable) -> Skill:
     if isinstance(content, Unreadable):
-        return Skill(location, name=location.id, problems=[content.data["cause"]])
+        return Skill(location, name=location.id, problems=[content.data["cause"]], revision="unreadable")
     header = front_matter.parse(content)
     skill = Skill(location, header.body.strip("\n"), problems=[cause for _, cause in header.faults[:5]])
     metadata = _metadata(header, skill.problems)
@@ -100,7 +134,9 @@ def read_skill(location: SkillLocation, content: str | Unreadable) -> Skill:
     skill.required_tools, skill.scopes = read("requiredTools", _names), read("scopes", _names)
     skill.shortcuts = read("shortcuts", _shortcuts)
     skill.on_by_default = read("enabled", as_switch) is not False
-    skill.always = bool(read("always", as_switch)) and location.origin != "workspace"
+    skill.asks_for_always = bool(read("always", as_switch))
+    skill.always = skill.asks_for_always and location.origin in ("builtin", "home")
+    skill.hint, skill.revision = one_line(header.text("argument-hint"), 200), sha256(content)[:16]
     skill.hidden = bool(read("disable-model-invocation", as_switch))
     if not skill.prompt.strip():
         skill.problems.append(tr("it has no instructions below its header"))

@@ -1,13 +1,12 @@
 """The skills of a session, as the rest of the program sees them. Its methods ask the disk."""
 
 import fnmatch
-import re
+import os
 from collections.abc import Collection, Sequence
-from functools import partial
 from pathlib import Path
 
-from pillion.core.confinement import follow
-from pillion.core.footprint import Footprint
+from pillion.core.files import unreadable
+from pillion.core.guard import Guard
 from pillion.core.home import Home
 from pillion.core.tool import Tool
 from pillion.core.turn import Expansion, Turn
@@ -15,6 +14,7 @@ from pillion.core.workspace import Workspace
 from pillion.skills.finder import Finder, Shelf
 from pillion.skills.loading import SkillLoader
 from pillion.skills.skill import Skill
+from pillion.skills.slash import Command, claims, expansion
 from pillion.skills.state import SWITCHES, State
 
 
@@ -24,16 +24,19 @@ class Skills:
     ) -> None:
         """`built_in` are folders that each hold a SKILL.md. With `patterns`, only the skills that they name exist."""
         self._home = home
+        self._workspace = workspace
         self._finder = Finder(home, workspace, built_in)
         self._patterns = patterns
-        self._loader = SkillLoader(self._loadable, partial(follow, workspace=workspace, home=home))
+        self._loader = SkillLoader(self._loadable, lambda: Guard.of(home, workspace.roots))
 
     def shelf(self) -> Shelf:
         shelf = self._finder.shelf()
         if self._patterns is None:
             return shelf
-        named = {name for pattern in self._patterns for name in fnmatch.filter(shelf.skills, pattern)}
-        return Shelf({name: skill for name, skill in shelf.skills.items() if name in named})
+        return Shelf({name: skill for name, skill in shelf.skills.items() if self._is_named(name)})
+
+    def _is_named(self, name: str) -> bool:
+        return self._patterns is None or any(fnmatch.fnmatch(name, pattern) for pattern in self._patterns)
 
     def state(self, tool_names: Collection[str]) -> State:
         return State(self.shelf(), self._home.preferences.all(SWITCHES), tool_names)
@@ -53,24 +56,21 @@ class Skills:
             if not state.obstacle(skill) and (skill.id in asked or (skill.is_for(turn.scopes) and not skill.hidden))
         ]
 
+    def folders(self) -> list[Path]:
+        """For a sandbox to show: the real folders of the skills that are on, and have files outside the workspace."""
+        state = self.state(())
+        usable = (each for each in state.skills.values() if state.is_on(each) and not each.problems)
+        folders = (Path(os.path.realpath(skill.folder)) for skill in usable if skill.has_files())
+        return [folder for folder in folders if not self._workspace.root_of_real(folder)]
+
+    def claims(self, state: State) -> dict[str, list[Command]]:
+        return claims(state, [file for file in self._finder.commands() if self._is_named(file.id)])
+
     def expand(self, text: str, tool_names: Collection[str]) -> Expansion | None:
-        """None unless the text starts with a skill's slash command."""
+        """None unless the text starts with the slash command of a skill or of a command's file."""
         word, *rest = text.split(maxsplit=1)
-        state, typed = self.state(tool_names), "".join(rest)
-        found = [(skill, shortcut) for skill, shortcut in state.commands() if f"/{shortcut.command}" == word]
-        if not found:
+        if not (found := self.claims(state := self.state(tool_names)).get(word[1:])):
             return None
-        skill, shortcut = next((each for each in found if state.is_on(each[0])), found[0])
-        if state.obstacle(skill):
-            # The stage says why.
-            return Expansion(None, skill.id)
-        if "$ARGUMENTS" in shortcut.prompt:
-            text = shortcut.prompt.replace("$ARGUMENTS", typed)
-        else:
-            text = "\n\n".join(filter(None, [shortcut.prompt, typed]))
-        return Expansion(
-            text=text.strip() or f"Apply the skill {skill.id}.",
-            skill=skill.id,
-            named_tools=tuple(filter(state.tools_for, re.findall("[A-Za-z0-9_-]+", shortcut.prompt))),
-            footprint=Footprint(loaded_skills=(skill.id,)) | Footprint.of_roots([skill.location.root]),
-        )
+        if found[0].is_file and (file := found[0].skill).problems:
+            raise unreadable(file.location.path, "; ".join(file.problems))
+        return expansion(found[0], "".join(rest), state)

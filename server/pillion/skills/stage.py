@@ -6,6 +6,7 @@ from pillion.core.catalogue import budget, fit, name_some, some_notices
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.core.turn import Contribution, Notice, Snapshot, TurnContext
+from pillion.skills.arguments import takes_arguments, without_arguments
 from pillion.skills.loading import LOADER, SKILLS_BYTES, SKILLS_SHARE
 from pillion.skills.skill import Skill
 from pillion.skills.state import State
@@ -53,7 +54,7 @@ def contribute(
     return Contribution(
         sections=[
             *(section for section, _ in catalogues),
-            *(Section(kind="skill", title=skill.id, text=skill.prompt) for skill in sent),
+            *(_section(skill, state) for skill in sent if not _is_in_the_message(skill, context)),
         ],
         receipt=[*entries.values(), *(skill.entry("overridden") for skill in state.shadowed)],
         notices=notices,
@@ -62,6 +63,18 @@ def contribute(
         wanted_tools=[*context.named_tools, *(() if snapshot.profile.weak and context.named_tools else wanted)],
         idle_tools=() if needs_loader else (LOADER,),
     )
+
+
+def _section(skill: Skill, state: State) -> Section:
+    return Section(kind="skill", title=skill.id, text=without_arguments(skill.text(state.runs_commands)))
+
+
+def _is_in_the_message(skill: Skill, context: TurnContext) -> bool:
+    """Its slash command has sent its text already, with the arguments filled in."""
+    if skill.always or skill.id not in context.skills or not context.text.startswith("/"):
+        return False
+    word = context.text.split(maxsplit=1)[0][1:]
+    return word in (skill.id, *(each.command for each in skill.shortcuts)) and takes_arguments(skill.prompt)
 
 
 def _why_applied(skill: Skill, context: TurnContext, snapshot: Snapshot, scopes: Collection[str]) -> Reason | None:

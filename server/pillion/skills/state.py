@@ -1,13 +1,12 @@
 """Which skills can be used."""
 
 import fnmatch
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from pillion.core.catalogue import name_some
 from pillion.skills.finder import Shelf
 from pillion.skills.skill import Skill
 from pillion_protocol.receipt import Reason
-from pillion_protocol.skills import Shortcut
 
 SWITCHES = "skill switch"
 
@@ -19,6 +18,7 @@ class State:
         self.skills, self.shadowed = shelf.skills, shelf.shadowed
         self._switches = switches
         self._tools = tool_names
+        self.runs_commands = "run_command" in tool_names
 
     def tools_for(self, required: str) -> list[str]:
         if required in self._tools:
@@ -48,11 +48,3 @@ class State:
         if skill.required_tools and (missing := self.missing_tools(skill)):
             return "missingTools", name_some(missing)
         return None
-
-    def commands(self) -> Iterator[tuple[Skill, Shortcut]]:
-        """Every slash command. Of two with one name the first counts, so a workspace's never takes the user's."""
-        for of_workspace in (False, True):
-            skills = [skill for skill in self.skills.values() if bool(skill.location.root) == of_workspace]
-            own = {skill: {shortcut.command for shortcut in skill.shortcuts} for skill in skills}
-            yield from ((skill, Shortcut(command=skill.id)) for skill in skills if skill.id not in own[skill])
-            yield from ((skill, shortcut) for skill in skills for shortcut in skill.shortcuts)

@@ -3,9 +3,8 @@
 import json
 import sys
 import textwrap
-from typing import Any
-
-import yaml
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from pillion.core import front_matter
 from pillion.core.errors import InvalidInput, TooLarge
@@ -16,15 +15,25 @@ from pillion.core.text import is_text, one_line, size_of, with_lf
 from pillion.skills.skill import MAX_FILE_BYTES, SkillLocation, read_skill
 from pillion_protocol.skills import SaveSkillParams
 
+if TYPE_CHECKING:
+    import yaml
+
 MAX_DESCRIPTION_LENGTH = 1024
 
 
-class _Dumper(yaml.SafeDumper):
-    """Keeps each value on its key's line, by escaping line breaks."""
+@cache
+def _dumper() -> "type[yaml.SafeDumper]":
+    # PyYAML is slow to import, and listing the skills needs none of it.
+    import yaml
 
-    def choose_scalar_style(self) -> str:
-        style: str = super().choose_scalar_style()
-        return '"' if self.analysis and self.analysis.multiline else style
+    class Dumper(yaml.SafeDumper):
+        """Keeps each value on its key's line, by escaping line breaks."""
+
+        def choose_scalar_style(self) -> str:
+            style: str = super().choose_scalar_style()
+            return '"' if self.analysis and self.analysis.multiline else style
+
+    return Dumper
 
 
 def check_id(skill_id: str) -> str:
@@ -77,8 +86,12 @@ def _metadata(manifest: SaveSkillParams, old: FrontMatter) -> list[str]:
     if not entries and isinstance(flow := old.get("metadata"), dict):
         entries = {plain_key(key): _dump({key: value}) for key, value in flow.items()}
     entries |= {plain_key(key): _dump({key: value}) for key, value in given.items() if value is not None}
+    if manifest.name == "":
+        del entries["title"]
     return list(entries.values())
 
 
 def _dump(values: dict[str, Any]) -> str:
-    return yaml.dump(values, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize).rstrip("\n")
+    import yaml
+
+    return yaml.dump(values, Dumper=_dumper(), allow_unicode=True, sort_keys=False, width=sys.maxsize).rstrip("\n")
