@@ -7,15 +7,35 @@ from pydantic import Field
 from pillion_protocol.base import Model, Params
 from pillion_protocol.receipt import RuleMode
 
+RuleStatus = Literal[
+    "inForce",
+    "switchedOff",
+    "personalRulesOff",
+    "importerOff",
+    "overridden",
+    "duplicate",
+    "overBudget",
+    "tooLong",
+    "unreadable",
+    "empty",
+]
+
+
+class ListRulesParams(Params):
+    model: str | None = Field(None, description="The model whose budget counts. Absent means the default.")
+
 
 class RuleInfo(Model):
-    kind: Literal["personal", "scope", "project"]
-    name: str = Field(description="The scope, or the path inside the workspace.")
+    kind: Literal["personal", "scope", "project", "user"] = Field(description="`user` is another assistant's file.")
+    name: str = Field(description="The scope, the path from the workspace, or the path from `~`.")
     path: str
     mode: RuleMode
     globs: list[str]
     description: str | None = None
-    enabled: bool
+    enabled: bool = Field(description="Its switch.")
+    status: RuleStatus = Field(description="`inForce` is sent as `mode` says. The others say why it is not.")
+    status_detail: str | None = Field(None, description="The same for people, unless it is `inForce`.")
+    imported_by: str | None = Field(None, description="The `path` of the rule that imports it.")
     problems: list[str]
 
 

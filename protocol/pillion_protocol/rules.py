@@ -25,7 +25,7 @@ class SaveRulesParams(ScopeParams):
 
 class ToggleRulesParams(ScopeParams):
     enabled: bool | None = Field(None, description="Absent flips the switch.")
-    path: str | None = Field(None, description="One project rule, instead of a scope.")
+    path: str | None = Field(None, description="One rule file, instead of a scope.")
 
 
 class RevisionParams(ScopeParams):
@@ -59,6 +59,20 @@ class Scope(Model):
     includes: list[str]
     enabled: bool
     built_in: bool
+    max_length: int
+    problem: str | None = Field(None, description="What is wrong with its table in config.toml.")
+
+
+class ScopeNameParams(Params):
+    name: str
+
+
+class SaveScopeParams(ScopeNameParams):
+    """What is absent stays as it is."""
+
+    globs: list[str] | str | None = Field(None, description="A list, or text such as `*.sql, db/**`.")
+    includes: list[str] | None = None
+    max_length: int | None = Field(None, description="0 returns to the limit of `[rules]`.")
 
 
 class ScopeList(Model):

@@ -15,7 +15,7 @@ COPILOT, WINDSURF = ".github/instructions/a.instructions.md", ".windsurf/rules/a
 
 
 def read(name, text):
-    return read_rule(RuleLocation(Path("/"), name, name, name, *format_of(name)), text)
+    return read_rule(RuleLocation(Path("/"), Path("/"), name, name, name, *format_of(name)), text)
 
 
 @pytest.mark.parametrize(
@@ -214,4 +214,4 @@ def test_imports_in_chinese_need_no_spaces():
 def test_secrets_are_told_from_talk_of_secrets():
     found = ["sk-" + "a1B2" * 8, "ghp_" + "a1" * 18, "AKIA" + "Q7" * 8, "密码：" + "x9" * 8, "db://me:h7nter22@db"]
     harmless = ["api_key = os.environ['KEY2']", "token: YOUR_TOKEN_123456", "task-" + "a1" * 12, "db://me:password@db"]
-    assert [problem.line for problem in secrets("\n".join([*found, *harmless]))] == list(range(len(found)))
+    assert [problem.line for problem in secrets("\n".join([*found, *harmless]), hidden=True)] == list(range(len(found)))

@@ -127,8 +127,8 @@ export abstract class Calls {
     return this.call("saveDraft", params, options);
   }
 
-  /** The personal rules, the scoped prompts that have a file, and every rule file of the workspace. */
-  listRules(params: Protocol.Empty = {}, options?: CallOptions) {
+  /** Every rule, and whether it is in force: personal, scoped, the workspace's, and other assistants' own. */
+  listRules(params: Protocol.ListRulesParams = {}, options?: CallOptions) {
     return this.call("listRules", params, options);
   }
 
@@ -152,6 +152,36 @@ export abstract class Calls {
     return this.call("applyRuleTemplate", params, options);
   }
 
+  /** The assistants that follow the personal rules, with the state of each link, and those that could. */
+  listRuleLinks(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("listRuleLinks", params, options);
+  }
+
+  /** Put the personal rules where these assistants read them, and keep them current. It also mends a stale link. */
+  linkRules(params: Protocol.LinkParams, options?: CallOptions) {
+    return this.call("linkRules", params, options);
+  }
+
+  /** Take the personal rules out of these assistants' files, which are then as they were before. */
+  unlinkRules(params: Protocol.LinkParams, options?: CallOptions) {
+    return this.call("unlinkRules", params, options);
+  }
+
+  /** Add other assistants' user-level rules, or one file, to the personal rules. What is there already is skipped. */
+  importRules(params: Protocol.ImportRulesParams = {}, options?: CallOptions) {
+    return this.call("importRules", params, options);
+  }
+
+  /** For a first run: the question whether to import and link the rules found in other assistants. */
+  getRulesOffer(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("getRulesOffer", params, options);
+  }
+
+  /** Import and link in one step, or decline. Either way the offer is not made again. */
+  answerRulesOffer(params: Protocol.AnswerOfferParams, options?: CallOptions) {
+    return this.call("answerRulesOffer", params, options);
+  }
+
   /** The text and state of the personal rules, or of one scope. A missing rules file is made, empty. */
   getRules(params: Protocol.ScopeParams = {}, options?: CallOptions) {
     return this.call("getRules", params, options);
@@ -162,7 +192,7 @@ export abstract class Calls {
     return this.call("saveRules", params, options);
   }
 
-  /** Switch the personal rules, a scope or one project rule. Personal rules that are off take the scopes with them. */
+  /** Switch the personal rules, a scope or one rule file. Personal rules that are off take the scopes with them. */
   toggleRules(params: Protocol.ToggleRulesParams = {}, options?: CallOptions) {
     return this.call("toggleRules", params, options);
   }
@@ -175,6 +205,16 @@ export abstract class Calls {
   /** The built-in scopes, `global` first, and the user's own. */
   listScopes(params: Protocol.Empty = {}, options?: CallOptions) {
     return this.call("listScopes", params, options);
+  }
+
+  /** Change a scope's globs, includes or limit, or make a scope. Its text is saved with `saveRules`. */
+  saveScope(params: Protocol.SaveScopeParams, options?: CallOptions) {
+    return this.call("saveScope", params, options);
+  }
+
+  /** Remove a scope's table, file and switch. Its text stays in the history. A built-in one returns to how it came. */
+  removeScope(params: Protocol.ScopeNameParams, options?: CallOptions) {
+    return this.call("removeScope", params, options);
   }
 
   /** Every version seen, hand edits included, newest first. */

@@ -10,7 +10,9 @@ from pillion.core.client import Client
 from pillion.core.errors import PillionError
 from pillion.core.language import speaking
 from pillion.core.logs import log_crash
+from pillion.rules.links.keeper import LinkKeeper
 from pillion.rules.personal import PersonalRules
+from pillion.rules.scopes import GLOBAL
 from pillion.tools.mcp.servers import McpServers
 from pillion_protocol.base import Empty
 
@@ -41,13 +43,15 @@ class Watcher:
         self._chores = (self.poll_rules, self._check_conversations, self._refresh_servers, sync)
         self._rules: dict[str, object] | None = None
         self._rules_at_last_poll: dict[str, object] = {}
+        self._rule_list: object = None
+        self._keeper = LinkKeeper(personal_rules)
         self._conversations: object = None
         self._announcing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         def first_look() -> None:
-            self._rules = self._personal.fingerprints()
+            self._rules, self._rule_list = self._personal.fingerprints(), self._personal.list_fingerprint()
             self._conversations = self._store.fingerprint()
 
         with contextlib.suppress(PillionError):
@@ -72,6 +76,7 @@ class Watcher:
             await asyncio.to_thread(self._personal.note_hand_edits, last)
             if last != self._rules:
                 await self.check_rules()
+            await self._check_rule_list(anyway=await asyncio.to_thread(self._keeper.look, last[GLOBAL]))
 
     async def check_rules(self) -> None:
         async with self._announcing:
@@ -81,6 +86,13 @@ class Watcher:
                 for session in list(self._sessions) if before and before.get(scope) != now.get(scope) else ():
                     with speaking(session.locale):
                         session.client.notify("rulesChanged", await asyncio.to_thread(self._personal.get, scope))
+        await self._check_rule_list()
+
+    async def _check_rule_list(self, *, anyway: bool = False) -> None:
+        async with self._announcing:
+            before, self._rule_list = self._rule_list, await asyncio.to_thread(self._personal.list_fingerprint)
+        for session in self._sessions if anyway or before != self._rule_list else ():
+            session.client.notify("ruleListChanged", Empty())
 
     async def _check_conversations(self) -> None:
         before, self._conversations = self._conversations, await asyncio.to_thread(self._store.fingerprint)

@@ -1,6 +1,7 @@
 """`pillion rules`: the personal rules and scoped prompts. What concerns the workspace is in `rules_project`."""
 
 import argparse
+import asyncio
 import importlib
 import os
 import sys
@@ -8,14 +9,17 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from pillion.app.session import Session
-from pillion.cli import rules_project
+from pillion.cli import rules_links, rules_project
 from pillion.cli.editor import edit_file
 from pillion.cli.terminal import in_session, print_json, print_table, printable, warn
 from pillion.commands import rules as commands
-from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.errors import InvalidInput
 from pillion.core.files import MAX_TEXT_BYTES, decode_text, no_such_file, read_text, unreadable
 from pillion.core.language import tr
 from pillion.core.params import parse
+from pillion.core.text import with_lf
+from pillion.core.threads import finish_in_thread
+from pillion.rules.assistants import BY_NAME
 from pillion_protocol.rules import (
     DiffRulesParams,
     RevisionParams,
@@ -26,6 +30,7 @@ from pillion_protocol.rules import (
 )
 
 Action = Callable[[Session, argparse.Namespace], Awaitable[int | None]]
+_STDIN_HELP = "absent or - reads standard input"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,13 +48,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     show = add("show", _show, "print the rules")
     source = add("set", _set, "replace the rules").add_mutually_exclusive_group()
-    source.add_argument("text", nargs="?", metavar="TEXT", help="absent or - reads standard input")
+    source.add_argument("text", nargs="?", metavar="TEXT", help=_STDIN_HELP)
     source.add_argument("--file", type=Path, help="take the text from this file")
+    add("add", _add, "add a rule to the end").add_argument("text", nargs="*", metavar="TEXT", help=_STDIN_HELP)
     add("edit", _edit, "open the rules in $VISUAL or $EDITOR")
     add("path", _path, "print where the rules are stored")
     for name in ("on", "off"):
-        switch = add(name, _switch, f"switch the rules, a scope or one project rule {name}")
-        switch.add_argument("path", nargs="?", metavar="FILE", help="a project rule")
+        switch = add(name, _switch, f"switch the rules, a scope or one rule file {name}")
+        switch.add_argument("path", nargs="?", metavar="FILE", help="a project rule, or another assistant's own file")
     history = add("history", _history, "list the stored versions, newest first")
     diff = add("diff", _diff, "compare a stored version with the current text, or with another")
     diff.add_argument("revision", nargs="?", help="default: the version before the current one")
@@ -66,7 +72,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check = add("check", rules_project.check, "print the problems of all rule files; exit 1 if any", scoped=False)
     private = add("private", rules_project.private, "your own rules for this folder, kept in home", scoped=False)
     private.add_argument("what", nargs="?", choices=("show", "edit", "path"), default="show")
-    for readable in (show, history, listing, explain, check):
+    for name, action, purpose in (
+        ("link", rules_links.link, "keep the rules in other assistants' own instructions"),
+        ("unlink", rules_links.unlink, "take the rules out of them again"),
+    ):
+        add(name, action, purpose, scoped=False).add_argument(
+            "names", nargs="+", metavar="NAME", help=", ".join(BY_NAME)
+        )
+    links = add("links", rules_links.links, "say whether each link is current", scoped=False)
+    importing = add("import", rules_links.import_rules, "add what you wrote for other assistants", scoped=False)
+    importing.add_argument("file", nargs="?", metavar="FILE", help="default: every assistant's user-level rules")
+    importing.add_argument("--raise-limit", action="store_true", help="raise max_length if they would not fit")
+    for readable in (show, history, listing, explain, check, links):
         readable.add_argument("--json", action="store_true", help="print JSON")
     sync = subparsers.add_parser("sync", help="sync the rules through a backend")
     if "sync" in sys.argv[2:]:
@@ -80,13 +97,16 @@ def run(arguments: argparse.Namespace) -> int:
     return in_session(lambda session: arguments.action(session, arguments)) or 0
 
 
-def _report(session: Session, rules: Rules) -> int:
+async def _report(session: Session, rules: Rules) -> int:
     """On standard error, so that standard output holds the rules alone."""
     state = tr("on") if rules.enabled else tr("off")
-    if rules.enabled and rules.scope != "project" and "global" in session.app.personal_rules.switched_off():
+    is_file = rules.scope in ("project", "user")
+    if rules.enabled and not is_file and "global" in await asyncio.to_thread(session.app.personal_rules.switched_off):
         state = tr("on, but the personal rules are off")
     size = f"{rules.length}/{rules.max_length}"
     warn(rules.problem or tr("{path}: {state}, {size} characters", path=rules.path, state=state, size=size))
+    if rules.scope == "global" and not rules.problem:
+        await rules_links.warn_of_links(session)
     return 1 if rules.problem else 0
 
 
@@ -97,7 +117,7 @@ async def _show(session: Session, arguments: argparse.Namespace) -> int:
         return 0
     if rules.content:
         print(printable(rules.content).removesuffix("\n"), flush=True)
-    return _report(session, rules)
+    return await _report(session, rules)
 
 
 def _new_text(arguments: argparse.Namespace) -> str:
@@ -106,12 +126,16 @@ def _new_text(arguments: argparse.Namespace) -> str:
             return read_text(arguments.file)
         except FileNotFoundError:
             raise no_such_file(arguments.file) from None
-    if arguments.text not in (None, "-"):
-        return str(arguments.text)
-    data = b"" if arguments.text is None and sys.stdin.isatty() else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
+    return _text_or_stdin(arguments.text, tr('Give the text, or --file. To empty the rules, give "".'))
+
+
+def _text_or_stdin(text: str | None, when_absent: str) -> str:
+    if text is not None and text != "-":
+        return text
+    data = b"" if text is None and sys.stdin.isatty() else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
     if not data:
         # A script whose input went missing must not wipe the rules.
-        raise InvalidInput(tr('Give the text, or --file. To empty the rules, give "".'))
+        raise InvalidInput(when_absent)
     if len(data) > MAX_TEXT_BYTES:
         raise unreadable("stdin", tr("it is far too long"))
     return decode_text(data, Path("stdin"))
@@ -119,7 +143,15 @@ def _new_text(arguments: argparse.Namespace) -> str:
 
 async def _set(session: Session, arguments: argparse.Namespace) -> int:
     params = parse(SaveRulesParams, {"scope": arguments.scope, "content": _new_text(arguments)})
-    return _report(session, await commands.save_rules(session, params))
+    return await _report(session, await commands.save_rules(session, params))
+
+
+async def _add(session: Session, arguments: argparse.Namespace) -> int:
+    when_absent = tr("Give the rule to add.")
+    text = with_lf(_text_or_stdin(" ".join(arguments.text) or None, when_absent))
+    if not text.strip():
+        raise InvalidInput(when_absent)
+    return await _report(session, await finish_in_thread(session.app.personal_rules.append, text, arguments.scope))
 
 
 async def _edit(session: Session, arguments: argparse.Namespace) -> int:
@@ -127,7 +159,8 @@ async def _edit(session: Session, arguments: argparse.Namespace) -> int:
     personal.note_hand_edits()
     edit_file(personal.ensure_file(arguments.scope))
     personal.note_hand_edits()
-    return _report(session, personal.get(arguments.scope))
+    personal.update_links()
+    return await _report(session, personal.get(arguments.scope))
 
 
 async def _path(session: Session, arguments: argparse.Namespace) -> None:
@@ -135,13 +168,12 @@ async def _path(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def _switch(session: Session, arguments: argparse.Namespace) -> None:
-    path = arguments.path and os.path.abspath(arguments.path)
+    path = arguments.path and os.path.abspath(os.path.expanduser(arguments.path))
     params = parse(ToggleRulesParams, {"scope": arguments.scope, "path": path})
-    if params.scope and params.scope not in (known := session.app.personal_rules.scopes().names()):
-        names = ", ".join(known)
-        raise NotFound(tr("There is no scope {scope}. There are {names}.", scope=params.scope, names=names))
+    if params.scope:
+        session.app.personal_rules.scopes().check_known(params.scope)
     params.enabled = arguments.action_name == "on"
-    _report(session, await commands.toggle_rules(session, params))
+    await _report(session, await commands.toggle_rules(session, params))
 
 
 async def _history(session: Session, arguments: argparse.Namespace) -> None:
@@ -163,4 +195,4 @@ async def _diff(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def _restore(session: Session, arguments: argparse.Namespace) -> int:
-    return _report(session, await commands.restore_rules(session, parse(RevisionParams, vars(arguments))))
+    return await _report(session, await commands.restore_rules(session, parse(RevisionParams, vars(arguments))))

@@ -16,16 +16,23 @@ from pillion.core.params import parse
 from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
 from pillion_protocol.chat import PreviewParams
+from pillion_protocol.project_rules import ListRulesParams, RuleInfo
+
+
+def _why_not(rule: RuleInfo) -> str:
+    return "" if rule.status in ("inForce", "switchedOff") else rule.status
 
 
 async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
-
-    listing = await project_rules.list_rules(session, Empty())
+    listing = await project_rules.list_rules(session, ListRulesParams())
     if arguments.json:
         return print_json(listing)
     print_table(
-        (tr("Rule"), tr("Kind"), tr("Switch"), tr("Mode"), tr("Globs")),
-        ((r.name, r.kind, "on" if r.enabled else "off", r.mode, ", ".join(r.globs)) for r in listing.rules),
+        (tr("Rule"), tr("Kind"), tr("Switch"), tr("Mode"), tr("Globs"), tr("Not sent")),
+        (
+            (r.name, r.kind, "on" if r.enabled else "off", r.mode, ", ".join(r.globs), _why_not(r))
+            for r in listing.rules
+        ),
     )
     for rule in listing.rules:
         for problem in rule.problems:
@@ -34,7 +41,6 @@ async def list_rules(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def explain(session: Session, arguments: argparse.Namespace) -> None:
-
     params = {
         "files": [{"uri": Path(os.path.abspath(file)).as_uri()} for file in arguments.files],
         "scopes": [*filter(None, [arguments.scope]), *(arguments.scopes or ())],
@@ -58,7 +64,6 @@ async def explain(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def check(session: Session, arguments: argparse.Namespace) -> int:
-
     found = await check_rules(session, Empty())
     if arguments.json:
         print_json(found)
@@ -83,7 +88,6 @@ async def private(session: Session, arguments: argparse.Namespace) -> None:
 
 
 async def templates(session: Session, arguments: argparse.Namespace) -> None:
-
     if arguments.id is None:
         print_table(("ID", tr("Title")), ((template.id, template.title) for template in all_templates()))
     elif arguments.add:

@@ -1,14 +1,17 @@
 """Project rules and templates."""
 
 import asyncio
+import contextlib
 
 from pillion.app.session import Session
 from pillion.commands import blocking
+from pillion.core.errors import NotConfigured
 from pillion.rules.inspection import RuleInspector
 from pillion.rules.templates import all_templates, find_template
 from pillion_protocol.base import Empty
 from pillion_protocol.project_rules import (
     ApplyTemplateParams,
+    ListRulesParams,
     PrivateRulesParams,
     RuleList,
     RuleProblem,
@@ -22,14 +25,23 @@ def _inspector(session: Session) -> RuleInspector:
     return RuleInspector(session.app.personal_rules, session.project_rules, session.workspace)
 
 
-async def list_rules(session: Session, params: Empty) -> RuleList:
-    """The personal rules, the scoped prompts that have a file, and every rule file of the workspace."""
-    return RuleList(rules=[info for info, _ in await asyncio.to_thread(_inspector(session).all, try_globs=False)])
+async def list_rules(session: Session, params: ListRulesParams) -> RuleList:
+    """Every rule, and whether it is in force: personal, scoped, the workspace's, and other assistants' own."""
+
+    def review() -> RuleList:
+        models, profile = session.app.models, None
+        # With no model set up, the budget is the one of the settings.
+        with contextlib.suppress(NotConfigured):
+            profile = models.profile(models.choose(params.model))
+        return RuleList(rules=[info for info, _ in _inspector(session).all(try_globs=False, profile=profile)])
+
+    return await asyncio.to_thread(review)
 
 
 async def check_rules(session: Session, params: Empty) -> RuleProblems:
     """The problems of all rule files, as the editor's diagnostics show them: also globs that match no file."""
     reviewed = await asyncio.to_thread(_inspector(session).all, try_globs=True)
+    reviewed = [(info, problems) for info, problems in reviewed if info.kind != "user" or info.enabled]
     return RuleProblems(
         problems=[RuleProblem(path=info.path, **each._asdict()) for info, problems in reviewed for each in problems]
     )

@@ -8,6 +8,7 @@ from pillion.core.diffs import unified_diff
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.workspace import path_of
+from pillion.rules import scope_edits
 from pillion.rules.scopes import BUILT_IN, check_name
 from pillion_protocol.base import Empty
 from pillion_protocol.rules import (
@@ -18,8 +19,10 @@ from pillion_protocol.rules import (
     RulesDiff,
     RulesFile,
     SaveRulesParams,
+    SaveScopeParams,
     Scope,
     ScopeList,
+    ScopeNameParams,
     ScopeParams,
     ToggleRulesParams,
 )
@@ -42,7 +45,7 @@ async def save_rules(session: Session, params: SaveRulesParams) -> Rules:
 
 
 async def toggle_rules(session: Session, params: ToggleRulesParams) -> Rules:
-    """Switch the personal rules, a scope or one project rule. Personal rules that are off take the scopes with them."""
+    """Switch the personal rules, a scope or one rule file. Personal rules that are off take the scopes with them."""
     scope = params.scope
     if params.path is not None:
         if scope:
@@ -51,7 +54,9 @@ async def toggle_rules(session: Session, params: ToggleRulesParams) -> Rules:
         path = path_of(params.path)
         scope = await asyncio.to_thread(session.app.personal_rules.scope_at, path) if path else None
         if scope is None:
-            return await session.order.run(session.project_rules.toggle, params.path, params.enabled)
+            rules = await session.order.run(session.project_rules.toggle, params.path, params.enabled)
+            await session.app.announce_changes()
+            return rules
     rules = await session.order.run(session.app.personal_rules.toggle, scope, params.enabled)
     await session.app.announce_changes()
     return rules
@@ -76,10 +81,26 @@ def list_scopes(session: Session, params: Empty) -> ScopeList:
                 includes=list(definition.includes),
                 enabled=name not in off,
                 built_in=name in BUILT_IN,
+                max_length=scopes.max_length(name),
+                problem=scopes.fault(name),
             )
             for name, definition in definitions.items()
         ]
     )
+
+
+async def save_scope(session: Session, params: SaveScopeParams) -> ScopeList:
+    """Change a scope's globs, includes or limit, or make a scope. Its text is saved with `saveRules`."""
+    await session.order.run(scope_edits.save_scope, session.home, params)
+    await session.app.announce_changes()
+    return await list_scopes(session, Empty())
+
+
+async def remove_scope(session: Session, params: ScopeNameParams) -> ScopeList:
+    """Remove a scope's table, file and switch. Its text stays in the history. A built-in one returns to how it came."""
+    await session.order.run(scope_edits.remove_scope, session.home, session.app.personal_rules, params.name)
+    await session.app.announce_changes()
+    return await list_scopes(session, Empty())
 
 
 @blocking

@@ -23,6 +23,8 @@ class Format:
     # Found in any folder, for the files below that folder, and with `@path` imports.
     per_folder: bool = False
     replaces: str | None = None
+    # A folder of this file's name is no fault: it is another row's, or no rule at all.
+    may_be_folder: bool = False
 
     def holds(self, name: str) -> bool:
         """Whether this path from the root is one of the format's files."""
@@ -36,23 +38,34 @@ class Format:
         )
 
 
+OVERRIDE = Format("AGENTS.override.md", per_folder=True, replaces="AGENTS.md")
 FORMATS = (
-    Format("AGENTS.override.md", per_folder=True, replaces="AGENTS.md"),
+    OVERRIDE,
     Format("AGENTS.md", per_folder=True),
     Format("CLAUDE.md", per_folder=True),
     Format(".claude/CLAUDE.md", per_folder=True),
+    Format("GEMINI.md", per_folder=True),
+    Format("QWEN.md", per_folder=True),
+    Format(".goosehints", per_folder=True),
+    Format(".rules", may_be_folder=True),
     Format(".cursorrules"),
     Format(".windsurfrules"),
     Format(".github/copilot-instructions.md"),
+    Format(".junie/guidelines.md"),
     Format(".claude/rules", (".md",), recursive=True, glob_key="paths"),
-    Format(".clinerules", glob_key="paths"),
+    Format(".cline/rules", (".md", ".txt"), recursive=True, glob_key="paths"),
+    Format(".clinerules", glob_key="paths", may_be_folder=True),
     Format(".clinerules", (".md", ".txt"), recursive=True, skipped_folders=("skills", "workflows"), glob_key="paths"),
     Format(".continue/rules", (".md",), glob_key="globs", mode_key="alwaysApply", unknown_scope_keys=("regex",)),
     Format(".cursor/rules", (".mdc",), recursive=True, glob_key="globs", mode_key="alwaysApply", unscoped="requested"),
+    Format(".devin/rules", (".md",), glob_key="globs", mode_key="trigger", unscoped="manual"),
     Format(".github/instructions", (".instructions.md",), recursive=True, glob_key="applyTo", unscoped="requested"),
+    Format(".kiro/steering", (".md",), recursive=True, glob_key="fileMatchPattern", mode_key="inclusion"),
+    Format(".roo/rules", (".md", ".txt"), recursive=True),
     Format(".windsurf/rules", (".md",), glob_key="globs", mode_key="trigger", unscoped="manual"),
     Format("CLAUDE.local.md", per_folder=True),
 )
+FOLDER_FORMATS = {each.location: each for each in FORMATS if each.suffixes}
 PER_FOLDER = tuple(each for each in FORMATS if each.per_folder)
 # Files that the table does not find: those that a rule imports, and the user's own rules for one project.
 IMPORTED = Format("", per_folder=True)

@@ -1,5 +1,6 @@
 """From a rule's header to its mode and globs. What cannot be read narrows the rule's scope, and never widens it."""
 
+import difflib
 import re
 from typing import Any
 
@@ -10,14 +11,19 @@ from pillion.core.language import tr
 from pillion.rules.rule import Problem, Rule, RuleLocation
 from pillion_protocol.receipt import RuleMode
 
-_GLOB_KEYS = ("paths", "globs", "applyTo")
-_SCOPE_KEYS = {plain_key(key): key for key in (*_GLOB_KEYS, "alwaysApply", "trigger")}
-_TRIGGERS: dict[str, RuleMode] = {
-    "alwayson": "always",
-    "glob": "glob",
-    "modeldecision": "requested",
-    "manual": "manual",
+_GLOB_KEYS = ("paths", "globs", "applyTo", "fileMatchPattern")
+# The keys that name a mode, and what each of their values means.
+_MODES: dict[str, dict[str, RuleMode]] = {
+    "trigger": {
+        "always_on": "always",
+        "glob": "glob",
+        "model_decision": "requested",
+        "agent": "requested",
+        "manual": "manual",
+    },
+    "inclusion": {"always": "always", "fileMatch": "glob", "auto": "requested", "manual": "manual"},
 }
+_SCOPE_KEYS = {plain_key(key): key for key in (*_GLOB_KEYS, "alwaysApply", *_MODES)}
 _STRAY_KEY = re.compile(rf"[ \t]*(?:---[ \t]*)?(?:{'|'.join(_SCOPE_KEYS.values())})[ \t]*[:：=]")
 _RULER = re.compile(r"\s*(?:[-+=~]{2,}|[—–]+-*)\s*")
 _STRAY_LINES = 12
@@ -75,21 +81,20 @@ def _stated_mode(rule: Rule, header: FrontMatter, faults: list[tuple[int, str]])
     if key is None or not (value := header.get(key)):
         return None
     try:
-        if key == "trigger":
-            return _trigger(value, rule)
+        if key in _MODES:
+            return _named_mode(_MODES[key], value, rule)
         if as_switch(value):
             return "always"
     except ValueError as error:
         faults.append((header.line_of(key), f"{key}: {error}"))
-        return "manual" if key == "trigger" else None
+        return "manual" if key in _MODES else None
     return None if rule.globs.written or faults else "requested"
 
 
-def _trigger(value: Any, rule: Rule) -> RuleMode:
-    mode = _TRIGGERS.get(plain_key(str(value)))
+def _named_mode(modes: dict[str, RuleMode], value: Any, rule: Rule) -> RuleMode:
+    mode = next((mode for name, mode in modes.items() if plain_key(name) == plain_key(str(value))), None)
     if mode is None:
-        choices = "always_on, glob, model_decision, manual"
-        raise ValueError(tr("it must be one of {choices}", choices=choices))
+        raise ValueError(tr("it must be one of {choices}", choices=", ".join(modes)))
     if mode == "glob" and not rule.globs.written:
         raise ValueError(tr("glob needs globs"))
     return mode
@@ -121,8 +126,6 @@ def _look_for_slips(rule: Rule, header: FrontMatter, faults: list[tuple[int, str
 
 
 def _nearest(key: str, own: list[str]) -> str | None:
-    import difflib
-
     spellings = {plain_key(each): each for each in own}
     close = difflib.get_close_matches(key, spellings, 1, 0.8)
     return spellings[close[0]] if close else None

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from pillion.core.confinement import leaves_workspace
 from pillion.core.errors import Unreadable
@@ -56,7 +55,7 @@ def find_imports(text: str) -> list[tuple[int, str]]:
 
 
 def follow_imports(
-    rule: Rule, roots: tuple[Path, ...], read: Callable[[str], Rule | Unreadable]
+    rule: Rule, may_look_at: Callable[[str], bool], read: Callable[[str], Rule | Unreadable]
 ) -> tuple[list[Rule], list[Problem]]:
     """The rules that `rule` brings in, fewest hops first. Every problem is put at the line of `rule` that led to it."""
     imported: list[Rule] = []
@@ -69,7 +68,7 @@ def follow_imports(
             if (tries := tries + 1) > MAX_IMPORTS:
                 cause = tr("only {max_imports} imports are followed", max_imports=MAX_IMPORTS)
                 return imported, [*problems, _broken(written, chain, cause, line)]
-            target = _target(written, chain[-1], roots, read)
+            target = _target(written, chain[-1], may_look_at, read)
             if isinstance(target, Unreadable):
                 problems.append(_broken(written, chain, target.data["cause"], line))
             elif target and any(link.location.real == target.location.real for link in chain):
@@ -87,14 +86,13 @@ def follow_imports(
 
 
 def _target(
-    written: str, importer: Rule, roots: tuple[Path, ...], read: Callable[[str], Rule | Unreadable]
+    written: str, importer: Rule, may_look_at: Callable[[str], bool], read: Callable[[str], Rule | Unreadable]
 ) -> Rule | Unreadable | None:
     """None for a mention that is no import."""
     is_meant = _LOOKS_LIKE_FILE.fullmatch(written)
     start = os.path.dirname(importer.location.real)
     path = os.path.normpath(os.path.join(start, os.path.expanduser(written) if written[:2] == "~/" else written))
-    # Decided from the spelling alone: on Windows, even looking at //host/share would call that host.
-    if not any(Path(path).is_relative_to(root) for root in roots):
+    if not may_look_at(path):
         return leaves_workspace(path) if is_meant else None
     return read(path) if is_meant or os.path.isfile(path) else None
 

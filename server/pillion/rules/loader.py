@@ -1,4 +1,4 @@
-"""Finds and reads the rule files of a workspace. It asks the disk every time, and looks only where rules can be."""
+"""Reads the rule files of a workspace, and the user's own of other assistants. It asks the disk every time."""
 
 import os
 import re
@@ -7,36 +7,33 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from pillion.core.confinement import follow
 from pillion.core.errors import Unreadable
 from pillion.core.file_cache import FileCache
-from pillion.core.files import is_link, read_failed, unreadable
+from pillion.core.files import unreadable
+from pillion.core.guard import Guard
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import encodable, sha256
 from pillion.core.workspace import Workspace
+from pillion.rules.assistants import ASSISTANTS, Assistant, with_tilde
+from pillion.rules.finder import FOLDER, Finder, Found
 from pillion.rules.formats import FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
 from pillion.rules.imports import follow_imports
+from pillion.rules.links.store import LinkStore
+from pillion.rules.reach import Reach
 from pillion.rules.reading import read_rule
 from pillion.rules.rule import MAX_FILE_BYTES, Problem, Rule, RuleLocation
+from pillion.rules.user_files import user_locations
 
 # For all roots together. Folders below a format's own count as files.
 MAX_FILES = 10_000
 MAX_TOTAL_BYTES = 64 * 1024 * 1024
 MAX_TOTAL_PATTERNS = 30_000
-MAX_DEPTH = 16
-# Marks a folder, which counts against the limit but is no rule. Links can make a few folders look like millions.
-_FOLDER = Format("")
-_FILE_OR_FOLDER = {each.location for each in FORMATS if each.suffixes} & {
-    each.location for each in FORMATS if not each.suffixes
-}
-# A location, and why it must not be read.
-Found = tuple[RuleLocation, Unreadable | None]
 
 
 @dataclass
 class Loaded:
-    # In merge order: outermost first, private rules last.
+    # In merge order: user-level files, then the outermost, and private rules last.
     rules: list[Rule] = field(default_factory=list)
     imports: dict[Rule, list[Rule]] = field(default_factory=dict)
     import_problems: dict[Rule, list[Problem]] = field(default_factory=dict)
@@ -60,35 +57,72 @@ class Loader:
         self._cache: FileCache[Rule] = FileCache(MAX_FILE_BYTES)
         self._private_locations: dict[tuple[Path, bool], RuleLocation] = {}
 
-    def load(self, folders: Mapping[Path, Iterable[str]]) -> Loaded:
+    def load(self, folders: Mapping[Path, Iterable[str]], reach: Reach, *, with_user_files: bool) -> Loaded:
         """`folders` names, for each root, the folders below it whose own AGENTS.md and the like are wanted."""
-        loaded, size, patterns = Loaded(), 0, 0
-        for count, (location, refusal) in enumerate(self._find(folders), 1):
-            if count > MAX_FILES or size > MAX_TOTAL_BYTES or patterns > MAX_TOTAL_PATTERNS:
-                loaded.rules.append(read_rule(location, _too_many(location)))
-                break
-            if location.format is _FOLDER:
-                continue
-            loaded.rules.append(rule := self._read(location, refusal))
-            size, patterns = size + rule.size, patterns + rule.globs.count
-            if rule.imports:
-                self.add_imports(rule, loaded)
-                size += sum(imported.size for imported in loaded.imports[rule])
+        loaded = self._read_all(self._find(folders, reach), reach)
+        if with_user_files:
+            # With the user's folder open, ~/.claude/CLAUDE.md is a project rule.
+            known = {rule.location.path for rule in loaded.rules}
+            own = self._read_all((each for each in self._find_own(ASSISTANTS) if each[0].path not in known), reach)
+            loaded = Loaded(
+                own.rules + loaded.rules, own.imports | loaded.imports, own.import_problems | loaded.import_problems
+            )
         for root in self._workspace.roots:
-            if private := self.read_saved(self.private_location(root)):
+            if private := self.read_saved(self.private_location(root), reach):
                 loaded.rules.append(private)
         self._cache.trim(len(loaded.rules) + sum(map(len, loaded.imports.values())))
         return loaded
 
-    def add_imports(self, rule: Rule, loaded: Loaded) -> None:
+    def load_user_files(self, assistant: Assistant) -> Loaded:
+        return self._read_all(self._find_own([assistant]), Reach(self._workspace))
 
-        found = follow_imports(rule, self._workspace.roots, self._read_import)
-        loaded.imports[rule], loaded.import_problems[rule] = found
+    def load_file(self, path: Path) -> Loaded:
+        """One that the user has named. It may have a header, which the format of its folder then explains."""
+        each = next((each for each in FORMATS if each.glob_key and f"/{each.location}" in path.as_posix()), IMPORTED)
+        location = RuleLocation(path.parent, None, encodable(with_tilde(path)), str(path), os.path.realpath(path), each)
+        real = self._finder(None).follow(str(path))
+        return self._read_all([(location, real if isinstance(real, Unreadable) else None)], Reach(self._workspace))
 
-    def read_saved(self, location: RuleLocation) -> Rule | None:
+    def _finder(self, reach: Reach | None) -> Finder:
+        """Without a reach, it is for the user's own files."""
+        bases = reach.bases if reach else None
+        return Finder(Guard.of(self._home, bases or ()), bases)
+
+    def _read_all(self, found: Iterable[Found], reach: Reach) -> Loaded:
+        loaded, size, patterns = Loaded(), 0, 0
+        for count, (location, refusal) in enumerate(found, 1):
+            if count > MAX_FILES or size > MAX_TOTAL_BYTES or patterns > MAX_TOTAL_PATTERNS:
+                loaded.rules.append(read_rule(location, _too_many(location)))
+                break
+            if location.format is FOLDER:
+                continue
+            loaded.rules.append(rule := self._read(location, refusal))
+            size, patterns = size + rule.size, patterns + rule.globs.count
+            if rule.imports:
+                self.add_imports(rule, loaded, reach)
+                size += sum(imported.size for imported in loaded.imports[rule])
+        return loaded
+
+    def add_imports(self, rule: Rule, loaded: Loaded, reach: Reach) -> None:
+        finder = self._finder(reach if rule.location.root else None)
+
+        def read(path: str) -> Rule | Unreadable:
+            if isinstance(real := finder.follow(path), Unreadable):
+                return real
+            if rule.location.root and (base := reach.base_of(Path(real))):
+                name = reach.label(base, Path(real).relative_to(base).as_posix())
+                location = RuleLocation(base, reach.open_root(base), name, real, real, IMPORTED)
+            else:
+                location = RuleLocation(rule.location.base, None, encodable(with_tilde(real)), real, real, IMPORTED)
+            imported = self._read(location, None)
+            return imported.failure or imported
+
+        loaded.imports[rule], loaded.import_problems[rule] = follow_imports(rule, finder.may_look_at, read)
+
+    def read_saved(self, location: RuleLocation, reach: Reach) -> Rule | None:
         if not os.path.lexists(location.path):
             return None
-        real = location.real if location.format is PRIVATE else follow(location.path, self._workspace, self._home)
+        real = location.real if location.format is PRIVATE else self._finder(reach).follow(location.path)
         return self._read(location, real if isinstance(real, Unreadable) else None)
 
     def _read(self, location: RuleLocation, refusal: Unreadable | None) -> Rule:
@@ -96,91 +130,50 @@ class Loader:
             return read_rule(location, refusal)
         return self._cache.get(location, location.path, partial(read_rule, location))
 
-    def _read_import(self, path: str) -> Rule | Unreadable:
-        real = follow(path, self._workspace, self._home)
-        if isinstance(real, Unreadable):
-            return real
-        root = self._workspace.root_of(Path(real)) or self._workspace.roots[0]
-        name = self._workspace.label(root, Path(real).relative_to(root).as_posix())
-        rule = self._read(RuleLocation(root, name, real, real, IMPORTED), None)
-        return rule.failure or rule
-
     def private_location(self, root: Path) -> RuleLocation:
         key = (root, len(self._workspace.roots) > 1)
         if key not in self._private_locations:
             label = re.sub(r"[^\w-]", "_", root.name)[:40]
             path = str(self._home.path / "projects" / f"{label}-{sha256(os.path.normcase(root))[:12]}.md")
-            self._private_locations[key] = RuleLocation(
-                root, self._workspace.label(root, "private rules"), path, path, PRIVATE
-            )
+            name = self._workspace.label(root, "private rules")
+            self._private_locations[key] = RuleLocation(root, root, name, path, path, PRIVATE)
         return self._private_locations[key]
 
-    def location_of(self, path: Path) -> RuleLocation | None:
+    def location_of(self, path: Path, reach: Reach) -> RuleLocation | None:
         """Where the file would stand among the rules, whether or not it has been saved. None if it is no rule."""
         path = Path(os.path.realpath(path.parent), path.name)
-        for root in sorted(self._workspace.roots, key=lambda root: -len(root.parts)):
+        for base in reversed(reach.bases):
+            root = reach.open_root(base)
             if path == Path(os.path.realpath((private := self.private_location(root)).path)):
                 return private
-            if path.is_relative_to(root) and (found := format_of(name := path.relative_to(root).as_posix())):
-                return RuleLocation(root, self._workspace.label(root, name), str(path), os.path.realpath(path), *found)
+            if path.is_relative_to(base) and (found := format_of(name := path.relative_to(base).as_posix())):
+                return RuleLocation(base, root, reach.label(base, name), str(path), os.path.realpath(path), *found)
         return None
 
-    def _find(self, folders: Mapping[Path, Iterable[str]]) -> Iterator[Found]:
-        roots = self._workspace.roots
-        for root in sorted(roots, key=lambda root: sum(map(root.is_relative_to, roots))) if roots[1:] else roots:
-            for each in FORMATS:
-                yield from self._of_format(root, "", each)
-            for folder in sorted(folders.get(root, ()), key=lambda folder: (folder.count("/"), folder)):
-                for each in PER_FOLDER:
-                    # The table has its own row for a CLAUDE.md in .claude.
-                    if (each.location, folder.rpartition("/")[2]) != ("CLAUDE.md", ".claude"):
-                        yield from self._of_format(root, folder, each)
+    def _find(self, folders: Mapping[Path, Iterable[str]], reach: Reach) -> Iterator[Found]:
+        finder = self._finder(reach)
+        for base in reach.bases:
+            for folder, each in _places(folders.get(base, ())):
+                name = f"{folder}/{each.location}" if folder else each.location
+                if os.path.lexists(path := os.path.join(base, name.replace("/", os.sep))):
+                    root, shown = reach.open_root(base), reach.label(base, name)
+                    yield from finder.at(RuleLocation(base, root, shown, path, path, each, folder))
 
-    def _of_format(self, root: Path, folder: str, each: Format) -> Iterator[Found]:
-        name = f"{folder}/{each.location}" if folder else each.location
-        path = os.path.join(root, name.replace("/", os.sep))
-        if not os.path.lexists(path):
-            return
-        real = follow(path, self._workspace, self._home)
-        is_folder = isinstance(real, str) and os.path.isdir(real)
-        # `.clinerules` has a row as a file and a row as a folder.
-        if each.location in _FILE_OR_FOLDER and is_folder != bool(each.suffixes):
-            return
-        location = RuleLocation(
-            root, self._workspace.label(root, name), path, real if isinstance(real, str) else path, each, folder
-        )
-        if isinstance(real, Unreadable):
-            yield location, real
-        elif each.suffixes:
-            yield from self._in_folder(location, each.skipped_folders, [real])
-        else:
-            yield location, None
+    def _find_own(self, assistants: Iterable[Assistant]) -> Iterator[Found]:
+        finder, links = self._finder(None), LinkStore(self._home).all()
+        for assistant in assistants:
+            folder = Path(links[assistant.name].folder) if assistant.name in links else assistant.folder()
+            for location in user_locations(assistant, folder):
+                yield from finder.at(location)
 
-    def _in_folder(self, folder: RuleLocation, skipped: tuple[str, ...], above: list[str]) -> Iterator[Found]:
-        """`above` holds the real paths of this folder and of those that led to it."""
-        root, each = folder.root, folder.format
-        try:
-            with os.scandir(folder.path) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            yield folder, read_failed(folder.path, error)
-            return
-        for entry in entries:
-            name = entry.name
-            is_rule = name.endswith(each.suffixes) and name[0] != "."
-            real = follow(entry.path, self._workspace, self._home) if is_link(entry) else folder.real + os.sep + name
-            shown = f"{folder.name}/{encodable(name)}"
-            location = RuleLocation(root, shown, entry.path, real if isinstance(real, str) else entry.path, each)
-            if is_rule:
-                yield location, real if isinstance(real, Unreadable) else None
-            elif each.recursive and name not in skipped and not os.path.isfile(entry.path):
-                if isinstance(real, Unreadable):
-                    yield location, real
-                elif real in above or len(above) > MAX_DEPTH:
-                    yield location, unreadable(entry.path, tr("it loops, or is nested too deeply"))
-                else:
-                    yield location._replace(format=_FOLDER), None
-                    yield from self._in_folder(location, (), [*above, real])
+
+def _places(folders: Iterable[str]) -> Iterator[tuple[str, Format]]:
+    yield from (("", each) for each in FORMATS)
+    for folder in sorted(folders, key=lambda folder: (folder.count("/"), folder)):
+        for each in PER_FOLDER:
+            # The table has its own row for a CLAUDE.md in .claude.
+            if (each.location, folder.rpartition("/")[2]) != ("CLAUDE.md", ".claude"):
+                yield folder, each
 
 
 def _too_many(location: RuleLocation) -> Unreadable:

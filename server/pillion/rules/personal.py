@@ -3,19 +3,23 @@
 import contextlib
 import logging
 import os
-import shutil
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from pillion.core.clock import timestamp
 from pillion.core.edited_files import edited_files
 from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, dangling_link, ensure_private_file, write_atomic, write_failed
+from pillion.core.files import create_private_file, ensure_private_file, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
-from pillion.core.text import is_text, sha256, with_lf
+from pillion.core.text import encodable, is_text, sha256, with_lf
+from pillion.rules.assistants import Assistant
 from pillion.rules.history import RuleHistory
+from pillion.rules.links.links import Links
+from pillion.rules.personal_files import check_missing, file_fingerprint, keep_copy, remember_place
 from pillion.rules.scopes import GLOBAL, Scopes, check_name
+from pillion.rules.switches import TOPIC as FILE_SWITCHES
 from pillion_protocol.rules import Rules
 
 SWITCHES = "scope switch"
@@ -42,6 +46,7 @@ class PersonalRules:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._noted: dict[str, object] = {}
+        self.links = Links(home, self._keep_in_history)
 
     @cached_property
     def history(self) -> RuleHistory:
@@ -69,14 +74,19 @@ class PersonalRules:
                     # Without the lock, the old text of a file that another window is saving would pass for an edit.
                     with self._home.lock("rules", _NOTING_WAIT_SECONDS):
                         self._note(self.get(scope))
+                self._remember_place(rules)
                 self._noted[scope] = fingerprints[scope]
 
     def create_if_missing(self) -> None:
-        """An empty file shows a newcomer where to write. Its folder may be a drive that is not there now."""
+        """An empty file shows a newcomer where to write. Outside home, it could stand in for a drive that is away."""
         path = self.scopes().path(GLOBAL)
-        if not os.path.lexists(path) and path.parent.is_dir() and not edited_files.had_text(str(path)):
+        if not os.path.lexists(path) and path.parent == self._home.path and not edited_files.had_text(str(path)):
             with contextlib.suppress(OSError):
                 create_private_file(path)
+
+    def _remember_place(self, rules: Rules) -> None:
+        if rules.scope == GLOBAL and rules.content:
+            remember_place(self._home, rules.path)
 
     def _note(self, rules: Rules) -> None:
         if rules.revision != _UNREADABLE:
@@ -110,9 +120,16 @@ class PersonalRules:
             was_saved = content or self.history.latest_revision(scope)
             return content, timestamp(path.stat().st_mtime) if was_saved else None
         except FileNotFoundError:
-            if path.is_symlink():
-                raise dangling_link(path) from None
+            if scope == GLOBAL:
+                had_text = self.history.latest_revision(scope) not in (None, revision_of(""))
+                check_missing(self._home, path, had_text=had_text)
             return "", None
+
+    @staticmethod
+    def _check_reachable(rules: Rules) -> None:
+        """A file made in place of one that is away would pass for the rules, and hide them when they are back."""
+        if rules.revision == _UNREADABLE and not os.path.exists(rules.path):
+            raise Unreadable(rules.problem or rules.path)
 
     def scope_at(self, path: Path) -> str | None:
         """The scope whose file this is."""
@@ -120,7 +137,8 @@ class PersonalRules:
         return next((scope for scope in scopes.names() if os.path.realpath(scopes.path(scope)) == real), None)
 
     def ensure_file(self, scope: str | None) -> Path:
-        return ensure_private_file(self.scopes().path(check_name(scope)))
+        self._check_reachable(rules := self.get(scope))
+        return ensure_private_file(Path(rules.path))
 
     def save(self, content: str, scope: str | None = None, expected_revision: str | None = None) -> Rules:
         scope = check_name(scope)
@@ -135,7 +153,8 @@ class PersonalRules:
                 )
             path = Path(current.path)
             if current.problem:
-                self._keep_copy(path)
+                self._check_reachable(current)
+                keep_copy(self._home, path)
             # History goes first: a version that was listed but never written is harmless, and the reverse is not.
             entry = self.history.record(scope, revision_of(text), text)
             try:
@@ -147,7 +166,13 @@ class PersonalRules:
                 raise
             edited_files.forget(path)
             log.info("Saved %s rules: length %d, sha256 %s", scope, len(text), sha256(text))
-            return self.get(scope)
+            saved = self.get(scope)
+            if scope == GLOBAL:
+                # The rules are saved, so a busy or full database must not report a failure now.
+                with contextlib.suppress(Busy, WriteFailed):
+                    self._remember_place(saved)
+                self.links.update_all(saved)
+            return saved
 
     def with_addition(self, text: str, scope: str | None = None) -> tuple[Rules, str]:
         """The rules, and their text with `text` at its end unless it is there already. Raises if it cannot be saved."""
@@ -187,36 +212,65 @@ class PersonalRules:
             raise RulesNotText(tr("The rules hold binary data. Only text can be saved."))
         return text
 
-    def _keep_copy(self, path: Path) -> None:
-        """The history holds only text, and these bytes may be somebody's rules in another encoding."""
-        if not path.is_file():
-            return
-        copy = self._home.path / "backups" / f"{path.name}.{timestamp().replace(':', '')}.{os.getpid()}.bak"
-        try:
-            create_private_file(copy)
-            shutil.copyfile(path, copy)
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                copy.unlink()
-            raise write_failed(path, error) from None
+    def discard(self, scope: str) -> None:
+        """Removes a scope's file and switch. Its text stays in the history."""
+        with self._home.lock("rules"):
+            current = self.get(scope)
+            self._note(current)
+            if current.problem:
+                keep_copy(self._home, Path(current.path))
+            try:
+                Path(current.path).unlink(missing_ok=True)
+            except OSError as error:
+                raise write_failed(Path(current.path), error) from None
+            edited_files.forget(Path(current.path))
+            self._note(self.get(scope))
+            self._home.preferences.remove(SWITCHES, scope)
 
     def toggle(self, scope: str | None, enabled: bool | None) -> Rules:
         self._home.preferences.switch(SWITCHES, check_name(scope), enabled)
+        if check_name(scope) == GLOBAL:
+            self.update_links()
         return self.get(scope)
+
+    def update_links(self) -> bool:
+        """Whether every link could be written."""
+        if not self.links.store.all():
+            return True
+        with self._home.lock("rules"):
+            return self.links.update_all(self.get())
+
+    def link(self, assistants: Iterable[Assistant]) -> None:
+        with self._home.lock("rules"):
+            self._note(rules := self.get())
+            self.links.for_each(self.links.add, assistants, rules)
+
+    def unlink(self, assistants: Iterable[Assistant]) -> None:
+        with self._home.lock("rules"):
+            self.links.for_each(self.links.remove, assistants, self.get())
+
+    def _keep_in_history(self, text: str) -> str:
+        """For text that never was in the file. The current version stays on top."""
+        current, text = self.get(), encodable(text)
+        self._note(current)
+        self.history.record(GLOBAL, revision_of(text), text)
+        self._note(current)
+        return revision_of(text)
 
     def fingerprints(self) -> dict[str, object]:
         """For each scope, a value that changes with its file, limit or switch. No file is opened."""
         scopes, off = self.scopes(), self.switched_off()
         return {
-            scope: (scope in off, scopes.max_length(scope), _file_fingerprint(scopes.path(scope)))
+            scope: (scope in off, scopes.max_length(scope), file_fingerprint(scopes.path(scope)))
             for scope in {*scopes.names(), *off}
         }
 
-
-def _file_fingerprint(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    # An empty file and a missing one are the same rules.
-    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns) if status.st_size else None
+    def list_fingerprint(self) -> object:
+        """Changes with the switches of rule files, the tables of the rules and scopes, and the links."""
+        values = self._home.settings().values
+        return (
+            self._home.preferences.all(FILE_SWITCHES),
+            values.get("rules"),
+            values.get("scopes"),
+            self.links.store.all(),
+        )

@@ -11,8 +11,8 @@ from pillion.core.text import one_line, sha256
 from pillion.core.turn import Contribution, Notice, Snapshot, TurnContext
 from pillion.rules import remember
 from pillion.rules.personal import SWITCHES, PersonalRules
+from pillion.rules.reach import paths_below
 from pillion.rules.scopes import GLOBAL, Scopes
-from pillion.rules.selection import paths_in_roots
 from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import ReceiptEntry
 from pillion_protocol.rules import Rules
@@ -39,7 +39,7 @@ def active_scopes(context: TurnContext, snapshot: Snapshot) -> ActiveScopes:
     if not files:
         return ActiveScopes(picked, picked)
     # A file outside the workspace, such as a heap dump, counts by its name.
-    inside = (name for names in paths_in_roots(files, context.workspace).values() for name in names)
+    inside = (name for names in paths_below(files, context.workspace.roots).values() for name in names)
     return ActiveScopes(picked, picked | scopes.active(scopes.implied([*inside, *map(os.path.basename, files)])))
 
 

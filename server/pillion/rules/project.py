@@ -1,7 +1,6 @@
 """The rule files of a workspace, as the rest of the program sees them."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pillion.core.catalogue import Item, budget, look_up
@@ -15,14 +14,16 @@ from pillion.core.tool import Outcome, Tool, blocking_reader
 from pillion.core.turn import Contribution, Snapshot, Turn, TurnContext
 from pillion.core.workspace import Workspace, path_of
 from pillion.rules.loader import Loaded, Loader
+from pillion.rules.naming import meanings, named_rules
 from pillion.rules.personal import revision_of
+from pillion.rules.reach import Reach, folders_of, paths_below
 from pillion.rules.rule import Rule
-from pillion.rules.selection import LOADER, RULES_SHARE, Selection, folders_of, meanings, named_rules, paths_in_roots
+from pillion.rules.selection import LOADER, RULES_SHARE, Demand, Selection
 from pillion.rules.settings import RulesTable
+from pillion.rules.switches import TOPIC, RuleSwitches, switch
 from pillion_protocol.base import Json
 from pillion_protocol.rules import Rules
 
-_SWITCHES = "project rule switch"
 _SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}, "query": {"type": "string"}}}
 
 
@@ -35,30 +36,37 @@ class ProjectRules:
         self._tool = Tool(LOADER, description, _SCHEMA, prepare=blocking_reader(self._load_rule))
 
     def contribute(self, context: TurnContext, snapshot: Snapshot) -> Contribution:
-        files = paths_in_roots(snapshot.footprint.files, self._workspace)
+        reach, switches = Reach(self._workspace), RuleSwitches(snapshot.switched(TOPIC))
         named = [path for written in context.manual_rules for path in meanings(written, self._workspace)]
-        loaded = self.load_around(named, snapshot.footprint) if named else self._load_for(files)
+        loaded = self._load(snapshot.footprint | Footprint.of_files(named, self._workspace), reach, switches)
         if not loaded.rules and not context.manual_rules:
             return Contribution(idle_tools=(LOADER,))
-        selection = Selection(context, snapshot, loaded, files, _switched_off(snapshot.switched(_SWITCHES)))
-        return selection.contribution(snapshot.settings.table(RulesTable, "rules").project_bytes)
+        files = paths_below(snapshot.footprint.files, reach.bases)
+        demand = Demand(files, context.manual_rules, snapshot.footprint.loaded_rules)
+        most_bytes = snapshot.settings.table(RulesTable, "rules").project_bytes
+        selection = Selection(self._workspace, loaded, switches, demand)
+        return selection.contribution(snapshot.profile, most_bytes, can_load=LOADER in snapshot.tool_names)
 
-    def _load_for(self, files: dict[Path, list[str]]) -> Loaded:
-        return self.loader.load({root: folders_of(names) for root, names in files.items()})
+    def _load(self, touched: Footprint, reach: Reach, switches: RuleSwitches | None) -> Loaded:
+        """With `switches`, user-level files that are off are left out."""
+        folders = {root: folders_of(names) for root, names in paths_below(touched.files, self._workspace.roots).items()}
+        with_user_files = switches is None or switches.any_turned_on
+        loaded = self.loader.load(folders, reach, with_user_files=with_user_files)
+        if switches and with_user_files:
+            loaded.rules = [rule for rule in loaded.rules if rule.location.root or switches.is_on(rule)]
+        return loaded
 
-    def load_around(self, files: list[Path], touched: Footprint = NOTHING) -> Loaded:
-        """The rules of the roots, and of the folders that hold these files."""
-        touched |= Footprint.of_files(files, self._workspace)
-        return self._load_for(paths_in_roots(touched.files, self._workspace))
+    def load_around(self, files: list[Path]) -> Loaded:
+        """The rules of the roots and of the folders that hold these files, and all user-level files."""
+        return self._load(Footprint.of_files(files, self._workspace), Reach(self._workspace), None)
+
+    def switches(self) -> RuleSwitches:
+        return RuleSwitches.of(self._home)
 
     def most_bytes(self) -> int:
         return self._home.settings().table(RulesTable, "rules").project_bytes
 
-    def switched_off(self) -> set[str]:
-        return _switched_off(self._home.preferences.all(_SWITCHES))
-
     def toggle(self, written: str, enabled: bool | None) -> Rules:
-        """The switch is kept in home, so that the repository stays as it is."""
         loaded = self.load_around(meanings(written, self._workspace))
         found = named_rules(written, loaded.with_imports(), self._workspace)
         shown = one_line(written, 300)
@@ -67,12 +75,12 @@ class ProjectRules:
         if len({rule.location.real for rule in found}) > 1:
             raise InvalidInput(tr("Several rules are named {shown}. Give a full path.", shown=shown))
         rule = found[0]
-        # A path need not be valid UTF-8, which the database would refuse.
-        self._home.preferences.switch(_SWITCHES, os.fsencode(rule.location.real).hex(), enabled)
+        imported = rule not in loaded.rules
+        switch(self._home, rule, enabled, RuleSwitches({}).is_on(rule, imported=imported))
         return Rules(
-            scope="project",
+            scope="project" if rule.location.root else "user",
             content=rule.text,
-            enabled=rule.location.real not in self.switched_off(),
+            enabled=self.switches().is_on(rule, imported=imported),
             length=len(rule.text),
             max_length=self.most_bytes(),
             path=encodable(rule.location.path),
@@ -91,11 +99,11 @@ class ProjectRules:
         return (self._tool,)
 
     def _load_rule(self, arguments: Json, turn: Turn | None) -> Outcome:
-        off, name = self.switched_off(), arguments.get("name") or ""
+        switches, name = self.switches(), arguments.get("name") or ""
         loadable = [
             rule
-            for rule in self.loader.load({}).rules
-            if rule.mode == "requested" and not rule.is_empty and rule.location.real not in off
+            for rule in self._load(NOTHING, Reach(self._workspace), switches).rules
+            if rule.mode == "requested" and not rule.is_empty and switches.is_on(rule)
         ]
         if found := name and named_rules(name, loadable, self._workspace):
             return self._activate(found, turn)
@@ -110,7 +118,3 @@ class ProjectRules:
             raise TooLarge("That rule is too long for the budget of project rules.")
         loaded = Footprint(loaded_rules=tuple(encodable(rule.location.path) for rule in rules))
         return Outcome("Loaded. The rule applies from now on.", footprint=loaded)
-
-
-def _switched_off(switches: Mapping[str, bool]) -> set[str]:
-    return {os.fsdecode(bytes.fromhex(key)) for key, enabled in switches.items() if not enabled}

@@ -1,5 +1,6 @@
 """One project rule: where it was found, and what its text says."""
 
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,15 +26,25 @@ class Problem(NamedTuple):
 
 
 class RuleLocation(NamedTuple):
-    root: Path
-    # For people and the model: the path from the root, after the root's name when there are several.
+    # Where its globs start: an open root, or a folder above one. For a user-level file, its assistant's folder.
+    base: Path
+    # The open root that it counts for. None for a user-level file.
+    root: Path | None
+    # For people and the model: the path from the open root, after the root's name when there are several.
     name: str
     path: str
     # With links followed. A switch belongs to the real file.
     real: str
     format: Format
-    # The folder, from the root, whose files the rule is for.
+    # The folder, from the base, whose files the rule is for.
     folder: str = ""
+
+    @property
+    def depth(self) -> int:
+        """How far below the open root it is. Negative above it."""
+        if self.root is None:
+            return -sys.maxsize
+        return len(self.base.parts) - len(self.root.parts) + self.folder.count("/") + bool(self.folder)
 
 
 @dataclass(eq=False)

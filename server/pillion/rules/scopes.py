@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pillion.core.errors import InvalidInput, NotConfigured
+from pillion.core.errors import InvalidInput, NotConfigured, NotFound
 from pillion.core.globs import Globs
 from pillion.core.language import tr
 from pillion.core.names import PORTABLE_NAME
 from pillion.core.settings import Settings
+from pillion.core.text import one_line
 from pillion.rules.settings import RulesTable, ScopeTable
 
 GLOBAL = "global"
@@ -55,6 +56,11 @@ class Scopes:
             files = []
         own = filter(PORTABLE_NAME.fullmatch, sorted([*files, *self._settings.values.get("scopes", {})]))
         return list(dict.fromkeys([*BUILT_IN, *own]))
+
+    def check_known(self, scope: str) -> None:
+        if scope not in (known := self.names()):
+            names = ", ".join(known)
+            raise NotFound(tr("There is no scope {scope}. There are {names}.", scope=one_line(scope, 64), names=names))
 
     def path(self, scope: str) -> Path:
         if scope == GLOBAL:

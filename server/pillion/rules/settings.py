@@ -6,7 +6,8 @@ from pydantic import Field
 
 from pillion.core.settings import Table
 
-Length = Annotated[int, Field(gt=0, le=250_000)]
+MAX_LENGTH = 250_000
+Length = Annotated[int, Field(gt=0, le=MAX_LENGTH)]
 
 
 class RulesTable(Table):

@@ -33,7 +33,6 @@ class RuleDiagnostics:
 
     @cached_property
     def _inspector(self) -> RuleInspector:
-
         return RuleInspector(self._session.app.personal_rules, self._session.project_rules, self._session.workspace)
 
     async def refresh(self, uri: str) -> None:

@@ -1,0 +1,1 @@
+"""The personal rules in other assistants."""
