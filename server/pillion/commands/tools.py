@@ -6,8 +6,8 @@ from pillion.app.session import Session
 from pillion.commands import blocking
 from pillion.core.errors import NotFound
 from pillion.core.language import tr
+from pillion.core.trust import Runnables, was_trusted
 from pillion.core.workspace import path_of
-from pillion.tools.trust import Runnables
 from pillion_protocol.base import Empty
 from pillion_protocol.tools import (
     ApprovalList,
@@ -64,7 +64,7 @@ def get_workspace(session: Session, params: Empty) -> WorkspaceInfo:
     for root in session.workspace.roots:
         runnables = Runnables.read(root)
         trusted = runnables.is_trusted(session.home)
-        changed = not trusted and session.workspace.is_trusted(root)
+        changed = not trusted and was_trusted(session.home, root)
         files = list(map(str, runnables.files))
         folders.append(
             WorkspaceFolder(path=str(root), uri=root.as_uri(), trusted=trusted, changed=changed, files=files)

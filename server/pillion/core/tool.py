@@ -36,6 +36,8 @@ class Outcome:
     # The files that it read or changed. Their rules apply from now on, and their roots count as quoted.
     files: Sequence[Path] = ()
     footprint: Footprint = field(default_factory=lambda: NOTHING)
+    # If the text is too long, its end is shown as well as its start.
+    keeps_tail: bool = False
 
     @staticmethod
     def of(result: ToolResult) -> "Outcome":
@@ -67,6 +69,8 @@ class Plan:
     command: str | None = None
     # Set by the approval, when the person replaced the model's arguments with these.
     edited_arguments: Json | None = None
+    # Set by the approval: what the conversation keeps of the answer, however the call ends.
+    footprint: Footprint | None = None
 
     @property
     def diff(self) -> str | None:

@@ -7,8 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pillion.core.home import Home
 from pillion.core.text import encodable
-
-TRUST_TOPIC = "trust"
+from pillion.core.trust import Runnables, was_trusted
 
 
 def path_of(uri: str) -> Path | None:
@@ -31,7 +30,7 @@ def path_of(uri: str) -> Path | None:
 
 class Workspace:
     def __init__(self, home: Home, folders: Iterable[Path] = ()) -> None:
-        self._home = home
+        self.home = home
         self.roots: tuple[Path, ...] = ()
         self.set_folders(folders)
 
@@ -52,4 +51,5 @@ class Workspace:
         return encodable(f"{root.name}/{name}" if len(self.roots) > 1 else name)
 
     def is_trusted(self, root: Path) -> bool:
-        return bool(self._home.preferences.get(TRUST_TOPIC, str(root)))
+        """As it is now. Asks the disk."""
+        return was_trusted(self.home, root) and Runnables.read(root).is_trusted(self.home)

@@ -1,10 +1,12 @@
 """Whether a call by the model may run: by the mode, the settings, an earlier answer, or a question."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from pillion.core.errors import Denied, PillionError
+from pillion.core.footprint import Footprint
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.threads import finish_in_thread
@@ -12,11 +14,13 @@ from pillion.core.tool import Plan, Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.consents import Consent, Consents
+from pillion.tools.run_later import heeding_what_runs
 from pillion.tools.settings import tool_settings
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall
 from pillion_protocol.tools import Approval, ApproveToolCallParams
 
+_MAX_JUST_GIVEN = 1000
 MakePlan = Callable[[Tool, Json, Turn], Awaitable[Plan]]
 # What the model is told when plan mode begins, and when it ends.
 PLAN_MODE_ON = (
@@ -30,7 +34,8 @@ class Approvals:
     def __init__(self, home: Home, workspace: Workspace, host: str | None = None) -> None:
         self._home = home
         self.consents = Consents(home, workspace, host)
-        self._for_conversations: set[tuple[str, Consent]] = set()
+        # The latest answers for a conversation, by turn: the other calls of a reply cannot see them in the footprint.
+        self._just_given: deque[tuple[str, str]] = deque(maxlen=_MAX_JUST_GIVEN)
 
     async def approved_plan(
         self, tool: Tool, call: ToolCall, turn: Turn, earlier: Sequence[asyncio.Event], make_plan: MakePlan
@@ -38,7 +43,9 @@ class Approvals:
         """Raises Denied unless the call may run. It asks only once the `earlier` calls of its round are decided."""
 
         async def planned(arguments: Json) -> Plan:
-            return _heeding_mode(_heeding_records(await make_plan(tool, arguments, turn), tool, turn), tool, turn)
+            plan = _heeding_mode(_heeding_records(await make_plan(tool, arguments, turn), tool, turn), tool, turn)
+            roots = turn.context.workspace.roots
+            return await asyncio.to_thread(heeding_what_runs, plan, self._home, roots) if plan.changes else plan
 
         plan = await planned(call.arguments)
         if await self._is_covered(tool, plan, turn):
@@ -63,14 +70,16 @@ class Approvals:
             if plan.reason in (None, shown.reason):
                 break
         if plan.approval == shown.approval == "ask":
-            await self._remember(self.consents.needed_for(tool, plan), answer, turn)
+            return await self._remembering(plan, self.consents.needed_for(tool, plan), answer, turn)
         return plan
 
-    async def _remember(self, consent: Consent, answer: Approval, turn: Turn) -> None:
+    async def _remembering(self, plan: Plan, consent: Consent, answer: Approval, turn: Turn) -> Plan:
         if answer.decision == "always":
             await finish_in_thread(self.consents.remember, consent)
         elif answer.decision == "conversation":
-            self._for_conversations.add((turn.context.conversation_id, consent))
+            self._just_given.append((turn.context.turn_id, consent.digest))
+            return replace(plan, footprint=Footprint(consents=(consent.digest,)))
+        return plan
 
     async def _is_covered(self, tool: Tool, plan: Plan, turn: Turn) -> bool:
         if plan.approval in ("never", "everyTime"):
@@ -80,11 +89,12 @@ class Approvals:
             is_routine = tool.source == "builtin" and plan.effect in ("files", "command")
             if turn.context.mode == "auto" and is_routine:
                 return True
-            if (turn.context.conversation_id, consent) in self._for_conversations:
+            given = turn.snapshot.footprint.consents
+            if consent.digest in given or (turn.context.turn_id, consent.digest) in self._just_given:
                 return True
 
         def look_up() -> bool:
-            return tool_settings(self._home).allows(tool.name) or (
+            return tool_settings(self._home).allows(tool.name, plan.command) or (
                 plan.approval == "ask" and self.consents.holds(consent)
             )
 

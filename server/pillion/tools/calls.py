@@ -18,6 +18,7 @@ from pillion.core.tool import Outcome, Plan, Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace, path_of
 from pillion.tools.approvals import Approvals
+from pillion.tools.conversion import converted
 from pillion.tools.registry import ToolRegistry, Toolset
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall
@@ -73,7 +74,7 @@ class ToolCalls:
 
     async def run_round(self, current: Round) -> None:
         slots, decided = asyncio.Semaphore(MAX_CALLS_AT_ONCE), [asyncio.Event() for _ in current.calls]
-        edited: dict[int, Json] = {}
+        plans: dict[int, Plan] = {}
 
         async def attempt(index: int, call: ToolCall, turn: Turn) -> Outcome:
             if index >= MAX_CALLS_IN_A_ROUND:
@@ -81,10 +82,10 @@ class ToolCalls:
             if call.problem:
                 raise InvalidInput(f"{call.problem} The call was not run.")
             tool = await self._registry.find_for_model(call.name, current.toolset, turn.context)
+            call = call.model_copy(update={"arguments": converted(tool.input_schema, call.arguments)})
             plan = await self._approvals.approved_plan(tool, call, turn, decided[:index], self._plan)
             decided[index].set()
-            if plan.edited_arguments is not None:
-                edited[index] = plan.edited_arguments
+            plans[index] = plan
             async with slots, current.executing(index, plan):
                 log.debug("Running %s", tool.name)
                 return await plan.execute()
@@ -95,11 +96,7 @@ class ToolCalls:
             turn = current.turn_for(index)
             outcome = await self._outcome(attempt(index, call, turn), turn)
             decided[index].set()
-            if index in edited:
-                # The model's own message stays as it wrote it, since a conversation only appends.
-                notice = f"The user changed this call's arguments to {to_json(edited[index]).decode()}."
-                outcome = replace(outcome, text=f"{notice}\n{outcome.text}")
-            await current.keep(index, outcome)
+            await current.keep(index, _with_answer(outcome, plans[index]) if index in plans else outcome)
 
         tools = current.toolset.tools
         tasks: list[asyncio.Task[None]] = []
@@ -120,9 +117,11 @@ class ToolCalls:
                 await asyncio.wait(unfinished)
 
     async def _plan(self, tool: Tool, arguments: Json, turn: Turn | None) -> Plan:
+        arguments = converted(tool.input_schema, arguments)
         if not tool.checks_arguments:
             self._check_arguments = self._check_arguments or await asyncio.to_thread(_load_checker)
-            self._check_arguments(tool, arguments)
+            # A stranger's schema can take long.
+            await asyncio.to_thread(self._check_arguments, tool, arguments)
         return await tool.plan(arguments, turn)
 
     async def _outcome(self, running: Awaitable[Outcome], turn: Turn | None) -> Outcome:
@@ -141,6 +140,14 @@ class ToolCalls:
             log_crash("A tool", error)
             outcome = Outcome.of_error(PillionError(f"The tool failed with {type(error).__name__}."))
         return self._registry.long_results.shorten(outcome, turn)
+
+
+def _with_answer(outcome: Outcome, plan: Plan) -> Outcome:
+    text = outcome.text
+    if plan.edited_arguments is not None:
+        # The model's own message stays as it wrote it, since a conversation only appends.
+        text = f"The user changed this call's arguments to {to_json(plan.edited_arguments).decode()}.\n{text}"
+    return replace(outcome, text=text, footprint=outcome.footprint | plan.footprint)
 
 
 def _names(listed: object) -> list[str]:

@@ -5,8 +5,10 @@ import os
 from typing import NamedTuple
 
 from pillion.core.errors import NotFound
+from pillion.core.folder_identity import folder_identity
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.text import sha256
 from pillion.core.tool import Plan, Tool
 from pillion.core.workspace import Workspace
 from pillion.tools.client_tools import NAMELESS
@@ -29,6 +31,10 @@ class Consent(NamedTuple):
     def key(self) -> str:
         return json.dumps(self)
 
+    @property
+    def digest(self) -> str:
+        return sha256(self.key)
+
 
 class Consents:
     """All but `needed_for` ask the database."""
@@ -50,10 +56,14 @@ class Consents:
         if self._host is None and consent.command is None and preferences.get(_UNBOUND_TOPIC, unbound):
             self.remember(consent)
             preferences.remove(_UNBOUND_TOPIC, unbound)
-        return bool(preferences.get(_TOPIC, consent.key))
+        return bool(preferences.get(_TOPIC, consent.key) == self._folders())
 
     def remember(self, consent: Consent) -> None:
-        self._home.preferences.set(_TOPIC, consent.key, True)
+        self._home.preferences.set(_TOPIC, consent.key, self._folders())
+
+    def _folders(self) -> list[str]:
+        """Another project at the same path has not been agreed to."""
+        return [folder_identity(root) for root in sorted(self._workspace.roots)]
 
     def _stored(self) -> list[tuple[str, str, Consent]]:
         """Those of this host, each with its topic and key."""

@@ -1,9 +1,11 @@
 """A local tool: a manifest that names a command, which gets the arguments as JSON on stdin."""
 
+import asyncio
 import json
 import os
 import sys
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 import webencodings
@@ -15,8 +17,8 @@ from pillion.core.text import sha256
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
-from pillion.tools.documents import parse_object
-from pillion.tools.programs import prepare
+from pillion.tools.jsonc import parse_object
+from pillion.tools.programs import Program, prepare
 from pillion.tools.running import run_program
 from pillion.tools.schemas import check_name, for_models
 from pillion.tools.variables import expand
@@ -41,10 +43,10 @@ class Manifest(Model):
     enabled: bool = True
 
 
-def load_manifest(path: Path, text: str, workspace: Workspace) -> Tool | None:
+def load_manifest(path: Path, text: str, workspace: Workspace, check_trust: Callable[[], None]) -> Tool | None:
     """None if it is switched off. Raises Unreadable."""
     try:
-        written = tomllib.loads(text) if path.suffix.lower() == ".toml" else parse_object(text, path)[0]
+        written = tomllib.loads(text) if path.suffix.lower() == ".toml" else parse_object(text, path)
         written.pop("$schema", None)
         manifest = Manifest.model_validate(written)
         name = manifest.name or (path.parent.name if path.name == "tool.json" else path.stem)
@@ -55,9 +57,12 @@ def load_manifest(path: Path, text: str, workspace: Workspace) -> Tool | None:
     except (tomllib.TOMLDecodeError, InvalidInput) as error:
         raise unreadable(path, str(error).rstrip(".。")) from None
 
+    def find_program() -> Program:
+        check_trust()
+        return _program(manifest, path.parent, workspace.root_of(path) or next(iter(workspace.roots), None))
+
     async def run(arguments: Json, turn: Turn | None) -> ToolResult:
-        root = workspace.root_of(path) or next(iter(workspace.roots), None)
-        return await _run(manifest, path.parent, root, arguments)
+        return await _run(await asyncio.to_thread(find_program), arguments, manifest.timeout_seconds)
 
     if not manifest.enabled:
         return None
@@ -65,15 +70,18 @@ def load_manifest(path: Path, text: str, workspace: Workspace) -> Tool | None:
     return Tool(name, manifest.description, manifest.input_schema, run, source="local", identity=identity)
 
 
-async def _run(manifest: Manifest, folder: Path, root: Path | None, arguments: Json) -> ToolResult:
+def _program(manifest: Manifest, folder: Path, root: Path | None) -> Program:
     written = [*([manifest.command] if isinstance(manifest.command, str) else manifest.command), *manifest.args]
     env = {"PILLION_WORKSPACE": str(root or ""), **{name: expand(text, root) for name, text in manifest.env.items()}}
     if sys.platform == "win32":
         # A tool in Python would otherwise write its output in the console's code page.
         env.setdefault("PYTHONUTF8", "1")
     cwd = folder / os.path.expanduser(expand(manifest.cwd, root))
-    program = prepare([expand(word, root, env) for word in written], env, cwd)
-    finished = await run_program(program, f"{json.dumps(arguments)}\n".encode(), manifest.timeout_seconds)
+    return prepare([expand(word, root, env) for word in written], env, cwd)
+
+
+async def _run(program: Program, arguments: Json, seconds: float) -> ToolResult:
+    finished = await run_program(program, f"{json.dumps(arguments)}\n".encode(), seconds)
     # The command has run. If a stray byte made that an error, the model would run it again.
     said = webencodings.decode(finished.output, "utf-8", errors="replace")[0]
     if "\0" in said:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pillion.core.errors import InvalidInput, NotFound
@@ -30,10 +30,22 @@ class Program:
     words: list[str]
     env: dict[str, str]
     cwd: Path
+    # It is a sandbox, which ends with Pillion and takes all inside with it.
+    is_contained: bool = False
 
 
 def prepare(command: Sequence[str], own_env: Mapping[str, str], cwd: Path) -> Program:
     """Raises a PillionError that says what to mend."""
+    return supervised(located(command, own_env, cwd))
+
+
+def supervised(program: Program) -> Program:
+    if _WINDOWS:
+        return program
+    return replace(program, words=[sys.executable, "-I", "-S", _SUPERVISOR, str(os.getpid()), *program.words])
+
+
+def located(command: Sequence[str], own_env: Mapping[str, str], cwd: Path) -> Program:
     if any("\0" in text for text in (*command, *own_env, *own_env.values())):
         raise InvalidInput(tr("the command or its env holds a NUL character"))
     if not cwd.is_dir():
@@ -42,9 +54,7 @@ def prepare(command: Sequence[str], own_env: Mapping[str, str], cwd: Path) -> Pr
     folders = [*os.get_exec_path(env), *filter(os.path.isdir, map(os.path.expanduser, _USUAL_FOLDERS))]
     env["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
     env |= {name.upper() if _WINDOWS else name: value for name, value in own_env.items()}
-    words = [_find(command[0], env, cwd), *command[1:]]
-    # On Windows a job object does the supervisor's work.
-    return Program(words if _WINDOWS else [sys.executable, "-I", "-S", _SUPERVISOR, str(os.getpid()), *words], env, cwd)
+    return Program([_find(command[0], env, cwd), *command[1:]], env, cwd)
 
 
 def _find(name: str, env: Mapping[str, str], cwd: Path) -> str:
@@ -95,8 +105,10 @@ class ErrorOutput:
                 return
             await asyncio.sleep(0.005)
 
+    def last_words(self) -> str:
+        return " ".join(self._tail.decode(errors="replace").partition(_SUPERVISOR_REPORT)[0].split())[-500:]
+
     def describe(self) -> str:
         """Such as `exit status 1; stderr: no such module`, or nothing."""
-        said, _, fate = self._tail.decode(errors="replace").partition(_SUPERVISOR_REPORT)
-        last_words = " ".join(said.split())[-500:]
+        fate, last_words = self._tail.decode(errors="replace").partition(_SUPERVISOR_REPORT)[2], self.last_words()
         return "; ".join(filter(None, [one_line(fate.partition("\n")[0], 300), last_words and f"stderr: {last_words}"]))

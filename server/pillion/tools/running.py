@@ -1,15 +1,20 @@
-"""Runs a program once: input in, output out, within a time and a size."""
+"""Runs a program, hands on its output, and ends it with all its descendants."""
 
 import asyncio
 import contextlib
+import os
+import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from pillion.core.errors import PillionError, TooLarge
 from pillion.tools.programs import ErrorOutput, Program
 
 MAX_OUTPUT_BYTES = 32 * 1024 * 1024
+# A descendant that could not be ended may hold the pipe for ever.
+_LAST_OUTPUT_SECONDS = 2
 
 
 class Finished(NamedTuple):
@@ -19,68 +24,105 @@ class Finished(NamedTuple):
     complaint: str
 
 
-class _Collector(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.output = bytearray()
-        self.exited = asyncio.Event()
-        self.done = asyncio.Event()
+class Process(asyncio.SubprocessProtocol):
+    """Whoever starts one must `close` it."""
+
+    _transport: asyncio.SubprocessTransport
+
+    def __init__(self, program: Program, take_output: Callable[[bytes], None]) -> None:
+        self.stderr = ErrorOutput()
+        self._program = program
+        self._take_output = take_output
+        self._exited = asyncio.Event()
+        self._drained = asyncio.Event()
+
+    async def start(self, given: bytes | None = None, *, merge_stderr: bool = False) -> None:
+        program = self._program
+        try:
+            with self.stderr.pipe:
+                await asyncio.get_running_loop().subprocess_exec(
+                    lambda: self,
+                    *program.words,
+                    stdin=subprocess.DEVNULL if given is None else subprocess.PIPE,
+                    stderr=subprocess.STDOUT if merge_stderr else self.stderr.pipe,
+                    env=program.env,
+                    cwd=program.cwd,
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+        except OSError as error:
+            raise PillionError(f"The program could not be started: {error.strerror}.") from None
+        if given is not None:
+            stdin = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+            stdin.write(given)
+            stdin.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if len(self.output) > MAX_OUTPUT_BYTES:
-            self.done.set()
-        else:
-            self.output += data
+        self._take_output(data)
 
     def process_exited(self) -> None:
-        self.exited.set()
+        self._exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.done.set()
+        self._drained.set()
+
+    async def wait(self) -> int:
+        """For its exit status, and the last of its output."""
+        await self._exited.wait()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_OUTPUT_SECONDS):
+                await self._drained.wait()
+        return self._transport.get_returncode() or 0
+
+    def stop(self) -> None:
+        if self._exited.is_set():
+            return
+        if sys.platform == "win32":
+            import psutil
+
+            with contextlib.suppress(psutil.Error):
+                for child in psutil.Process(self._transport.get_pid()).children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        child.kill()
+            with contextlib.suppress(ProcessLookupError):
+                self._transport.terminate()
+        else:
+            # The first process of a sandbox hears no other signal, and takes all the rest with it.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._transport.get_pid(), signal.SIGKILL if self._program.is_contained else signal.SIGTERM)
+
+    async def close(self) -> None:
+        self.stop()
+        try:
+            await self.wait()
+        finally:
+            self._transport.close()
 
 
 async def run_program(program: Program, given: bytes, seconds: float) -> Finished:
     """On a timeout or a cancel, the program and its descendants are ended before this returns."""
-    stderr = ErrorOutput()
+    output = bytearray()
+
+    def take(data: bytes) -> None:
+        if len(output) > MAX_OUTPUT_BYTES:
+            process.stop()
+        else:
+            output.extend(data)
+
+    process = Process(program, take)
+    await process.start(given)
     try:
-        with stderr.pipe:
-            process, collector = await asyncio.get_running_loop().subprocess_exec(
-                _Collector,
-                *program.words,
-                stderr=stderr.pipe,
-                env=program.env,
-                cwd=program.cwd,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-    except OSError as error:
-        raise PillionError(f"The program could not be started: {error.strerror}.") from None
-    try:
-        stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(0))
-        stdin.write(given)
-        stdin.close()
         async with asyncio.timeout(seconds):
-            await collector.done.wait()
+            status = await process.wait()
     except TimeoutError:
         raise PillionError(f"The program timed out after {seconds:g} s and was stopped.", timedOut=True) from None
     finally:
-        if not collector.exited.is_set():
-            _stop(process)
-            await collector.exited.wait()
-        process.close()
-    if len(collector.output) > MAX_OUTPUT_BYTES:
+        await process.close()
+    if len(output) > MAX_OUTPUT_BYTES:
         raise TooLarge(f"The program wrote over {MAX_OUTPUT_BYTES:,} bytes and was stopped.")
-    if status := process.get_returncode() or 0:
-        await stderr.finish()
-    return Finished(status, bytes(collector.output), stderr.describe() or f"exit status {status}")
-
-
-def _stop(process: asyncio.SubprocessTransport) -> None:
-    if sys.platform == "win32":
-        import psutil
-
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(process.get_pid()).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
-    with contextlib.suppress(ProcessLookupError):
-        process.terminate()
+    if status:
+        await process.stderr.finish()
+    return Finished(status, bytes(output), process.stderr.describe() or f"exit status {status}")

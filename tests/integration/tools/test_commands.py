@@ -1,0 +1,138 @@
+"""`run_command`: its output, its life, and when it asks."""
+
+import re
+import sys
+
+import pytest
+
+from tests.support.model import Reply
+from tests.support.shell import PYTHON, Sleepers, command, needs_sandbox, run
+from tests.support.sidecar import eventually
+from tests.support.tool_calls import call, decide, play, questions
+
+pytestmark = needs_sandbox
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+
+
+def test_output_status_and_folder(sidecar, workspace):
+    (workspace / "第3季度 a").mkdir()
+    result = run(sidecar, r"pwd; echo oops >&2; printf '1%%\r\033[32m100%%\033[0m\r\n\377'; exit 3", cwd="第3季度 a")
+    assert result == {
+        "isError": True,
+        "text": f"{workspace / '第3季度 a'}\noops\n100%\n\ufffd\n[Exit code 3]",
+        "data": {"exitCode": 3, "sandboxed": True},
+    }
+    assert run(sidecar, "cat; test -t 0 || test -t 1 || echo x > /dev/tty || echo none")["text"].endswith(
+        "none\n[Exit code 0]"
+    )
+    assert [run(sidecar, "true", cwd=cwd)["data"]["kind"] for cwd in ("..", "absent")] == ["invalid", "notFound"]
+
+
+def test_output_is_shown_while_the_command_runs_and_passes_the_guard(sidecar, model, workspace, write):
+    write(workspace / "notes.txt", f"token {TOKEN}\n")
+    script = "head -c 15 notes.txt; tail -c +16 notes.txt; until test -e go; do sleep 0.02; done; echo done"
+    model.script(Reply(calls=[command(script)]))
+    turn = sidecar.start("sendMessage", text="Go", mode="auto")
+    eventually(lambda: sidecar.events("toolOutput"))
+    write(workspace / "go", "")
+    sidecar.finish(turn)
+    shown = "".join(event["text"] for event in sidecar.events("toolOutput"))
+    assert shown == "token [secret hidden by Pillion]\ndone\n"
+    assert model.last.messages[-1]["content"] == f"{shown}[Exit code 0]"
+
+
+def test_long_output_keeps_both_ends_and_the_rest_can_be_read(sidecar):
+    text = run(sidecar, "seq 100000")["text"]
+    assert (text[:4], text[-20:], len(text) < 21_000) == ("1\n2\n", "100000\n[Exit code 0]", True)
+    head, result_id, offset = re.match(r'(.*)\n\[Truncated.*"id": "(\w+)", "offset": (\d+)', text, re.DOTALL).groups()
+    more = call(sidecar, "read_tool_result", id=result_id, offset=int(offset))["text"]
+    assert (head + more).split()[:5000] == [str(number) for number in range(1, 5001)]
+
+
+def test_a_flood_reaches_neither_the_client_nor_the_model_whole(sidecar, model):
+    [result] = play(sidecar, model, command("yes 0123456789 | head -c 50000000; echo; echo last"), mode="auto")
+    shown = "".join(event["text"] for event in sidecar.events("toolOutput"))
+    assert (len(shown) < 3_000_000, shown[-5:], result["text"][-18:]) == (True, "last\n", "last\n[Exit code 0]")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process in a new session is lost track of")
+@pytest.mark.parametrize("unsandboxed", [False, True])
+@pytest.mark.parametrize("end", ["cancel", "timeout", "kill", "stop", "exit"])
+def test_no_descendant_outlives_a_command(sidecar, model, end, unsandboxed):
+    sleepers = Sleepers()
+    decide(sidecar, "allow")
+    options = {"timeout_seconds": 2 if end == "timeout" else 100, "background": end in ("stop", "exit")}
+    model.script(Reply(calls=[command(sleepers.script, unsandboxed=unsandboxed, **options)]))
+    turn = sidecar.start("sendMessage", text="Go")
+    if end == "timeout":
+        sidecar.finish(turn)
+        assert "timed out after 2 s" in sidecar.events("toolResult")[0]["text"]
+    else:
+        eventually(lambda: len(sleepers.alive()) == 2)
+    if end == "cancel":
+        sidecar.notify("$/cancelRequest", id=turn.id)
+    elif end == "kill":
+        sidecar.kill()
+    elif options["background"]:
+        sidecar.finish(turn)
+        call(sidecar, "check_command", id="1", stop=True) if end == "stop" else sidecar.close()
+    eventually(lambda: not sleepers.alive())
+
+
+def test_a_background_command_is_read_in_pieces_by_its_own_conversation(sidecar, model, workspace, write):
+    script = "echo ready; until test -e go; do sleep 0.02; done; echo served; exit 4"
+    [started] = play(sidecar, model, command(script, background=True), mode="auto", conversationId="a")
+    assert started["data"] == {"exitCode": None, "sandboxed": True, "id": "1", "running": True}
+    write(workspace / "go", "")
+    check = ("check_command", {"id": "1", "wait_seconds": 60})
+    assert play(sidecar, model, check, conversationId="b")[0]["data"]["kind"] == "notFound"
+    [ended] = play(sidecar, model, check, conversationId="a")
+    assert re.findall("ready|served|code 4", started["text"] + ended["text"]) == ["ready", "served", "code 4"]
+
+
+def test_a_consent_covers_one_command_and_never_one_outside_the_sandbox(sidecar, spawn, model):
+    decide(sidecar, "always")
+    play(sidecar, model, command("echo a"), command("echo a"), command("echo b"))
+    assert [each["command"] for each in sidecar.call("listApprovals")["approvals"]] == ["echo a", "echo b"]
+    results = play(sidecar, model, *[command("echo a", unsandboxed=True)] * 2, command("echo c"), mode="auto")
+    assert [result["data"]["sandboxed"] for result in results] == [False, False, True]
+    assert [question["canRemember"] for question in questions(sidecar)] == [True, True, False, False]
+    assert len(sidecar.call("revokeApproval", name="run_command", command="echo a")["approvals"]) == 1
+
+
+def test_allow_and_deny_go_by_the_command(sidecar, model, home, workspace, write):
+    write(home / "config.toml", '[tools]\nallow = ["run_command(echo *)"]\ndeny = ["run_command(rm *)"]\n')
+    decide(sidecar, "deny")
+    calls = [command("echo a"), command("echo a > b"), command("echo a", unsandboxed=True), command("echo $(rm b)")]
+    assert [result["isError"] for result in play(sidecar, model, *calls)] == [False, True, True, True]
+    play(sidecar, model, command("$TOOL b"), mode="auto")
+    assert [question["arguments"]["command"] for question in questions(sidecar)] == ["echo a > b", "echo a", "$TOOL b"]
+    sidecar.handlers["approveToolCall"] = lambda params: {"decision": "allow", "arguments": {"command": "rm b"}}
+    assert "settings deny" in play(sidecar, model, command("ls"))[0]["text"]
+    write(home / "config.toml", '[tools]\ndeny = ["run_command(rm *"]\n')
+    assert "tools.deny" in sidecar.error("sendMessage", text="Go").message
+
+
+def test_in_plan_mode_a_command_can_only_read(sidecar, model, workspace, write):
+    write(workspace / "a.txt", "old")
+    decide(sidecar, "allow")
+    calls = [command("cat a.txt"), command("echo new > a.txt"), command("echo new > a.txt", unsandboxed=True)]
+    read, written, outside = play(sidecar, model, *calls, mode="plan")
+    assert (read["text"], (workspace / "a.txt").read_text(), sidecar.asked) == ("old\n[Exit code 0]", "old", [])
+    assert ["plan mode is on" in result["text"].lower() for result in (written, outside)] == [True, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS always has its sandbox")
+@pytest.mark.parametrize("state", ["missing", "broken", "in the workspace"])
+def test_without_a_sandbox_every_command_asks(spawn, model, home, workspace, tmp_path, write, state):
+    folder = workspace if state == "in the workspace" else tmp_path / "bin"
+    if state != "missing":
+        write(folder / "bwrap", f"#!/bin/sh\necho no namespaces >&2\nexit {int(state == 'broken')}\n")
+        (folder / "bwrap").chmod(0o755)
+    write(home / "config.toml", '[tools]\nallow = ["*"]\n')
+    sidecar = spawn({**model.environment(), "PATH": str(folder)})
+    decide(sidecar, "always")
+    results = play(sidecar, model, *[command(f"{PYTHON} -c 'print(1)'")] * 2, mode="auto")
+    assert [result["data"] for result in results] == [{"exitCode": 0, "sandboxed": False}] * 2
+    cause = "no namespaces" if state == "broken" else "not installed"
+    assert [cause in question["reason"] for question in questions(sidecar)] == [True, True]
