@@ -39,7 +39,8 @@ def first_text_ms(peer, method, params=None, **fields):
     arrivals = []
 
     def receive(message):
-        if message.get("method") in ("chatEvent", "session/update"):
+        params = message.get("params") or {}
+        if params.get("type") == "text" or params.get("update", {}).get("sessionUpdate") == "agent_message_chunk":
             arrivals.append(time.perf_counter())
         type(peer).receive(peer, message)
 
