@@ -25,7 +25,7 @@ def test_the_previous_request_is_served_from_the_cache(spawn, model, home, works
 
         return read_and_reply
 
-    template = ROOT / "server/pillion/providers/local/stand-in.jinja"
+    template = ROOT / "server/pillion/providers/local/chatml-tools.jinja"
     # All the tools would take the test a minute longer.
     tools = {} if long else {"tools": ["read_file", "load_skill"]}
     with llama_server(gguf, "--ctx-size", "8192", "--chat-template-file", template) as url:

@@ -15,6 +15,10 @@ HEAVY = {
     "starlette",
     "keyring",
     "numpy",
+    "genai_prices",
+    "re2",
+    "tree_sitter",
+    "rapidfuzz",
 }
 
 

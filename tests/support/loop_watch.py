@@ -16,7 +16,9 @@ def watch(frame, event, function):
     is_query = isinstance(getattr(function, "__self__", None), sqlite3.Connection)
     if not (is_query or (function.__name__ in BLOCKING and function.__module__ in MODULES)):
         return
-    if asyncio._get_running_loop() is None:
+    # Wrapping a pipe's descriptor waits for nothing.
+    is_pipe = function.__name__ == "open" and frame.f_code.co_qualname in ("Popen.__init__", "ErrorOutput.__init__")
+    if is_pipe or asyncio._get_running_loop() is None:
         return
     callers = []
     while frame:

@@ -79,11 +79,7 @@ class App:
             return self.home.preferences.get("sync", "automatic") and self.sync
 
         if await asyncio.to_thread(tidy_and_ask_for_sync):
-            self.sync.tick()
-        # Sync may have turned itself off, and have that to say.
-        for notice in self.sync.take_notices() if "sync" in self.__dict__ else ():
-            for session in self.sessions:
-                session.client.show_warning(notice)
+            self.sync.tick(self.sessions)
 
     async def close(self) -> None:
         if self._watcher:

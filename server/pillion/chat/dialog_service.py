@@ -25,6 +25,7 @@ from pillion.core.threads import finish_in_thread
 from pillion.core.turn import DoneCall, Notice, TurnContext
 from pillion.providers.config import Provider
 from pillion.providers.injection import audit_fields, inject, load_policy
+from pillion.providers.profiles import ReadyProvider
 from pillion.providers.sse_handler import SseHandler
 from pillion.records.provider import RecordTools
 from pillion.tools.calls import ToolCalls
@@ -94,7 +95,7 @@ class _RunningTurn:
         self._branch = opening.branch
         self._hold = hold
         self._relay = EventRelay(context.client, context.conversation_id, context.turn_id)
-        self._connected = opening.provider
+        self._connected: ReadyProvider
         self._unstored: StoredMessage | None = opening.message
         self._done_calls = [DoneCall(each.call, each.result) for each in opening.message.earlier_calls or ()]
         self._texts: list[str] = []

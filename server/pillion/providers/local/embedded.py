@@ -1,28 +1,34 @@
-"""llama.cpp's server inside this process: loaded for a turn, and unloaded when idle."""
+"""The model that runs inside this process: loaded for a turn, made ready for each request, and unloaded when idle."""
 
 import asyncio
 import contextlib
 import importlib.util
-import os
-import secrets
 from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from pillion.core.client import Client
-from pillion.core.errors import NotConfigured
+from pillion.core.errors import NotConfigured, PillionError
+from pillion.core.files import make_private_folder
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.profile import ModelProfile
+from pillion.core.threads import finish_in_thread
 from pillion.providers.config import Provider
-from pillion.providers.local.choice import DEFAULT_CONTEXT_TOKENS, STAND_IN_CONTEXT_TOKENS, STAND_IN_FILE
+from pillion.providers.local.choice import DEFAULT_CONTEXT_TOKENS, STAND_IN_FILE
+from pillion.providers.local.engine import TIMEOUT_SECONDS, Engine, Traits
 from pillion.providers.local.library import ModelLibrary
+from pillion.providers.local.starts import SavedStarts
+from pillion_protocol.base import Json
 
-# A processor may read a long prompt for minutes before the first word.
-_TIMEOUT_SECONDS = 900
-_MAX_THREADS = 8
-_STAND_IN_REPLY_TOKENS = 600
+_TRAITS_TOPIC = "model file"
+# A window takes its memory when it is made, so it starts small and doubles.
+_FIRST_WINDOW, _REPLY_TOKENS = 4096, 2048
+# Until a file has been loaded once.
+_ASSUMED = Traits(parameters=2 * 10**9, trained_tokens=DEFAULT_CONTEXT_TOKENS, shows_tools=True, is_chatml=False)
+_PLACEHOLDER = "\ue000"
 
 
 def stand_in_notice() -> str:
@@ -34,74 +40,8 @@ def stand_in_notice() -> str:
 
 
 def is_stand_in(path: Path | None) -> bool:
+    """Only for the notice. All else goes by a file's traits."""
     return path is not None and path.name == STAND_IN_FILE
-
-
-@dataclass
-class _Loaded:
-    # Dropping the last reference to the server stops it and frees the model.
-    server: Any
-    key: str = field(repr=False)
-    turns: int = 0
-    idle_timer: asyncio.TimerHandle | None = None
-
-
-class EmbeddedModel:
-    def __init__(self, home: Home) -> None:
-        self.library = ModelLibrary(home)
-        self._loaded: dict[tuple[Path, int], _Loaded] = {}
-        self._loading = asyncio.Lock()
-
-    def profile(self, provider: Provider, learnt: ModelProfile) -> ModelProfile:
-        path = self.library.find(provider.model)
-        window = min(filter(None, [_context_tokens(provider, path), learnt.context_tokens]))
-        return replace(learnt, address="local", on_this_machine=True, weak=is_stand_in(path), context_tokens=window)
-
-    @contextlib.asynccontextmanager
-    async def serving(
-        self, provider: Provider, client: Client, warn: Callable[[str, str], None]
-    ) -> AsyncIterator[Provider]:
-        """The running model, as a provider of the OpenAI dialect."""
-        require_runtime()
-        path = await self.library.obtain(provider.model, client)
-        setup = (path, _context_tokens(provider, path))
-        async with self._loading:
-            if setup not in self._loaded:
-                if is_stand_in(path):
-                    warn("weakModel", stand_in_notice())
-                self._loaded[setup] = await asyncio.to_thread(_load, *setup)
-        loaded = self._loaded[setup]
-        loaded.turns += 1
-        if loaded.idle_timer:
-            loaded.idle_timer.cancel()
-        try:
-            yield replace(
-                provider,
-                kind="openai",
-                base_url=f"{loaded.server.listening_address}/v1",
-                model=provider.model or path.stem,
-                api_key=loaded.key,
-                options=provider.options.model_copy(update={"timeout_seconds": _TIMEOUT_SECONDS}),
-                needs_reminder=is_stand_in(path),
-            )
-        finally:
-            loaded.turns -= 1
-            if not loaded.turns:
-                loaded.idle_timer = asyncio.get_running_loop().call_later(
-                    provider.options.idle_seconds, self._unload, setup
-                )
-
-    def _unload(self, setup: tuple[Path, int]) -> None:
-        if loaded := self._loaded.pop(setup, None):
-            loaded.server = None
-
-    async def close(self) -> None:
-        for setup in list(self._loaded):
-            self._unload(setup)
-
-
-def _context_tokens(provider: Provider, path: Path | None) -> int:
-    return provider.options.context_tokens or (STAND_IN_CONTEXT_TOKENS if is_stand_in(path) else DEFAULT_CONTEXT_TOKENS)
 
 
 def require_runtime() -> None:
@@ -111,30 +51,157 @@ def require_runtime() -> None:
         )
 
 
-def _load(path: Path, context_tokens: int) -> _Loaded:
-    import psutil
-    import xllamacpp
+def _identity(path: Path) -> str:
+    status = path.stat()
+    return f"{path} {status.st_size} {status.st_mtime_ns}"
 
-    key = secrets.token_urlsafe(32)
-    params = xllamacpp.CommonParams()
-    params.model.path = os.fspath(path)
-    params.n_ctx = context_tokens
-    params.hostnames, params.api_keys = ["127.0.0.1"], [key]
-    params.cors_origins, params.cors_origins_explicit = "http://127.0.0.1", True
-    params.ui = params.endpoint_slots = False
-    # Its log quotes prompts, and its prompt cache would otherwise grow to 8 GiB.
-    params.offline, params.verbosity, params.cache_ram_mib = True, -1, 512
-    # Its threads spin while they wait for each other, so one that must share a core slows a reply twentyfold.
-    cores = psutil.cpu_count(logical=False) or 1
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(1, min(cores - 1, _MAX_THREADS))
-    if is_stand_in(path):
-        params.chat_template = (Path(__file__).parent / "stand-in.jinja").read_text(encoding="utf-8")
-        # Sampled, it wanders off; unchecked, it repeats itself for ever. Short repeats, such as a number, are right.
-        params.sampling.temp, params.n_predict = 0.0, _STAND_IN_REPLY_TOKENS
-        params.sampling.dry_multiplier, params.sampling.dry_allowed_length = 0.8, 7
-    try:
-        return _Loaded(xllamacpp.Server(params), key)
-    except RuntimeError:
-        raise NotConfigured(
-            tr("Cannot load {path}. It may not be a whole GGUF model, or memory may be short.", path=path)
-        ) from None
+
+def _largest_window(provider: Provider, traits: Traits) -> int:
+    return provider.options.context_tokens or min(traits.trained_tokens, DEFAULT_CONTEXT_TOKENS)
+
+
+@dataclass
+class _Loaded:
+    engine: Engine
+    identity: str
+    traits: Traits
+    # The start that the engine has computed.
+    start: str = ""
+    # It answers one request at a time anyway, and must not be loaded again under one.
+    in_use: asyncio.Lock = field(default_factory=asyncio.Lock)
+    turns: int = 0
+    has_warned: bool = False
+    idle_timer: asyncio.TimerHandle | None = None
+
+
+class EmbeddedModel:
+    def __init__(self, home: Home) -> None:
+        self.library = ModelLibrary(home)
+        self._home = home
+        self._starts = SavedStarts(home.path)
+        self._loaded: dict[str, _Loaded] = {}
+        self._loading = asyncio.Lock()
+
+    def _known_traits(self, identity: str) -> Traits | None:
+        stored = self._home.preferences.get(_TRAITS_TOPIC, identity)
+        return Traits(*stored) if stored else None
+
+    def profile(self, provider: Provider, learnt: ModelProfile) -> ModelProfile:
+        path = self.library.find(provider.model)
+        traits = (self._known_traits(_identity(path)) if path else None) or _ASSUMED
+        return replace(
+            learnt,
+            address="local",
+            on_this_machine=True,
+            weak=traits.is_weak,
+            takes_tools=learnt.takes_tools and (traits.shows_tools or traits.needs_template),
+            context_tokens=min(filter(None, [_largest_window(provider, traits), learnt.context_tokens])),
+        )
+
+    @contextlib.asynccontextmanager
+    async def serving(
+        self, provider: Provider, client: Client, warn: Callable[[str, str], None] | None
+    ) -> AsyncIterator[Provider]:
+        """The running model, as a provider of the OpenAI dialect."""
+        await asyncio.to_thread(require_runtime)
+        path = await self.library.obtain(provider.model, client)
+        identity = await asyncio.to_thread(_identity, path)
+        async with self._loading:
+            if identity not in self._loaded:
+                self._loaded[identity] = await self._load(provider, path, identity)
+        loaded = self._loaded[identity]
+        if warn and is_stand_in(path) and not loaded.has_warned:
+            loaded.has_warned = True
+            warn("weakModel", stand_in_notice())
+        loaded.turns += 1
+        if loaded.idle_timer:
+            loaded.idle_timer.cancel()
+        try:
+            yield replace(
+                provider,
+                kind="openai",
+                base_url=f"{loaded.engine.address}/v1",
+                model=provider.model or path.stem,
+                api_key=loaded.engine.key,
+                options=provider.options.model_copy(update={"timeout_seconds": TIMEOUT_SECONDS}),
+                needs_reminder=loaded.traits.needs_template,
+            )
+        finally:
+            loaded.turns -= 1
+            if not loaded.turns:
+                loop = asyncio.get_running_loop()
+                loaded.idle_timer = loop.call_later(provider.options.idle_seconds, self._unload_soon, identity)
+
+    async def _load(self, provider: Provider, path: Path, identity: str) -> _Loaded:
+        with contextlib.suppress(OSError):
+            await asyncio.to_thread(make_private_folder, self._starts.folder)
+        engine, traits = Engine(path, self._starts.folder), await asyncio.to_thread(self._known_traits, identity)
+        await engine.load(min(_FIRST_WINDOW, _largest_window(provider, traits or _ASSUMED)), traits)
+        if traits is None:
+            traits = await engine.traits()
+            with contextlib.suppress(PillionError):
+                await finish_in_thread(self._home.preferences.set, _TRAITS_TOPIC, identity, traits)
+            if traits.needs_template or traits.is_weak:
+                await engine.load(engine.window, traits)
+        return _Loaded(engine, identity, traits)
+
+    def around_request(self, running: Provider, client: Client) -> Callable[[Json], AbstractAsyncContextManager[None]]:
+        """For a provider that `serving` has yielded."""
+        loaded = next(each for each in self._loaded.values() if each.engine.key == running.api_key)
+        return partial(self._ready_for, loaded, _largest_window(running, loaded.traits), client)
+
+    @contextlib.asynccontextmanager
+    async def _ready_for(self, loaded: _Loaded, largest: int, client: Client, body: Json) -> AsyncIterator[None]:
+        async with loaded.in_use:
+            engine = loaded.engine
+            if not engine.window:
+                await engine.load(min(_FIRST_WINDOW, largest), loaded.traits)
+            if engine.window < largest:
+                needed = await engine.count_tokens(await engine.prompt_of(body)) + _REPLY_TOKENS
+                if needed > engine.window:
+                    await self._grow(loaded, min(1 << (needed - 1).bit_length(), largest))
+            # A full disk costs the time that this would have saved, and no more.
+            with contextlib.suppress(OSError):
+                await self._compute_start(loaded, body, client)
+            yield
+
+    async def _grow(self, loaded: _Loaded, window: int) -> None:
+        """What has been computed is carried over, through a file that is gone at once."""
+        async with contextlib.AsyncExitStack() as exits:
+            draft = None
+            with contextlib.suppress(OSError):
+                draft = await finish_in_thread(self._starts.new_draft)
+                exits.push_async_callback(finish_in_thread, self._starts.remove, draft)
+                await loaded.engine.save(draft)
+            await loaded.engine.load(window, loaded.traits)
+            if not (draft and await loaded.engine.restore(draft)):
+                loaded.start = ""
+
+    async def _compute_start(self, loaded: _Loaded, body: Json, client: Client) -> None:
+        engine, starts = loaded.engine, self._starts
+        opening = {**body, "messages": [body["messages"][0], {"role": "user", "content": _PLACEHOLDER}]}
+        # Cut at a line's end, where no token can span the cut.
+        start = "".join((await engine.prompt_of(opening)).partition(_PLACEHOLDER)[0].rpartition("\n")[:2])
+        if not start or start == loaded.start:
+            return
+        is_first, saved = not loaded.start, await asyncio.to_thread(starts.find, loaded.identity)
+        is_saved = saved == starts.name_of(loaded.identity, start)
+        if not (saved and (is_saved or is_first) and await engine.restore(saved) and is_saved):
+            async with client.progress(tr("Reading the prompt")) as report:
+                if not await engine.read(start, report):
+                    return
+            draft = await finish_in_thread(starts.new_draft)
+            try:
+                if await engine.save(draft):
+                    await finish_in_thread(starts.keep, draft, loaded.identity, start)
+            finally:
+                await finish_in_thread(starts.remove, draft)
+        loaded.start = start
+
+    def _unload_soon(self, identity: str) -> None:
+        if loaded := self._loaded.pop(identity, None):
+            asyncio.get_running_loop().run_in_executor(None, loaded.engine.unload)
+
+    async def close(self) -> None:
+        while self._loaded:
+            self._loaded.popitem()[1].engine.unload()

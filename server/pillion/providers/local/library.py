@@ -11,6 +11,7 @@ from pillion.core.client import Client, ReportProgress
 from pillion.core.errors import NotConfigured
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.threads import finish_in_thread
 from pillion.providers.local.choice import DEFAULT, DEFAULT_BYTES, STAND_IN, STAND_IN_BYTES
 from pillion_protocol.base import Json
 
@@ -40,13 +41,13 @@ class ModelLibrary:
         return path if os.path.isfile(path) else None
 
     async def obtain(self, model: str | None, client: Client) -> Path:
-        if path := self.find(model):
+        if path := await asyncio.to_thread(self.find, model):
             return path
         async with self._downloading:
-            return self.find(model) or await self._download_with_consent(model, client)
+            return await asyncio.to_thread(self.find, model) or await self._download_with_consent(model, client)
 
     async def _download_with_consent(self, model: str | None, client: Client) -> Path:
-        check_downloadable(model, self._home)
+        await asyncio.to_thread(check_downloadable, model, self._home)
         if model is None:
             # The sizes are known, so the hub hears nothing before the user agrees.
             best, fallback = _gigabytes(DEFAULT_BYTES), _gigabytes(STAND_IN_BYTES)
@@ -68,13 +69,13 @@ class ModelLibrary:
     async def download(self, model: str | None, client: Client) -> Path:
         if model is None:
             try:
-                return self.find(DEFAULT) or await self.download(DEFAULT, client)
+                return await asyncio.to_thread(self.find, DEFAULT) or await self.download(DEFAULT, client)
             except HubRefused:
-                return self.find(STAND_IN) or await self.download(STAND_IN, client)
+                return await asyncio.to_thread(self.find, STAND_IN) or await self.download(STAND_IN, client)
         name = model.rpartition("/")[2]
         async with client.progress(tr("Downloading {name}", name=name)) as report:
             path: str = (await self._fetch("get", model, report))["path"]
-        self._home.preferences.set(_DOWNLOADED, model, path)
+        await finish_in_thread(self._home.preferences.set, _DOWNLOADED, model, path)
         return Path(path)
 
     async def _fetch(self, action: str, model: str, report: ReportProgress) -> Json:
