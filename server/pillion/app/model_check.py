@@ -13,6 +13,7 @@ from pillion.providers.keys import FoundKey, with_key
 from pillion.providers.local import embedded, library
 from pillion.providers.model_list import fetch_models
 from pillion.providers.presets import vendor_key_variable
+from pillion.providers.profiles import ReadyProvider
 from pillion.providers.sse_handler import SseHandler
 from pillion_protocol.dialog import Delta, DialogMessage, DialogRequest, ToolCallEvent, ToolSpec
 from pillion_protocol.settings import Check, ProviderCheck
@@ -92,6 +93,8 @@ def _other_models(provider: Provider, names: list[str]) -> str | None:
 async def _try_request(session: Session, provider: Provider, names: list[str]) -> ProviderCheck:
     models = session.app.models
     await asyncio.to_thread(models.providers)
+    # The server may have gained an ability since it last refused.
+    await asyncio.to_thread(models.forget, provider)
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS), models.connect(provider, session.client, _ignore) as ready:
             profile = await asyncio.to_thread(models.profile, provider)
@@ -119,7 +122,7 @@ def _ignore(kind: str, message: str) -> None:
     """What a turn would warn of is in the verdict."""
 
 
-async def _ask(session: Session, ready: Provider, *, with_tool: bool) -> bool:
+async def _ask(session: Session, ready: ReadyProvider, *, with_tool: bool) -> bool:
     """Returns whether the model called the tool."""
     question = DialogMessage(role="user", content=_QUESTION if with_tool else "Say OK.")
     request = DialogRequest(messages=[question], tools=[_TOOL] if with_tool else None)

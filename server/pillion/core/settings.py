@@ -1,11 +1,10 @@
 """config.toml. Each subject declares the model of its own table, so a mistake in one table spares the others."""
 
 import os
-from collections.abc import Callable
 from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,11 +13,7 @@ from pillion.core.errors import NotConfigured, Unreadable, describe_invalid
 from pillion.core.language import tr
 from pillion.core.text import sha256
 
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
-
 TOP_LEVEL_KEYS = ("model", "providers", "rules", "scopes", "tools", "records", "backend")
-ConfigEdit = Callable[["TOMLDocument"], None]
 
 
 class Table(BaseModel):

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from pillion.core.errors import Busy, NotConfigured, WriteFailed
-from pillion.core.home import Home, find_home
+from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
@@ -29,8 +29,8 @@ class FoundKey:
 
 
 class Keys:
-    def __init__(self, home: Home | None = None) -> None:
-        self._home = home = home or Home(find_home())
+    def __init__(self, home: Home) -> None:
+        self._home = home
         self.keyring = KeyringEntries(home)
         # A keyring can take many milliseconds to answer.
         self._entries: dict[tuple[str, str], tuple[object, Entry | None]] = {}

@@ -1,13 +1,12 @@
-"""Three-way merge of rules on difflib's comparison. Each line is a rule, so edits to neighbouring lines merge too."""
+"""Three-way merge of rules. Each line is a rule, so edits to neighbouring lines merge too."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from pillion.sync.meaning import keeps_meaning
 from pillion_protocol.sync import SyncedScope
 
-# Comparing lines takes quadratic time, so longer texts are left to the user.
+# At worst, comparing lines takes quadratic time, so longer texts are left to the user.
 MAX_MERGED_LINES = 3000
 
 
@@ -63,12 +62,19 @@ def merge_text(base: str, local: str, remote: str) -> str | None:
 
 
 def _edits(base: Sequence[str], changed: Sequence[str]) -> Iterator[_Edit]:
-    for kind, start, stop, first, last in SequenceMatcher(None, base, changed).get_opcodes():
-        if kind == "replace" and stop - start == last - first:
-            pairs = zip(range(start, stop), changed[first:last], strict=True)
-            yield from (_Edit(place, place + 1, (line,)) for place, line in pairs if line != base[place])
-        elif kind != "equal":
-            yield _Edit(start, stop, tuple(changed[first:last]))
+    from rapidfuzz.distance import Indel
+
+    # As numbers, since it would compare the lines' hashes.
+    numbers = {line: number for number, line in enumerate({*base, *changed})}
+    blocks = Indel.editops([numbers[line] for line in base], [numbers[line] for line in changed]).as_matching_blocks()
+    start = first = 0
+    for block in blocks:
+        lines = tuple(changed[first : block.b])
+        if block.a - start == len(lines):
+            yield from (_Edit(place, place + 1, (line,)) for place, line in enumerate(lines, start))
+        else:
+            yield _Edit(start, block.a, lines)
+        start, first = block.a + block.size, block.b + block.size
 
 
 def _merge_lines(base: Sequence[str], local: Sequence[str], remote: Sequence[str]) -> list[str] | None:
