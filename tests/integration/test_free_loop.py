@@ -37,6 +37,7 @@ def test_the_main_paths_make_no_blocking_call_on_the_loop(model, home, workspace
             ("edit_file", {"path": "app.py", "old_text": "1", "new_text": "2"}),
             ("search_files", {"pattern": "print"}),
             ("list_files", {}),
+            ("run_command", {"command": "echo made > made.txt"}),
             ("remember", {"line": "Be brief."}),
             ("search_personal_data", {"text": "dentist"}),
             ("mcp__notes__echo", {"text": "hi"}),

@@ -16,6 +16,7 @@ from pillion.tools.approvals import Approvals
 from pillion.tools.calls import ToolCalls
 from pillion.tools.mcp.servers import McpServers
 from pillion.tools.registry import ToolRegistry
+from pillion.tools.shell.provider import ShellTools
 from pillion_protocol.chat import Host
 
 
@@ -41,7 +42,9 @@ class Session:
         self.project_rules = ProjectRules(home, workspace)
         self.skills = Skills(home, workspace, [SKILL_FOLDER], host.skills if host else None)
         self.mcp_servers = McpServers(home, app.mcp_pool, workspace, client)
-        providers = (self.project_rules, RememberTool(app.personal_rules), self.skills, app.records, self.mcp_servers)
+        self.shell = ShellTools(home, workspace, self.skills.folders)
+        remember = RememberTool(app.personal_rules)
+        providers = (self.project_rules, remember, self.skills, app.records, self.shell, self.mcp_servers)
         self.tools = ToolRegistry(home, workspace, client, host, providers, client_name)
         self.approvals = Approvals(home, workspace, self.host_name)
         self.tool_calls = ToolCalls(self.tools, self.approvals, workspace)
@@ -50,4 +53,5 @@ class Session:
     async def close(self) -> None:
         if self in self.app.sessions:
             self.app.sessions.remove(self)
+        await self.shell.close()
         await self.mcp_servers.close()

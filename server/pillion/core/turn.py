@@ -113,6 +113,6 @@ class Turn:
         return self.snapshot.profile
 
     def has_untrusted_text(self) -> bool:
-        """Asks the database."""
+        """Asks the disk."""
         trusts = self.context.workspace.is_trusted
         return not all(trusts(Path(root)) for root in self.snapshot.footprint.quoted_roots)
