@@ -57,6 +57,11 @@ export interface AskUserParams {
   problem?: string;
 }
 
+export interface BackUpRecordsParams {
+  /** Absent means a new file in `backups/`. */
+  path?: string;
+}
+
 export interface CallToolParams {
   name: string;
   arguments?: Record<string, unknown>;
@@ -145,6 +150,12 @@ export interface ConversationSummary {
   passage?: string;
 }
 
+export interface DeleteRecordParams {
+  type: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  id: string;
+  revision: string;
+}
+
 export interface Diagnostic {
   uri: string;
   /** Counts from 0. */
@@ -167,7 +178,7 @@ export interface DiagnosticsParams {
 
 export interface DialogMessage {
   role: "user" | "assistant" | "tool";
-  content?: string | (TextPart | ImagePart)[];
+  content?: string | (pillion_protocol__dialog__TextPart | ImagePart)[];
   toolCalls?: ToolCall[];
   toolCallId?: string;
   isError?: boolean;
@@ -209,6 +220,16 @@ export interface DraftList {
 }
 
 export type Empty = Record<string, never>;
+
+export interface ExportRecordsParams {
+  /** Absent means a new file in the Downloads folder. */
+  path?: string;
+  /** Absent goes by the file's ending. */
+  format?: "jsonl" | "md" | "csv";
+  types?: ("experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log")[];
+  /** Replace the file even if it is no export. */
+  replace?: boolean;
+}
 
 export interface ExportedConversation {
   markdown: string;
@@ -282,6 +303,17 @@ export interface ImportMcpServersParams {
   path?: string;
 }
 
+export interface ImportRecordsParams {
+  /** The file. With `content`, only its name. */
+  path: string;
+  /** The file's bytes in base64. */
+  content?: string;
+  /** For rows that name none. */
+  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  /** How to read dates such as 03/05/2026. */
+  dateOrder?: "dmy" | "mdy";
+}
+
 export interface ImportRulesParams {
   /** One file, as an absolute path or a URI. Absent means all assistants. */
   path?: string;
@@ -308,6 +340,11 @@ export interface ImportedMcpServers {
 export interface ImportedRules {
   sources: RuleSource[];
   rules: Rules;
+}
+
+export interface IndexRecordsParams {
+  /** False drops the vectors, and search goes by words alone. */
+  enabled?: boolean;
 }
 
 export interface Layer {
@@ -340,6 +377,14 @@ export interface ListConversationsParams {
 export interface ListModelsParams {
   /** Absent asks every configured provider. */
   provider?: string;
+}
+
+export interface ListRecordsParams {
+  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  /** Only these tasks, the most pressing first. */
+  tasks?: "open" | "overdue";
+  offset?: number;
+  limit?: number;
 }
 
 export interface ListRulesParams {
@@ -567,6 +612,12 @@ export interface ProviderPreset {
   needsKey: boolean;
 }
 
+export interface PurgeRecordsParams {
+  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  /** One record with its past. Absent erases all that could be undone. */
+  id?: string;
+}
+
 export interface Range {
   start: Position;
   end: Position;
@@ -585,6 +636,131 @@ export interface ReceiptEntry {
   sha256?: string;
   /** Sent where it came up in the conversation, not in the system message. */
   appended?: boolean;
+}
+
+export interface RecordChange {
+  change: number;
+  action: "create" | "update" | "delete" | "import";
+  /** For people. It fits after “Undo”: deleting “Dune”. */
+  description: string;
+}
+
+export interface RecordChangeParams {
+  change: number;
+}
+
+export interface RecordChanged {
+  record: RecordView;
+  /** For `undoRecordChange`. Absent when nothing changed. */
+  change?: number;
+}
+
+export interface RecordChoice {
+  value: string;
+  label: string;
+}
+
+export interface RecordField {
+  name: string;
+  label: string;
+  /** `due` is a day, or a day and a time: `2027-03-05T15:00`. */
+  shape: "line" | "label" | "domain" | "text" | "tags" | "choice" | "day" | "due" | "rating" | "reference" | "instant";
+  required: boolean;
+  nullable: boolean;
+  default?: string;
+  choices: RecordChoice[];
+  /** For a reference: the type whose id it holds. */
+  target?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+}
+
+export interface RecordHistory {
+  undo?: RecordChange;
+  redo?: RecordChange;
+}
+
+export interface RecordIndex {
+  /** Whether search goes by meaning too. */
+  enabled: boolean;
+  records: number;
+  /** Records that have no vector yet. */
+  waiting: number;
+  /** What `indexRecords` would download first. */
+  downloadBytes: number;
+  problem?: string;
+}
+
+export interface RecordKind {
+  type: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  label: string;
+  plural: string;
+  /** Those that a person fills in, the title first. */
+  fields: RecordField[];
+}
+
+export interface RecordKinds {
+  kinds: RecordKind[];
+  /** In the records' time zone. */
+  today: string;
+}
+
+export interface RecordList {
+  records: RecordView[];
+  /** How many there are, before the limit. */
+  total: number;
+}
+
+export interface RecordParams {
+  /** The id, or a start of it that no other record has. */
+  id: string;
+  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+}
+
+export interface RecordReview {
+  days: ReviewDay[];
+  sections: ReviewSection[];
+}
+
+export interface RecordSharing {
+  /** The remote providers that may be sent stored records. */
+  addresses: string[];
+}
+
+export interface RecordView {
+  type: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  id: string;
+  title: string;
+  row: Record<string, unknown>;
+  revision: string;
+  /** The day that it is filed under. */
+  day: string;
+  overdue?: boolean;
+  /** The title on one line, with what a search matched. */
+  heading: pillion_protocol__records__TextPart[];
+  /** The start of its text, or the passage that a search matched. */
+  excerpt: pillion_protocol__records__TextPart[];
+}
+
+export interface RecordsBackedUp {
+  path: string;
+}
+
+export interface RecordsExported {
+  exported: number;
+  types: Record<string, number>;
+  path: string;
+}
+
+export interface RecordsImported {
+  imported: number;
+  /** Rows that were here already. */
+  skipped: number;
+  types: Record<string, number>;
+  change?: number;
+}
+
+export interface RecordsPurged {
+  /** The number of versions. */
+  erased: number;
 }
 
 export interface RegisterToolsParams {
@@ -629,6 +805,26 @@ export interface RestartMcpServerParams {
   signIn?: boolean;
 }
 
+export interface ReviewDay {
+  date: string;
+  /** By the sections' names. */
+  counts: Record<string, number>;
+}
+
+export interface ReviewRecordsParams {
+  /** Any day of the week. Absent means this week. */
+  date?: string;
+}
+
+export interface ReviewSection {
+  records: RecordView[];
+  /** How many there are, before the limit. */
+  total: number;
+  /** As in `generate_weekly_review`. */
+  name: string;
+  label: string;
+}
+
 export interface RevisionParams {
   /** Absent or `global` means `personal-rules.md`. */
   scope?: string;
@@ -641,6 +837,10 @@ export interface RevokeApprovalParams {
   workspace?: string;
   /** Absent means every command. */
   command?: string;
+}
+
+export interface RevokeRecordSharingParams {
+  address: string;
 }
 
 export interface RuleHistory {
@@ -843,6 +1043,16 @@ export interface SaveProviderParams {
   expectedRevision?: string;
 }
 
+export interface SaveRecordParams {
+  type: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  /** As in a patch. A type with no date of its own also takes `filedOn`. */
+  fields: Record<string, unknown>;
+  /** Absent adds a record. */
+  id?: string;
+  /** Needed with `id`. A stale one is a `conflict`. */
+  revision?: string;
+}
+
 export interface SaveRulesParams {
   /** Absent or `global` means `personal-rules.md`. */
   scope?: string;
@@ -911,6 +1121,14 @@ export interface ScopeNameParams {
 export interface ScopeParams {
   /** Absent or `global` means `personal-rules.md`. */
   scope?: string;
+}
+
+export interface SearchRecordsParams {
+  text: string;
+  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
+  limit?: number;
+  /** The last word may be only the beginning of one. */
+  typing?: boolean;
 }
 
 export interface Section {
@@ -1110,11 +1328,6 @@ export interface SyncState {
   /** The last sync stopped. Offer `switchAccount`. */
   otherAccount?: boolean;
   conflicts?: SyncConflict[];
-}
-
-export interface TextPart {
-  type?: "text";
-  text: string;
 }
 
 export interface ToggleRulesParams {
@@ -1359,6 +1572,16 @@ export interface WorkspaceInfo {
   folders: WorkspaceFolder[];
 }
 
+export interface pillion_protocol__dialog__TextPart {
+  type?: "text";
+  text: string;
+}
+
+export interface pillion_protocol__records__TextPart {
+  text: string;
+  matched?: boolean;
+}
+
 export interface Methods {
   /** The files that the conversation's turns changed, by tools or commands, on any branch, and that are not undone. */
   listChanges: { params: ListChangesParams; result: ChangeList };
@@ -1416,6 +1639,44 @@ export interface Methods {
   listRuleTemplates: { params: Empty; result: RuleTemplateList };
   /** Add a template to the end of the rules. */
   applyRuleTemplate: { params: ApplyTemplateParams; result: Rules };
+  /** Add all of a file's records, or none. It can be undone. */
+  importRecords: { params: ImportRecordsParams; result: RecordsImported };
+  /** Write the records to a file. It replaces only an earlier export. */
+  exportRecords: { params: ExportRecordsParams; result: RecordsExported };
+  /** Copy the database to a new file, safely while it is in use. */
+  backUpRecords: { params: BackUpRecordsParams; result: RecordsBackedUp };
+  /** Erase for good, from the disk too. */
+  purgeRecords: { params: PurgeRecordsParams; result: RecordsPurged };
+  /** The remote providers that the user has let see stored records. */
+  getRecordSharing: { params: Empty; result: RecordSharing };
+  /** Ask again before records go to this provider. */
+  revokeRecordSharing: { params: RevokeRecordSharingParams; result: RecordSharing };
+  /** Whether search goes by meaning too, and how far the indexing is. */
+  getRecordIndex: { params: Empty; result: RecordIndex };
+  /** Fetch the embedding model, if the user agrees, and index every record. New ones then follow by themselves. */
+  indexRecords: { params: IndexRecordsParams; result: RecordIndex };
+  /** The types of record with their fields, to draw forms from. */
+  listRecordKinds: { params: Empty; result: RecordKinds };
+  /** Records, newest first. */
+  listRecords: { params: ListRecordsParams; result: RecordList };
+  /** The records that hold every word, the best first. */
+  searchRecords: { params: SearchRecordsParams; result: RecordList };
+  /** The nearest records besides those of `searchRecords`. The first call may wait for the model to load. */
+  findRelatedRecords: { params: SearchRecordsParams; result: RecordList };
+  /** One record. */
+  getRecord: { params: RecordParams; result: RecordView };
+  /** Add a record, or change the given fields of one. */
+  saveRecord: { params: SaveRecordParams; result: RecordChanged };
+  /** Delete a record. That can be undone for seven days; `purgeRecords` erases one. */
+  deleteRecord: { params: DeleteRecordParams; result: RecordChanged };
+  /** The change that would be undone next, and the one that would be redone. */
+  getRecordHistory: { params: Empty; result: RecordHistory };
+  /** Take back exactly this change. It is a `conflict` if later work would go with it. */
+  undoRecordChange: { params: RecordChangeParams; result: RecordChange };
+  /** Make a change that was undone again. */
+  redoRecordChange: { params: RecordChangeParams; result: RecordChange };
+  /** What happened in a week, and what is due. */
+  reviewRecords: { params: ReviewRecordsParams; result: RecordReview };
   /** The assistants that follow the personal rules, with the state of each link, and those that could. */
   listRuleLinks: { params: Empty; result: RuleLinkList };
   /** Put the personal rules where these assistants read them, and keep them current. It also mends a stale link. */

@@ -5,6 +5,10 @@ import json
 import random
 from datetime import date, timedelta
 
+from pillion.records.meaning.model import FILE_NAME
+from tests.support.environment import TOOLS
+from tests.support.programs import unavailable
+
 _CHINESE = (
     "电影 小说 展览 专辑 博客 证书 房东 续租 咖啡 跑步 会议 周报 数据库 索引 缓存 部署 测试 重构 性能 日志 "
     "朋友 晚饭 旅行 火车 医院 体检 账单 报销 学习 笔记 算法 设计 接口 网络 服务器 备份 阅读 音乐 摄影 天气"
@@ -102,6 +106,18 @@ class Records:
     def found(self, text, **options):
         """The ids of the hits."""
         return [hit["row"]["id"] for hit in self.search_personal_data(text=text, **options)["hits"]]
+
+    def near(self, text, **options):
+        """The ids of the hits, and then of the related records."""
+        found = self.search_personal_data(text=text, **options)
+        return [hit["row"]["id"] for hit in found["hits"] + found["related"]]
+
+
+def lend_embedding_model(home):
+    if not (fetched := TOOLS / "embedding" / "models" / FILE_NAME).exists():
+        unavailable("the embedding model is missing: run scripts/install-test-tools")
+    (home / "models").mkdir(parents=True, exist_ok=True)
+    (home / "models" / FILE_NAME).symlink_to(fetched)
 
 
 def addressed(record):

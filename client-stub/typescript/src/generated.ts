@@ -152,6 +152,101 @@ export abstract class Calls {
     return this.call("applyRuleTemplate", params, options);
   }
 
+  /** Add all of a file's records, or none. It can be undone. */
+  importRecords(params: Protocol.ImportRecordsParams, options?: CallOptions) {
+    return this.call("importRecords", params, options);
+  }
+
+  /** Write the records to a file. It replaces only an earlier export. */
+  exportRecords(params: Protocol.ExportRecordsParams = {}, options?: CallOptions) {
+    return this.call("exportRecords", params, options);
+  }
+
+  /** Copy the database to a new file, safely while it is in use. */
+  backUpRecords(params: Protocol.BackUpRecordsParams = {}, options?: CallOptions) {
+    return this.call("backUpRecords", params, options);
+  }
+
+  /** Erase for good, from the disk too. */
+  purgeRecords(params: Protocol.PurgeRecordsParams = {}, options?: CallOptions) {
+    return this.call("purgeRecords", params, options);
+  }
+
+  /** The remote providers that the user has let see stored records. */
+  getRecordSharing(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("getRecordSharing", params, options);
+  }
+
+  /** Ask again before records go to this provider. */
+  revokeRecordSharing(params: Protocol.RevokeRecordSharingParams, options?: CallOptions) {
+    return this.call("revokeRecordSharing", params, options);
+  }
+
+  /** Whether search goes by meaning too, and how far the indexing is. */
+  getRecordIndex(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("getRecordIndex", params, options);
+  }
+
+  /** Fetch the embedding model, if the user agrees, and index every record. New ones then follow by themselves. */
+  indexRecords(params: Protocol.IndexRecordsParams = {}, options?: CallOptions) {
+    return this.call("indexRecords", params, options);
+  }
+
+  /** The types of record with their fields, to draw forms from. */
+  listRecordKinds(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("listRecordKinds", params, options);
+  }
+
+  /** Records, newest first. */
+  listRecords(params: Protocol.ListRecordsParams = {}, options?: CallOptions) {
+    return this.call("listRecords", params, options);
+  }
+
+  /** The records that hold every word, the best first. */
+  searchRecords(params: Protocol.SearchRecordsParams, options?: CallOptions) {
+    return this.call("searchRecords", params, options);
+  }
+
+  /** The nearest records besides those of `searchRecords`. The first call may wait for the model to load. */
+  findRelatedRecords(params: Protocol.SearchRecordsParams, options?: CallOptions) {
+    return this.call("findRelatedRecords", params, options);
+  }
+
+  /** One record. */
+  getRecord(params: Protocol.RecordParams, options?: CallOptions) {
+    return this.call("getRecord", params, options);
+  }
+
+  /** Add a record, or change the given fields of one. */
+  saveRecord(params: Protocol.SaveRecordParams, options?: CallOptions) {
+    return this.call("saveRecord", params, options);
+  }
+
+  /** Delete a record. That can be undone for seven days; `purgeRecords` erases one. */
+  deleteRecord(params: Protocol.DeleteRecordParams, options?: CallOptions) {
+    return this.call("deleteRecord", params, options);
+  }
+
+  /** The change that would be undone next, and the one that would be redone. */
+  getRecordHistory(params: Protocol.Empty = {}, options?: CallOptions) {
+    return this.call("getRecordHistory", params, options);
+  }
+
+  /** Take back exactly this change. It is a `conflict` if later work would go with it. */
+  undoRecordChange(params: Protocol.RecordChangeParams, options?: CallOptions) {
+    return this.call("undoRecordChange", params, options);
+  }
+
+  /** Make a change that was undone again. */
+  redoRecordChange(params: Protocol.RecordChangeParams, options?: CallOptions) {
+    return this.call("redoRecordChange", params, options);
+  }
+
+  /** What happened in a week, and what is due. */
+  reviewRecords(params: Protocol.ReviewRecordsParams = {}, options?: CallOptions) {
+    return this.call("reviewRecords", params, options);
+  }
+
   /** The assistants that follow the personal rules, with the state of each link, and those that could. */
   listRuleLinks(params: Protocol.Empty = {}, options?: CallOptions) {
     return this.call("listRuleLinks", params, options);

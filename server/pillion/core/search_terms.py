@@ -43,6 +43,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", plain.translate(_STROKED) if _HAS_STROKED.search(plain) else plain)
 
 
+def is_unspaced(word: str) -> bool:
+    return bool(_RUN.fullmatch(word))
+
+
 def _words_of(han: str, unspaced: str, *, with_parts: bool) -> list[str]:
     if not han:
         return [unspaced] if unspaced else []

@@ -1,13 +1,14 @@
 """What the tools do: from a call's arguments, through the store, to a result. Each runs in one transaction."""
 
-from collections.abc import Callable
-from datetime import date, timedelta
+from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from pillion.core.clock import timestamp
 from pillion.core.errors import InvalidInput, NotFound
 from pillion.core.language import tr
-from pillion.records import changes, links, queries, reviews, upkeep, values, wording
+from pillion.core.turn import DoneCall
+from pillion.records import changes, history, links, queries, reviews, undoing, upkeep, values, wording
 from pillion.records.arguments import Arguments
 from pillion.records.catalogue import Declaration
 from pillion.records.changes import Change
@@ -24,7 +25,8 @@ from pillion.records.kinds import (
     TASK,
 )
 from pillion.records.queries import Where
-from pillion.records.search import search
+from pillion.records.related import Meaning, related
+from pillion.records.search import Hit, search, terms_of
 from pillion.records.store import Record, Store
 from pillion_protocol.base import Json
 
@@ -37,8 +39,8 @@ class Outcome(NamedTuple):
     change: Change | None = None
 
 
-def perform(store: Store, declaration: Declaration, given: Json) -> Outcome:
-    arguments = Arguments(declaration, given, store)
+def perform(store: Store, declaration: Declaration, given: Json, meaning: Meaning | None = None) -> Outcome:
+    arguments = Arguments(declaration, given, store, meaning)
     with store.reading() if declaration.access == "read" else store.writing():
         outcome = _ACTIONS[declaration.action](store, arguments)
     if arguments.flag("permanent") and (remark := upkeep.erase_after_delete(store)):
@@ -53,15 +55,31 @@ def dry_run(store: Store, declaration: Declaration, given: Json) -> str | None:
     return wording.difference(change) if change else None
 
 
+def saved_before(store: Store, declaration: Declaration, given: Json, earlier: Sequence[DoneCall]) -> DoneCall | None:
+    """The one among these calls of the tool that made the same record, if that is still there."""
+    with store.writing(keep=False):
+        arguments = Arguments(declaration, given, store)
+        earlier = [done for done in earlier if store.find(arguments.kind, done.result.data["row"]["id"])]
+        if not (same := [done for done in earlier if done.call.arguments == given]):
+            # A model that tries again seldom spells its call the same way.
+            gist = _gist(_create(store, arguments).data["row"])
+            same = [done for done in earlier if _gist(done.result.data["row"]) == gist]
+    return same[0] if same else None
+
+
+def _gist(row: Json) -> str:
+    return wording.brief({**row, "id": None}, length=values.MAX_TEXT_LENGTH).casefold()
+
+
 def _one(verb: str, record: Record, before: Record | None = None, **more: object) -> Outcome:
-    data = {"type": record.kind.name, "row": record.row, "revision": record.revision, **more}
+    data = {**record.data, **more}
     return Outcome(f"{verb} {wording.line(record)}\nrevision: {record.revision}", data, Change(before, record))
 
 
-def _rows(records: list[Record], total: int | None, remark: str = "", **more: object) -> Outcome:
-    data = {"records": [record.row for record in records], "count": len(records), **more}
-    heading = f"{len(records)} found" if total in (None, len(records)) else f"{len(records)} of {total} shown"
-    return Outcome(wording.listing(f"{heading}.{remark}", records), data if total is None else {**data, "total": total})
+def _rows(records: list[Record], total: int, remark: str = "", **more: object) -> Outcome:
+    data = {"records": [record.row for record in records], "count": len(records), "total": total, **more}
+    heading = f"{len(records)} found" if total == len(records) else f"{len(records)} of {total} shown"
+    return Outcome(wording.listing(f"{heading}.{remark}", records), data)
 
 
 def _fields(store: Store, arguments: Arguments) -> Json:
@@ -81,13 +99,13 @@ def _create(store: Store, arguments: Arguments) -> Outcome:
     if is_new_project:
         named = {"project": arguments.text("project")}
         changes.create(store, PROJECT, values.cleaned({"project": PROJECT.title}, named, store.options.zone))
-    record = changes.create(store, arguments.kind, _fields(store, arguments))
+    record, _ = changes.create(store, arguments.kind, _fields(store, arguments))
     return _one("Created the project, and saved" if is_new_project else "Saved", record)
 
 
 def _get(store: Store, arguments: Arguments) -> Outcome:
     record = store.get(arguments.kind, arguments.record_id)
-    data = _one("", record).data
+    data = record.data
     if own_links := links.of(store, record):
         data["links"] = own_links
     return Outcome(wording.as_json({**data, "localDay": record.day}), data)
@@ -114,12 +132,12 @@ def _patch(store: Store, arguments: Arguments) -> Json:
 def _update(store: Store, arguments: Arguments) -> Outcome:
     patch = _patch(store, arguments) if "patch" in arguments else _fields(store, arguments)
     before = _current(store, arguments)
-    return _one("Updated", changes.update(store, before, patch), before)
+    return _one("Updated", changes.update(store, before, patch)[0], before)
 
 
 def _complete(store: Store, arguments: Arguments) -> Outcome:
     before = _current(store, arguments)
-    return _one("Completed", changes.update(store, before, {"status": "DONE"}), before)
+    return _one("Completed", changes.update(store, before, {"status": "DONE"})[0], before)
 
 
 def _delete(store: Store, arguments: Arguments) -> Outcome:
@@ -129,15 +147,17 @@ def _delete(store: Store, arguments: Arguments) -> Outcome:
         # The result is stored with the conversation, so it must not repeat what is being erased.
         text = f"Deleted {record.kind.name} {record.id} permanently."
     else:
-        text = f"Deleted {wording.line(record)}\nundo_personal_change can restore it for {changes.UNDO_DAYS} days."
+        text = f"Deleted {wording.line(record)}\nundo_personal_change can restore it for {history.UNDO_DAYS} days."
     return Outcome(text, {"type": record.kind.name, "row": record.row}, Change(record, None))
 
 
 def _undo(store: Store, arguments: Arguments) -> Outcome:
     if ("type" in arguments) != ("id" in arguments):
         raise InvalidInput(tr("Give both type and id, or neither."))
-    replaced, restored = changes.undo(store, (arguments.kind, arguments.record_id) if "id" in arguments else None)
-    return _one("Restored", restored, replaced, undone="update" if replaced else "delete")
+    target = (arguments.kind, arguments.record_id) if "id" in arguments else None
+    change, replaced, restored = undoing.undo(store, target, only_edits=True)
+    assert restored
+    return _one(f"Undid the {change.action} of", restored, replaced, undone=change.action)
 
 
 def _named_link(store: Store, arguments: Arguments) -> tuple[Json, Record]:
@@ -176,13 +196,12 @@ def _query(store: Store, arguments: Arguments) -> Outcome:
         where = where.tagged(arguments.text("tag"))
     statuses = arguments.choices("statuses", TASK.fields["status"].choices)
     if "due" in arguments:
-        due, today = arguments.choice("due", DUE_FILTERS), store.today
-        span = (date.min, today - timedelta(1)) if due == "overdue" else period_span(due, today)
-        where, statuses = where.during(span, "r.due_at"), statuses or list(OPEN_STATUSES)
+        due, statuses = arguments.choice("due", DUE_FILTERS), statuses or list(OPEN_STATUSES)
+        where = where.overdue(store.now) if due == "overdue" else where.due(period_span(due, store.today))
     match = arguments.choice("match", MATCHES)
     if "text" in arguments and (text := arguments.text("text")):
-        _, hits = search(store, text, match=match, where=where, limit=arguments.limit, kind=kind)
-        return _rows([hit.record for hit in hits], None)
+        hits, total = search(store, terms_of(store, text), match=match, where=where, limit=arguments.limit, kind=kind)
+        return _rows([hit.record for hit in hits], total)
     return _rows(*queries.matching(store, kind, where.among("r.status", statuses), arguments.limit))
 
 
@@ -198,11 +217,28 @@ def _search(store: Store, arguments: Arguments) -> Outcome:
     if not (text := arguments.text("text")):
         raise values.invalid("text", tr("cannot be empty"))
     where = Where().during(arguments.window).among("e.type", arguments.choices("types", tuple(KINDS)))
-    terms, hits = search(store, text, match=arguments.choice("match", MATCHES), where=where, limit=arguments.limit)
-    found = [{"type": record.kind.name, "score": score, "row": record.row} for record, score in hits]
-    advice = "the best first." if hits else "try other words, or match any."
-    heading = f"{len(hits)} found for {wording.as_json(terms)}; {advice}"
-    return Outcome(wording.listing(heading, (hit.record for hit in hits)), {"terms": terms, "hits": found})
+    terms, limit = terms_of(store, text), arguments.limit
+    hits, total = search(store, terms, match=arguments.choice("match", MATCHES), where=where, limit=limit)
+    data = {"terms": [term.text for term in terms], "hits": _scored(hits), "total": total}
+    count = f"{total} found" if total == len(hits) else f"{len(hits)} of {total} shown"
+    lines = [wording.listing(f"{count} for {wording.as_json(data['terms'])}.", (hit.record for hit in hits))]
+    if "match" not in arguments:
+        near = related(
+            store, text, terms, where, limit - len(hits), [hit.record.key for hit in hits], arguments.meaning
+        )
+        data["related"] = _scored(near)
+        if near:
+            heading = (
+                "Related, the nearest first. These lack some of the words: judge each, and do not count them blindly."
+            )
+            lines.append(wording.listing(heading, (hit.record for hit in near)))
+    if not (hits or data.get("related")):
+        lines.append("Try other words.")
+    return Outcome("\n".join(lines), data)
+
+
+def _scored(hits: list[Hit]) -> list[Json]:
+    return [{"type": hit.record.kind.name, "score": hit.score, "row": hit.record.row} for hit in hits]
 
 
 def _review_day(store: Store, arguments: Arguments) -> Outcome:

@@ -9,6 +9,7 @@ from pillion.records.catalogue import Declaration
 from pillion.records.days import Span, period_span
 from pillion.records.kinds import PERIODS, Kind
 from pillion.records.queries import DEFAULT_LIMIT, MAX_LIMIT
+from pillion.records.related import Meaning
 from pillion.records.store import Store
 from pillion_protocol.base import Json
 
@@ -17,7 +18,7 @@ _CLEARABLE = ("title", "summary", "content", "due_at")
 
 
 class Arguments:
-    def __init__(self, declaration: Declaration, given: Json, store: Store) -> None:
+    def __init__(self, declaration: Declaration, given: Json, store: Store, meaning: Meaning | None = None) -> None:
         values.check_names(given, declaration.parameters)
         for name in declaration.required:
             if given.get(name) is None:
@@ -26,6 +27,7 @@ class Arguments:
         self.given = {name: value for name, value in given.items() if name in kept or value not in (None, "")}
         self._declaration = declaration
         self._store = store
+        self.meaning = meaning
 
     def __contains__(self, name: str) -> bool:
         return name in self.given

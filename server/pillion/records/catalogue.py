@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pillion.core.errors import NotConfigured
+from pillion.core.language import tr
 from pillion.records.kinds import (
     BLOG_POST,
     DAILY_LOG,
@@ -81,6 +83,10 @@ class Declaration:
         """By config.toml as written. Validating it would slow the first turn, and any call reports a mistake."""
         return config.get("records", {}).get(self.switch) is not False
 
+    def check_on(self, config: Json) -> None:
+        if not self.is_on(config):
+            raise NotConfigured(tr("records.{switch} is off.", switch=self.switch))
+
     def _schema_of(self, parameter: str) -> Json:
         field = self.kind.by_column.get(parameter) if self.kind else None
         return _one_of(*field.choices) if field and field.choices else _SCHEMAS.get(parameter, _TEXT)
@@ -122,7 +128,7 @@ DECLARATIONS = (
         "project* title* content date status tags",
     ),
     Declaration(
-        "search_personal_data", "Search all records by keywords", "read", "search", f"text* match types {_WINDOW} limit"
+        "search_personal_data", "Search by words or a question", "read", "search", f"text* match types {_WINDOW} limit"
     ),
     Declaration(
         "generate_daily_review", "Review a day", "read", "review_day", "date days_ago", switch="enable_daily_review"

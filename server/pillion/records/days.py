@@ -4,27 +4,78 @@ import re
 import unicodedata
 from datetime import date, datetime, timedelta, tzinfo
 
-_WRITTEN_DAY = re.compile(r"(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2}) ?[日号]?|(\d{4})(\d\d)(\d\d)")
-_TIME_OF_DAY = re.compile(r"[T ] ?(\d{1,2}):(\d\d.*)")
+from pillion_protocol.records import DateOrder
+
+_ENGLISH_MONTHS = "january february march april may june july august september october november december"
+MONTHS = {
+    name[:length]: number for number, name in enumerate(_ENGLISH_MONTHS.split(), 1) for length in (3, len(name))
+} | {"sept": 9}
+_MONTH, _DAY, _YEAR = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_YEAR_LAST = rf"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}"
+_WRITTEN_DAYS = [
+    rf"{_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?: ?[日号])?",
+    rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+    rf"{_WEEKDAY}{_DAY}(?: of |\. |[ /-]){_MONTH},?[ /-]{_YEAR}",
+    rf"{_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",
+    _YEAR_LAST,
+]
+_TIME_OF_DAY = re.compile(r"(?:t|,? at |,? *)(\d\d?):(\d\d.*?) ?(?:([ap])\.?m\.?)?")
 
 Span = tuple[date, date]
 
 
-def read_moment(text: str, zone: tzinfo) -> datetime:
-    """A day, with or without a time, as a moment in the zone. The year comes first, or 03/05 would be a guess.
+class AmbiguousDay(ValueError):
+    def __init__(self, *readings: date) -> None:
+        self.readings = readings
 
-    Raises ValueError or OverflowError.
-    """
-    text = unicodedata.normalize("NFKC", text).strip()
-    if not (written := _WRITTEN_DAY.match(text)):
+
+def _written_day(parts: dict[str, str]) -> date:
+    year = int(parts["year"])
+    if month := parts.get("month"):
+        return date(year, MONTHS.get(month) or int(month), int(parts["day"]))
+    smaller, larger = sorted((int(parts["first"]), int(parts["second"])))
+    if smaller < larger <= 12:
+        raise AmbiguousDay(date(year, smaller, larger), date(year, larger, smaller))
+    return date(year, smaller, larger)
+
+
+def read_moment(text: str, zone: tzinfo) -> datetime:
+    """A day, with or without a time, as a moment in the zone. Raises ValueError or OverflowError."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    if not (written := next(filter(None, (re.match(form, text) for form in _WRITTEN_DAYS)), None)):
         raise ValueError
-    day = date(*(int(number) for number in written.groups() if number))
+    day = _written_day(written.groupdict())
     if not (rest := text[written.end() :]):
         return datetime(day.year, day.month, day.day, tzinfo=zone)
-    if not (time := _TIME_OF_DAY.fullmatch(rest if rest[0] in "T " else f" {rest}")):
+    if not (time := _TIME_OF_DAY.fullmatch(rest)) or (time[3] and int(time[1]) > 12):
         raise ValueError
-    moment = datetime.fromisoformat(f"{day}T{time[1]:0>2}:{time[2]}")
+    hour = int(time[1]) % 12 + 12 * (time[3] == "p") if time[3] else int(time[1])
+    moment = datetime.fromisoformat(f"{day}T{hour:02}:{time[2].upper()}")
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def in_order(text: str, order: DateOrder) -> str:
+    """Puts the year first in a date such as 03/05/2026."""
+    year_first = r"\g<year>-\g<second>-\g<first>" if order == "dmy" else r"\g<year>-\g<first>-\g<second>"
+    return re.sub(f"^{_YEAR_LAST}", year_first, text.strip())
+
+
+def has_time(text: str) -> bool:
+    return ":" in unicodedata.normalize("NFKC", text)
+
+
+def minute_of(moment: datetime) -> str:
+    return moment.replace(tzinfo=None).isoformat(timespec="minutes")
+
+
+def is_overdue(due: str, now: datetime) -> bool:
+    """A day without a time lasts to its end."""
+    return due < minute_of(now)[: len(due)]
+
+
+def today_in(zone: tzinfo) -> date:
+    return datetime.now(zone).date()
 
 
 def local_day(instant: str, zone: tzinfo) -> str:

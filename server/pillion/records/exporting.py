@@ -9,17 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pillion.core.text import fenced, with_lf
 from pillion.records import links
+from pillion.records.cells import as_text, to_cell
 from pillion.records.file import Progress
-from pillion.records.kinds import KINDS, LINK_FIELDS, RELATION, Field, Kind
+from pillion.records.kinds import FIELDS, FILED_ON, KINDS, LINK_FIELDS, RELATION, Kind
 from pillion.records.store import Store
 from pillion_protocol.base import Json
 
 Rows = Iterable[tuple[str, Json]]
 
-# What a spreadsheet would run as a formula, or turn into a number or a date that is no longer the text.
-_NOT_TEXT_TO_A_SPREADSHEET = re.compile(
-    r"[\t\r\n]|\s*[-=+@－＝＋＠]|(?:0\d+|\d{12,}|\d+[eE]\d+|\d+\.\d*0|\d+(?:[-/:]\d+)+)\s*$"
-)
+MARKDOWN_TITLE = "# Personal records\n"
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -28,7 +26,7 @@ def all_rows(store: Store, kinds: Sequence[Kind], progress: Progress) -> Iterato
     total = sum(store.value(f"SELECT count(*) FROM {kind.table}") for kind in kinds)
     records = itertools.chain.from_iterable(store.select(kind, "ORDER BY r.key") for kind in kinds)
     for done, record in enumerate(records, 1):
-        yield record.kind.name, record.row
+        yield record.kind.name, record.row if record.kind.dated else {**record.row, FILED_ON: record.day}
         if not done % 500:
             progress(done / total)
     names = {kind.name for kind in kinds}
@@ -37,37 +35,25 @@ def all_rows(store: Store, kinds: Sequence[Kind], progress: Progress) -> Iterato
 
 def _json_lines(rows: Rows, kinds: Sequence[Kind]) -> Iterator[str]:
     for type_name, row in rows:
-        line = json.dumps({"type": type_name, "row": row}, ensure_ascii=False)
+        filed = {FILED_ON: row.pop(FILED_ON)} if FILED_ON in row else {}
+        line = json.dumps({"type": type_name, "row": row, **filed}, ensure_ascii=False)
         # Some readers take these for line ends.
         yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
-
-
-def _fields_of(type_name: str) -> dict[str, Field]:
-    return LINK_FIELDS if type_name == RELATION else KINDS[type_name].fields
-
-
-def _as_text(value: object) -> str:
-    return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
-
-
-def _cell(field: Field, value: object) -> str:
-    text = _as_text(value)
-    is_typed = field.shape in ("day", "instant", "rating")
-    return f"'{text}" if not is_typed and _NOT_TEXT_TO_A_SPREADSHEET.match(text) else text
 
 
 def _csv(rows: Rows, kinds: Sequence[Kind]) -> Iterator[str]:
     names = dict.fromkeys(name for fields in (*(kind.fields for kind in kinds), LINK_FIELDS) for name in fields)
     buffer = io.StringIO()
     # Every cell is quoted, since a spreadsheet may also split at semicolons or tabs.
-    writer = csv.DictWriter(buffer, ["type", *names], quoting=csv.QUOTE_ALL)
+    writer = csv.DictWriter(buffer, ["type", *names, FILED_ON], quoting=csv.QUOTE_ALL)
     writer.writeheader()
     # Excel reads a file as UTF-8 only if it starts with a byte order mark.
     yield f"\ufeff{buffer.getvalue()}"
     for type_name, row in rows:
         buffer.seek(0)
         buffer.truncate()
-        writer.writerow({"type": type_name} | {name: _cell(f, row[name]) for name, f in _fields_of(type_name).items()})
+        cells = {name: to_cell(field, row[name]) for name, field in FIELDS[type_name].items()}
+        writer.writerow({"type": type_name, FILED_ON: row.get(FILED_ON), **cells})
         yield buffer.getvalue()
 
 
@@ -76,12 +62,12 @@ def _inline(text: str) -> str:
 
 
 def _markdown(rows: Rows, kinds: Sequence[Kind]) -> Iterator[str]:
-    yield "# Personal records\n"
+    yield MARKDOWN_TITLE
     for type_name, group in itertools.groupby(rows, key=lambda typed: typed[0]):
         yield f"\n## {type_name.replace('_', ' ').capitalize()}s\n"
         title = "relationType" if type_name == RELATION else KINDS[type_name].title.name
         for _, row in group:
-            texts = {name: with_lf(_as_text(value)) for name, value in row.items() if name != title}
+            texts = {name: with_lf(as_text(value)) for name, value in row.items() if name not in (title, FILED_ON)}
             yield f"\n### {_inline(row[title])}\n\n"
             yield from (f"- {name}: {_inline(text)}\n" for name, text in texts.items() if text and "\n" not in text)
             yield from (f"\n{name}:\n\n{fenced(text)}\n" for name, text in texts.items() if "\n" in text)

@@ -1,20 +1,20 @@
 """Opens personal.db, but only after it has been recognised as Pillion's own, whole, and not from a newer version."""
 
 import contextlib
+import glob
 import os
 import sqlite3
 import stat
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pillion.core.clock import timestamp
-from pillion.core.database import connect, translated
-from pillion.core.errors import Unreadable
+from pillion.core.database import Database, connect, migrate, translated
+from pillion.core.errors import Busy, Unreadable
 from pillion.core.files import create_private_file, draft_beside, not_regular, read_failed, unreadable
 from pillion.core.language import tr
-from pillion.records import schema
+from pillion.records import index, schema
 
 DSH_APPLICATION_ID, DSH_VERSION = 0x50455253, 4
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -23,6 +23,7 @@ CHECKED_WHOLE_BYTES = 8 * 1024 * 1024
 # The last step of a huge import holds the lock for some seconds, and a write should outlast that.
 _WAIT_FOR_WRITERS_MS = 60_000
 _SMALLEST_PAGE = 512
+_LOOKS = 20
 _BACKUP_STEP_PAGES = 4096
 
 Progress = Callable[[float], None]
@@ -39,19 +40,35 @@ def read_stamp(connection: sqlite3.Connection) -> Stamp:
     return Stamp(*connection.execute(everything).fetchone())
 
 
+def _state(real: Path) -> tuple[bool, int, int]:
+    """Whether a log lies beside the file, and its size and time."""
+    status = real.stat()
+    return any(os.path.exists(f"{real}{log}") for log in ("-wal", "-journal")), status.st_size, status.st_mtime_ns
+
+
 @contextlib.contextmanager
 def looking_at(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection that changes no byte of the file and leaves no new file beside it."""
+    """A connection that changes no byte of the file and leaves no new file beside it. Raises Busy if what it saw
+    cannot be relied on."""
     real = Path(os.path.realpath(path))
-    # Only `immutable` keeps SQLite from making a WAL, but it would not see one that is there.
-    mode = "mode=ro" if os.path.exists(f"{real}-wal") else "immutable=1"
+    has_log = (before := _state(real))[0]
+    # Only `immutable` keeps SQLite from making a log. But it sees none and takes no lock, so it is right only if
+    # nobody has written meanwhile.
+    mode = "mode=ro" if has_log else "immutable=1"
     # SQLite takes no host in a URI, so a Windows share is written as a path.
     uri = real.as_uri().replace("file://", "file:////", 1) if real.drive.startswith("\\\\") else real.as_uri()
+    fault = None
     try:
         with contextlib.closing(sqlite3.connect(f"{uri}?{mode}", uri=True, isolation_level=None)) as connection:
             yield connection
     except sqlite3.DatabaseError as error:
-        raise _damaged(path, str(error)) from None
+        fault = _damaged(path, str(error))
+    except Unreadable as error:
+        fault = error
+    if (fault or not has_log) and _state(real) != before:
+        raise Busy(tr("{path} was changed while it was being read. Try again.", path=path))
+    if fault:
+        raise fault
 
 
 def _damaged(path: Path, fault: str) -> Unreadable:
@@ -98,11 +115,9 @@ def recognise(path: Path, checked_bytes: float = CHECKED_WHOLE_BYTES) -> None:
         raise not_regular(path)
     if 0 < status.st_size < _SMALLEST_PAGE:
         raise _damaged(path, "file is not a database")
-    # The look takes no lock, so another process's checkpoint can make a sound file seem torn for a moment.
-    for _ in range(2):
-        with contextlib.suppress(Unreadable):
+    for _ in range(_LOOKS - 1):
+        with contextlib.suppress(Busy):
             return _inspect(path, every_page=status.st_size <= checked_bytes)
-        time.sleep(0.03)
     return _inspect(path, every_page=status.st_size <= checked_bytes)
 
 
@@ -113,40 +128,35 @@ def _inspect(path: Path, *, every_page: bool) -> None:
             raise _damaged(path, "database disk image is malformed")
 
 
-def open_database(path: Path) -> sqlite3.Connection:
-    """Call `recognise` first."""
-    connection = connect(Path(os.path.realpath(path)))
-    try:
-        with translated(path):
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute(f"PRAGMA busy_timeout = {_WAIT_FOR_WRITERS_MS}")
-            connection.execute(f"PRAGMA journal_size_limit = {16 * 1024 * 1024}")
-            connection.create_function("casefold", 1, str.casefold, deterministic=True)
-            if read_stamp(connection).version < len(schema.MIGRATIONS):
-                _migrate(connection, path)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
+def open_database(path: Path) -> Database:
+    """Call `recognise` before a connection is taken from it."""
+    real = Path(os.path.realpath(path))
 
-
-def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    connection.execute("BEGIN IMMEDIATE")
-    with connection:
-        check_stamp(path, stamp := read_stamp(connection))
-        if stamp.tables and stamp.version < len(schema.MIGRATIONS):
+    def keep_copy(version: int) -> None:
+        if version:
             # A connection cannot be copied while it writes, and its lock keeps what the second one sees still.
-            with contextlib.closing(connect(path)) as reader:
-                copy_database(reader, backup_path(path, f"schema{stamp.version}"))
-        for migration in schema.MIGRATIONS[stamp.version :]:
-            for statement in migration:
-                connection.execute(statement)
-        connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+            with contextlib.closing(connect(real)) as reader:
+                copy_database(reader, backup_path(path, f"schema{version}"))
+
+    def prepare(connection: sqlite3.Connection) -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(f"PRAGMA busy_timeout = {_WAIT_FOR_WRITERS_MS}")
+        connection.execute(f"PRAGMA journal_size_limit = {16 * 1024 * 1024}")
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        connection.create_function("pieces_of", 1, index.pieces_of, deterministic=True)
+        check_stamp(path, read_stamp(connection))
+        migrate(connection, path, schema.MIGRATIONS, before=keep_copy)
+
+    return Database(real, prepare)
 
 
 def backup_path(path: Path, label: str) -> Path:
     return path.parent / "backups" / f"{path.stem}.{timestamp().replace(':', '')}.{label}.db"
+
+
+def copies_from_upgrades(path: Path) -> list[Path]:
+    """The backups that nobody asked for."""
+    return list((path.parent / "backups").glob(f"{glob.escape(path.stem)}.????-??-??T??????.???Z.schema*.db"))
 
 
 def copy_database(source: sqlite3.Connection, target: Path, progress: Progress = lambda share: None) -> None:

@@ -16,12 +16,14 @@ from typing import NamedTuple
 from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict, InvalidInput, PillionError
 from pillion.core.language import tr
-from pillion.records import index, links, upkeep, values
+from pillion.core.text import encodable
+from pillion.records import history, index, links, upkeep, values
 from pillion.records.days import local_day
 from pillion.records.file import Progress, is_part_of
-from pillion.records.kinds import KINDS, LINK_FIELDS, RELATION, Kind
-from pillion.records.sources import Item, at, read_items
-from pillion.records.store import Store, new_id, placeholders, to_columns
+from pillion.records.kinds import FILED_ON, KINDS, LINK_FIELDS, RELATION, Kind
+from pillion.records.sources import read_items
+from pillion.records.store import Store, new_id, own_store, placeholders, to_columns
+from pillion.records.text_sources import Hints, Item, at
 from pillion_protocol.base import Json
 
 BATCH_ROWS, BATCH_CHARACTERS = 4000, 1_000_000
@@ -36,27 +38,33 @@ class Imported(NamedTuple):
     added: dict[str, int]
     # Rows that were here already, with the same id and content.
     skipped: int
+    # Its number in the history, unless it added nothing.
+    change: int | None = None
 
 
-def import_file(store: Store, path: Path, progress: Progress = lambda share: None) -> Imported:
+def import_file(
+    store: Store, path: Path, progress: Progress = lambda share: None, hints: Hints | None = None
+) -> Imported:
     if is_part_of(store.options.path, path):
         raise InvalidInput(tr("{path} is the database itself.", path=path))
     # Temporary tables go with their connection.
-    with store.options.home.lock(upkeep.IMPORT_LOCK, _WAIT_SECONDS), contextlib.closing(Store(store.options)) as own:
+    with store.options.home.lock(upkeep.IMPORT_LOCK, _WAIT_SECONDS), own_store(store.options) as own:
         upkeep.sweep_imports(own)
         for database in ("main", "temp"):
             own.run(f"PRAGMA {database}.cache_size = -65536")
         job = _Import(own)
         with (
             own.reading(),
-            contextlib.closing(read_items(path, lambda share: progress(share * _STAGING_SHARE))) as items,
+            contextlib.closing(
+                read_items(path, hints or Hints(), lambda share: progress(share * _STAGING_SHARE))
+            ) as items,
         ):
             job.create_tables()
             for item in items:
                 job.stage(item)
-            job.check_references()
-        job.write(lambda share: progress(_STAGING_SHARE + share * _INDEXING_SHARE))
-    return Imported(dict(job.added), job.skipped)
+            job.check()
+        change = job.write(encodable(path.name), lambda share: progress(_STAGING_SHARE + share * _INDEXING_SHARE))
+    return Imported(dict(job.added), job.skipped, change)
 
 
 class _Import:
@@ -69,12 +77,11 @@ class _Import:
 
     def create_tables(self) -> None:
         run = self._store.run
-        run("CREATE TEMP TABLE staged (number INTEGER PRIMARY KEY, day, type, id, title, tags, body)")
+        run("CREATE TEMP TABLE staged (number INTEGER PRIMARY KEY, day, type, id, title, tags, body, labels)")
         run(f"CREATE TEMP TABLE staged_relations (place, {links.COLUMNS})")
         for kind in KINDS.values():
-            unique = "".join(f", UNIQUE ({column})" for column in ("id", *(field.column for field in kind.unique)))
             columns = ", ".join(f"{column} TEXT" if column != "rating" else column for column in kind.columns)
-            run(f"CREATE TEMP TABLE staged_{kind.table} (number INTEGER PRIMARY KEY, place, {columns}{unique})")
+            run(f"CREATE TEMP TABLE staged_{kind.table} (number INTEGER PRIMARY KEY, place, {columns}, UNIQUE (id))")
 
     def stage(self, item: Item) -> None:
         # Scripts write null for what they leave out.
@@ -94,6 +101,7 @@ class _Import:
 
     def _stage_record(self, kind: Kind, item: Item) -> None:
         store = self._store
+        filed_on = FILED_ON in item.row and values.day(FILED_ON, item.row.pop(FILED_ON), store.options.zone)
         given = values.cleaned(kind.fields, item.row, store.options.zone)
         row = self._completed(kind, given)
         if "id" in given and (existing := store.find(kind, row["id"])):
@@ -102,26 +110,21 @@ class _Import:
                 raise InvalidInput(tr("the id {shown} belongs to a {name} that differs.", shown=shown, name=kind.name))
             self.skipped += 1
             return
-        for field in kind.unique:
-            if store.value(f"SELECT 1 FROM {kind.table} WHERE {field.column} = ?", row[field.name]):
-                shown = values.quoted(row[field.name])
-                raise values.invalid(field.name, tr("{shown} belongs to another {name}", shown=shown, name=kind.name))
         stored = [self._count, item.place, *to_columns(kind, row)]
         try:
             store.run(f"INSERT INTO staged_{kind.table} VALUES ({placeholders(stored)})", *stored)
-        except sqlite3.IntegrityError as error:
-            name = str(error).rpartition(".")[2]
-            shown = values.quoted(row.get(name))
-            raise values.invalid(name, tr("{shown} is in the file twice", shown=shown)) from None
-        entry = (self._count, store.day_of(kind, row), kind.name, row["id"], *index.searched_text(kind, row))
-        store.run("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", *entry)
+        except sqlite3.IntegrityError:
+            raise values.invalid("id", tr("{shown} is in the file twice", shown=values.quoted(row["id"]))) from None
+        day = store.day_of(kind, row, str(filed_on) if filed_on else None)
+        entry = (self._count, day, kind.name, row["id"], *index.searched_text(kind, row))
+        store.run("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *entry)
         self._count += 1
         self.added[kind.name] += 1
 
     def _completed(self, kind: Kind, given: Json) -> Json:
         zone = self._store.options.zone
-        # An export may come from a zone where it is tomorrow already.
-        values.check_not_in_future(given, str(self._today + timedelta("createdAt" in given)))
+        # An export may come from a zone whose clocks are up to 26 hours ahead.
+        values.check_not_in_future(given, str(self._today + timedelta(2 if "createdAt" in given else 0)))
         day = local_day(given["createdAt"], zone) if "createdAt" in given else str(self._today)
         row = values.completed(kind.fields, given if "id" in given else {**given, "id": new_id(kind)}, day, self._now)
         if "doneAt" in row and row["status"] == "DONE":
@@ -130,7 +133,26 @@ class _Import:
             raise values.invalid("doneAt", tr("is only for a task that is DONE"))
         return row
 
-    def check_references(self) -> None:
+    def check(self) -> None:
+        self._check_names()
+        self._check_references()
+
+    def _check_names(self) -> None:
+        for kind in KINDS.values():
+            for field in kind.unique:
+                stored = {name for (name,) in self._store.run(f"SELECT casefold({field.column}) FROM {kind.table}")}
+                staged = set()
+                for place, name in self._store.run(f"SELECT place, {field.column} FROM staged_{kind.table}").fetchall():
+                    if (folded := name.casefold()) in stored:
+                        fault = tr("{shown} belongs to another {name}", shown=values.quoted(name), name=kind.name)
+                    elif folded in staged:
+                        fault = tr("{shown} is in the file twice", shown=values.quoted(name))
+                    else:
+                        staged.add(folded)
+                        continue
+                    raise at(place, values.invalid(field.name, fault))
+
+    def _check_references(self) -> None:
         """A row may refer to one further down the file, or to one that is stored."""
         pointers = [
             (kind.table, field.name, field.column, "1", KINDS[field.target])
@@ -152,7 +174,7 @@ class _Import:
                     place, values.invalid(name, tr("{shown} is the id of no {name}", shown=shown, name=target.name))
                 )
 
-    def write(self, progress: Progress) -> None:
+    def write(self, name: str, progress: Progress) -> int | None:
         store = self._store
         with store.writing():
             # One spare key gives even an import of nothing but links a range of its own.
@@ -163,7 +185,11 @@ class _Import:
             with store.writing():
                 self._check_reservation(first_key)
                 self._copy_rows(first_key)
+                added_links = self._copy_links()
                 store.run("DELETE FROM imports WHERE first_key = ?", first_key)
+                if not self.added:
+                    return None
+                return history.remember_import(store, name, first_key, first_key + self._count, added_links)
         except BaseException:
             # If the disk is at fault, a later import or purge does this.
             with contextlib.suppress(PillionError):
@@ -188,10 +214,10 @@ class _Import:
 
     def _tokenized_batch(self, start: int, first_key: int) -> list[tuple[int, index.Tokens]]:
         batch, characters = [], 0
-        staged = self._store.run("SELECT number, title, tags, body FROM staged WHERE number >= ?", start)
+        staged = self._store.run("SELECT number, title, tags, body, labels FROM staged WHERE number >= ?", start)
         with contextlib.closing(staged):
             for number, *text in staged:
-                batch.append((first_key + number, index.tokenize(text)))
+                batch.append((first_key + number, index.tokenize(index.Text(*text))))
                 if len(batch) == BATCH_ROWS or (characters := characters + sum(map(len, text))) > BATCH_CHARACTERS:
                     break
         return batch
@@ -199,20 +225,24 @@ class _Import:
     def _copy_rows(self, first_key: int) -> None:
         run = self._store.run
         try:
-            self.check_references()
+            self.check()
             for kind in KINDS.values():
                 columns = ", ".join(kind.columns)
                 copied = f"SELECT number + ?, {columns} FROM staged_{kind.table}"
                 run(f"INSERT INTO {kind.table} (key, {columns}) {copied}", first_key)
-        except sqlite3.IntegrityError:
+        except (sqlite3.IntegrityError, InvalidInput):
             raise _overtaken() from None
         run("INSERT INTO entries SELECT number + ?, day, type, id FROM staged", first_key)
-        # A deleted record that comes back by import must not be restored a second time.
-        for kind in KINDS.values():
-            run(f"DELETE FROM changes WHERE type = ? AND id IN (SELECT id FROM staged_{kind.table})", kind.name)
-        linked = run(f"INSERT OR IGNORE INTO relations SELECT {links.COLUMNS} FROM staged_relations").rowcount
-        self.added += Counter({RELATION: linked})
-        self.skipped += self._store.value("SELECT count(*) FROM staged_relations") - linked
+        index.await_vectors(self._store.connection, first_key, first_key + self._count)
+
+    def _copy_links(self) -> list[Json]:
+        store = self._store
+        last = store.value("SELECT ifnull(max(rowid), 0) FROM relations")
+        store.run(f"INSERT OR IGNORE INTO relations SELECT {links.COLUMNS} FROM staged_relations")
+        added = list(links.select(store, "rowid > ?", last))
+        self.added += Counter({RELATION: len(added)})
+        self.skipped += store.value("SELECT count(*) FROM staged_relations") - len(added)
+        return added
 
 
 def _overtaken() -> Conflict:

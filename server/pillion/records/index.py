@@ -1,4 +1,4 @@
-"""Writes the two stored search indexes. The caller's transaction covers them."""
+"""Writes the stored search indexes. The caller's transaction covers them."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -19,15 +19,28 @@ class Tokens(NamedTuple):
     pieces: tuple[str, ...]
 
 
-def searched_text(kind: Kind, row: Json) -> tuple[str, str, str]:
-    columns: dict[str | None, list[str]] = {"title": [], "tags": [], "body": []}
+class Text(NamedTuple):
+    title: str
+    tags: str
+    body: str
+    labels: str
+
+
+def searched_text(kind: Kind, row: Json) -> Text:
+    columns: dict[str | None, list[str]] = {name: [] for name in Text._fields}
     for field in kind.searched:
         columns[field.search] += row[field.name] if field.shape == "tags" else [row[field.name]]
-    return "\n".join(columns["title"]), "\n".join(columns["tags"]), "\n".join(columns["body"])
+    return Text(*map("\n".join, columns.values()))
 
 
-def tokenize(columns: Sequence[str]) -> Tokens:
-    return Tokens(*zip(*map(index_tokens, columns), strict=True))
+def pieces_of(text: str) -> str:
+    return index_tokens(text)[1]
+
+
+def tokenize(text: Text) -> Tokens:
+    """Labels are among the pieces alone, so a record that says `movie` ranks before every record that is one."""
+    words, (title, tags, body) = zip(*map(index_tokens, text[:3]), strict=True)
+    return Tokens(words, (title, tags, f"{body} {pieces_of(text.labels)}" if text.labels else body))
 
 
 def add(connection: sqlite3.Connection, keyed: Sequence[tuple[int, Tokens]]) -> None:
@@ -39,6 +52,16 @@ def add(connection: sqlite3.Connection, keyed: Sequence[tuple[int, Tokens]]) -> 
 def remove(connection: sqlite3.Connection, first_key: int, last_key: int) -> None:
     for table in TABLES:
         connection.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", (first_key, last_key))
+    for table in ("vectors", "unembedded"):
+        connection.execute(f"DELETE FROM {table} WHERE key BETWEEN ? AND ?", (first_key, last_key))
+
+
+def await_vectors(connection: sqlite3.Connection, first_key: int, last_key: int) -> None:
+    """Queue the records for the embedding model, if there is one, so that no write waits for it."""
+    connection.execute(
+        "INSERT OR IGNORE INTO unembedded SELECT key FROM embedding_model CROSS JOIN entries WHERE key BETWEEN ? AND ?",
+        (first_key, last_key),
+    )
 
 
 def merge_step(connection: sqlite3.Connection, table: str, *, is_first: bool) -> bool:

@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-Shape = Literal["line", "label", "domain", "text", "tags", "choice", "day", "rating", "reference", "instant"]
+from pillion_protocol.records import FieldShape, RecordType
 
 RELATION = "relation"
+# In an export, the day of a record that has no date of its own. In another zone, createdAt would give another.
+FILED_ON = "filedOn"
 
 
 def _snake_case(name: str) -> str:
@@ -17,7 +19,7 @@ class Field:
     def __init__(
         self,
         name: str,
-        shape: Shape,
+        shape: FieldShape,
         *,
         required: bool = False,
         nullable: bool = False,
@@ -25,8 +27,9 @@ class Field:
         default: str | None = None,
         target: str = "",
         unique: bool = False,
-        search: Literal["title", "tags", "body"] | None = None,
+        search: Literal["title", "tags", "body", "labels"] | None = None,
         automatic: bool = False,
+        for_programs: bool = False,
     ) -> None:
         self.name, self.column, self.shape = name, _snake_case(name), shape
         self.required, self.nullable, self.unique = required, nullable, unique
@@ -35,21 +38,23 @@ class Field:
         self.search = search
         # The store sets it, and only an import may give it.
         self.automatic = automatic
+        # No form shows it.
+        self.for_programs = for_programs
 
 
 class Kind:
     """`dated` names the field that a record is filed under; without one, that is the day of its creation."""
 
-    def __init__(self, name: str, prefix: str, *fields: Field, dated: str | None = None) -> None:
+    def __init__(self, name: RecordType, prefix: str, *fields: Field, dated: str | None = None) -> None:
         self.name, self.table, self.prefix, self.dated = name, f"{name}s", prefix, dated
-        self.fields = {field.name: field for field in (_ID, *fields, _CREATED_AT)}
+        self.fields: dict[str, Field] = {field.name: field for field in (_ID, *fields, _CREATED_AT)}
         self.editable = {field.name: field for field in fields if not field.automatic}
         self.by_column = {field.column: field for field in self.editable.values()}
         self.columns = [field.column for field in self.fields.values()]
         self.references = [field for field in fields if field.target]
         self.unique = [field for field in fields if field.unique]
         self.searched = [field for field in fields if field.search]
-        self.title = self.searched[0]
+        self.title = next(field for field in fields if field.search == "title")
 
 
 def _title(name: str = "title", *, unique: bool = False) -> Field:
@@ -78,8 +83,8 @@ _RELATED_PROJECT = _optional_reference("relatedProjectId", "project")
 EXPERIENCE = Kind(
     "experience",
     "exp",
-    Field("category", "label", required=True),
-    Field("action", "label", required=True),
+    Field("category", "label", required=True, search="labels"),
+    Field("action", "label", required=True, search="labels"),
     _title(),
     Field("occurredOn", "day"),
     Field("rating", "rating", nullable=True),
@@ -112,12 +117,12 @@ TASK = Kind(
     _title(),
     _status("TODO", "DOING", "DONE", "CANCELLED"),
     Field("priority", "choice", choices=("LOW", "MEDIUM", "HIGH"), default="MEDIUM"),
-    Field("dueAt", "day", nullable=True),
+    Field("dueAt", "due", nullable=True),
     Field("doneAt", "day", nullable=True, automatic=True),
     _optional_reference("projectId", "project"),
     _optional_reference("websiteId", "website"),
-    Field("sourceType", "line", nullable=True),
-    Field("sourceId", "line", nullable=True),
+    Field("sourceType", "line", nullable=True, for_programs=True),
+    Field("sourceId", "line", nullable=True, for_programs=True),
     _UPDATED_AT,
 )
 BLOG_POST = Kind(
@@ -146,7 +151,9 @@ IDEA = Kind("idea", "idea", _title(), _body("content"), Field("category", "line"
 DAILY_LOG = Kind("daily_log", "day", _DATE, _title("summary"), _body("rawText"), dated="date")
 
 # A type comes after those that it refers to.
-KINDS = {kind.name: kind for kind in (EXPERIENCE, PROJECT, WEBSITE, PROJECT_LOG, TASK, BLOG_POST, IDEA, DAILY_LOG)}
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (EXPERIENCE, PROJECT, WEBSITE, PROJECT_LOG, TASK, BLOG_POST, IDEA, DAILY_LOG)
+}
 OPEN_STATUSES = ("TODO", "DOING")
 
 LINK_FIELDS = {
@@ -160,6 +167,7 @@ LINK_FIELDS = {
         _CREATED_AT,
     )
 }
+FIELDS = {name: kind.fields for name, kind in KINDS.items()} | {RELATION: LINK_FIELDS}
 
 MATCHES = ("all", "any")
 PERIODS = ("today", "this-week", "this-month", "this-year")

@@ -37,5 +37,6 @@ def add(store: Store, link: Json) -> Json:
     return stored
 
 
-def remove(store: Store, links: Iterable[Json]) -> None:
-    store.connection.executemany(f"DELETE FROM relations WHERE {_SAME_LINK}", map(_identity, links))
+def remove(store: Store, links: Iterable[Json]) -> list[Json]:
+    """Gives those that were there."""
+    return [link for link in links if store.run(f"DELETE FROM relations WHERE {_SAME_LINK}", *_identity(link)).rowcount]

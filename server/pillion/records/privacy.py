@@ -1,12 +1,14 @@
 """When the model's record calls must ask, and the providers that the user lets see stored records."""
 
 import asyncio
+from pathlib import Path
 
 from pillion.core.client import Client
 from pillion.core.errors import NotConfigured
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.profile import ModelProfile
+from pillion.core.text import encodable
 from pillion.core.threads import finish_in_thread
 from pillion.core.turn import Turn
 
@@ -32,11 +34,18 @@ def consent_question(profile: ModelProfile) -> str:
     )
 
 
-def reason_to_ask(turn: Turn) -> str | None:
+def untrusted_roots(turn: Turn) -> list[Path]:
+    quoted = sorted(map(Path, turn.snapshot.footprint.quoted_roots))
+    return [root for root in quoted if not turn.context.workspace.is_trusted(root)]
+
+
+def reason_to_ask(turn: Turn, untrusted: list[Path]) -> str | None:
     """Why a call may not be what the user wanted."""
-    if turn.has_untrusted_text():
+    if untrusted:
         return tr(
-            "This conversation holds text from a workspace that you have not trusted, which could steer the model."
+            "This conversation holds text from {folders}, which you have not trusted, and which could steer the "
+            "model. Trust the workspace to stop these questions: `pillion mcp trust` in that folder does it.",
+            folders=", ".join(encodable(str(root)) for root in untrusted),
         )
     if turn.profile.weak:
         return tr("The small built-in model often gets such calls wrong.")

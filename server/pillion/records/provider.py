@@ -1,11 +1,10 @@
 """The records as a source of tools. Nothing here touches the database until a tool is called."""
 
 import asyncio
-import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pillion.core.client import Client
 from pillion.core.errors import PillionError
@@ -20,13 +19,14 @@ from pillion.records import privacy
 from pillion.records.catalogue import DECLARATIONS, Declaration
 from pillion.records.settings import read_options
 from pillion_protocol.base import Json
-from pillion_protocol.tools import ToolResult
 
 if TYPE_CHECKING:
+    from pillion.records.meaning.index import MeaningIndex
+    from pillion.records.store import Store
     from pillion.records.workers import Workers
 
 SKILL_FOLDER = Path(__file__).parent / "personal-records"
-_REMOVERS = {declared.name for declared in DECLARATIONS if declared.action in ("delete", "unlink")}
+T = TypeVar("T")
 
 
 class RecordTools:
@@ -61,17 +61,25 @@ class RecordTools:
 
         return Workers()
 
+    @cached_property
+    def meaning(self) -> "MeaningIndex":
+        from pillion.records.meaning.index import MeaningIndex
+
+        workers = self._workers
+        return MeaningIndex(self._home, lambda: workers.store(read_options(self._home)))
+
     async def _prepare(self, declared: Declaration, arguments: Json, turn: Turn | None) -> Plan:
         effect: Effect = "nothing" if declared.access == "read" else "other"
         if turn is None:
             return Plan(partial(self._perform, declared, arguments), effect)
-        if declared.access == "create" and (earlier := _made_before(declared, arguments, turn)):
+        if declared.action == "create" and (saved := await self._saved_before(declared, arguments, turn)):
 
             async def repeat() -> Outcome:
-                return Outcome(f"This call was made already, and saved once.\n{earlier.text}", earlier.data)
+                return saved
 
             return Plan(repeat)
-        needs_consent, reasons = await asyncio.to_thread(self._reasons_to_ask, declared, arguments, turn)
+        untrusted = await asyncio.to_thread(privacy.untrusted_roots, turn)
+        needs_consent, reasons = await asyncio.to_thread(self._reasons_to_ask, declared, arguments, turn, untrusted)
 
         async def execute() -> Outcome:
             # Having been asked, the call runs only if the user agreed.
@@ -87,24 +95,49 @@ class RecordTools:
             "everyTime" if needs_consent else "askUnlessAllowed" if reasons else usual,
             reasons or None,
             other_diff=await self._dry_run(declared, arguments) if is_change else None,
+            untrusted_roots=untrusted,
         )
 
-    def _reasons_to_ask(self, declared: Declaration, arguments: Json, turn: Turn) -> tuple[bool, str]:
+    def _reasons_to_ask(
+        self, declared: Declaration, arguments: Json, turn: Turn, untrusted: list[Path]
+    ) -> tuple[bool, str]:
         """Whether the provider lacks the user's consent, and every reason in words."""
         needs_consent = declared.access != "create" and privacy.lacks_consent(self._home, turn.profile)
         reasons = [
             privacy.consent_question(turn.profile) if needs_consent else None,
-            privacy.reason_to_ask(turn),
+            privacy.reason_to_ask(turn, untrusted),
             tr("A permanent delete cannot be undone.") if arguments.get("permanent") else None,
         ]
         return needs_consent, " ".join(filter(None, reasons))
+
+    async def run(self, work: "Callable[[Store], T]", *, writes: bool) -> T:
+        """Do something with the records, on one of their own threads."""
+        done = await self._workers.run(await asyncio.to_thread(read_options, self._home), work, writes=writes)
+        if writes:
+            self.meaning.catch_up()
+        return done
+
+    async def search(self, work: "Callable[[Store], T]") -> T:
+        """As `run`, once the latest records can be found by their meaning too."""
+        await asyncio.to_thread(self.meaning.catch_up_briefly)
+        return await self.run(work, writes=False)
+
+    async def _saved_before(self, declared: Declaration, arguments: Json, turn: Turn) -> Outcome | None:
+        if not (earlier := [done for done in turn.earlier if done.call.name == declared.name and done.result.data]):
+            return None
+        from pillion.records.actions import saved_before
+
+        try:
+            saved = await self.run(lambda store: saved_before(store, declared, arguments, earlier), writes=True)
+        except PillionError:
+            return None
+        return saved and Outcome(f"This call was made already, and saved once.\n{saved.result.text}", saved.result.data)
 
     async def _dry_run(self, declared: Declaration, arguments: Json) -> str | None:
         from pillion.records.actions import dry_run
 
         try:
-            options = await asyncio.to_thread(read_options, self._home)
-            return await self._workers.run(options, lambda store: dry_run(store, declared, arguments), writes=True)
+            return await self.run(lambda store: dry_run(store, declared, arguments), writes=True)
         except PillionError:
             # The error may quote records, so the model hears of it only from the approved call.
             return None
@@ -112,22 +145,18 @@ class RecordTools:
     async def _perform(self, declared: Declaration, arguments: Json) -> Outcome:
         from pillion.records.actions import perform
 
-        options, writes = await asyncio.to_thread(read_options, self._home), declared.access != "read"
         # An error may quote records too.
         footprint = NOTHING if declared.access == "create" else Footprint(read_records=True)
         try:
-            done = await self._workers.run(options, lambda store: perform(store, declared, arguments), writes=writes)
+            work = partial(perform, declaration=declared, given=arguments, meaning=self.meaning)
+            by_meaning = declared.action == "search" and not arguments.get("match")
+            done = await (self.search(work) if by_meaning else self.run(work, writes=declared.access != "read"))
         except PillionError as error:
             return Outcome.of_error(error, footprint)
         return Outcome(done.text, done.data, footprint=footprint)
 
     async def close(self) -> None:
+        if "meaning" in self.__dict__:
+            await asyncio.to_thread(self.meaning.close)
         if "_workers" in self.__dict__:
             await self._workers.close()
-
-
-def _made_before(declared: Declaration, arguments: Json, turn: Turn) -> ToolResult | None:
-    """The result of the same call earlier in the turn. What was removed since may rightly be created again."""
-    since_removal = itertools.takewhile(lambda done: done.call.name not in _REMOVERS, reversed(turn.earlier))
-    same = [result for call, result in since_removal if (call.name, call.arguments) == (declared.name, arguments)]
-    return same[-1] if same else None

@@ -12,6 +12,7 @@ _RECORD = "key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, created_at TEXT NOT
 
 MIGRATIONS: Migrations = [
     [
+        f"PRAGMA application_id = {APPLICATION_ID}",
         """CREATE TABLE entries (
             key INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, type TEXT NOT NULL, id TEXT NOT NULL)""",
         "INSERT INTO sqlite_sequence VALUES ('entries', 0)",
@@ -61,5 +62,33 @@ MIGRATIONS: Migrations = [
         # Both hold their tokens, so that a row can be removed whichever version of Jieba cut it.
         """CREATE VIRTUAL TABLE words USING fts5(title, tags, body, tokenize = "ascii tokenchars '+#'")""",
         """CREATE VIRTUAL TABLE pieces USING fts5(title, tags, body, tokenize = "porter ascii tokenchars '+#'")""",
+    ],
+    [
+        # history.py explains the columns. Clients name a change by its number, so none is used twice.
+        "ALTER TABLE changes RENAME TO old_changes",
+        """CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, made_at TEXT NOT NULL,
+            action TEXT NOT NULL, type TEXT NOT NULL, id TEXT NOT NULL, key INTEGER NOT NULL,
+            last_key INTEGER NOT NULL, day TEXT NOT NULL, row TEXT, links TEXT NOT NULL,
+            undone INTEGER NOT NULL DEFAULT 0)""",
+        "INSERT INTO changes SELECT number, made_at, action, type, id, key, key, day, row, links, 0 FROM old_changes",
+        "DROP TABLE old_changes",
+        "CREATE INDEX changes_by_record ON changes (id)",
+        "CREATE INDEX changes_by_age ON changes (made_at)",
+        "CREATE INDEX changes_by_state ON changes (undone)",
+        # The records of imports that were undone.
+        """CREATE TABLE withdrawn (key INTEGER PRIMARY KEY,
+            change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+            day TEXT NOT NULL, type TEXT NOT NULL, id TEXT NOT NULL, row TEXT NOT NULL)""",
+        "CREATE INDEX withdrawn_by_change ON withdrawn (change, type)",
+        "CREATE INDEX withdrawn_by_record ON withdrawn (id)",
+        """UPDATE pieces SET body = body || ' ' || (
+                SELECT pieces_of(category || ' ' || action) FROM experiences WHERE key = pieces.rowid)
+            WHERE rowid IN (SELECT key FROM experiences)""",
+        # meaning/vectors.py explains these three. The first has a row once the user has asked for the index.
+        "CREATE TABLE embedding_model (name TEXT NOT NULL)",
+        """CREATE TABLE vectors (number INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL,
+            vector BLOB NOT NULL)""",
+        "CREATE INDEX vectors_by_record ON vectors (key)",
+        "CREATE TABLE unembedded (key INTEGER PRIMARY KEY)",
     ],
 ]

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pillion.core.language import tr
-from pillion.core.search_terms import query_terms
+from pillion.core.search_terms import Term, query_terms
 from pillion.records import values
 from pillion.records.kinds import KINDS, Kind
 from pillion.records.queries import Where
@@ -26,24 +26,51 @@ class _Ranked(NamedTuple):
     score: float
 
 
-def search(
-    store: Store, text: str, *, match: str, where: Where, limit: int, kind: Kind | None = None
-) -> tuple[list[str], list[Hit]]:
-    """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`."""
+def terms_of(store: Store, text: str) -> list[Term]:
     terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH), partial(_is_indexed_word, store))
     if len(terms) > MAX_TERMS:
         raise values.invalid("text", tr("has more than {max_terms} keywords", max_terms=MAX_TERMS))
+    return terms
+
+
+def as_beginning(term: Term) -> Term:
+    """For a word that is still being typed."""
+    return term._replace(words=f"{term.words}*", pieces=f"{term.pieces.removesuffix('*')}*")
+
+
+def search(
+    store: Store, terms: Sequence[Term], *, match: str, where: Where, limit: int, kind: Kind | None = None
+) -> tuple[list[Hit], int]:
+    """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`.
+
+    Gives the number of all matches too.
+    """
     if not terms:
-        return [], []
+        return [], 0
     operator = " AND " if match == "all" else " OR "
-    ranked = _rank(store, "words", operator.join(term.words for term in terms), where, limit, kind)
+    words, pieces = operator.join(term.words for term in terms), operator.join(term.pieces for term in terms)
+    ranked = _rank(store, "words", words, where, limit, kind)
     if len(ranked) < limit:
         keys = [found.key for found in ranked]
         others = where.also(f"e.key NOT IN ({placeholders(keys)})", *keys)
-        wider = _rank(store, "pieces", operator.join(term.pieces for term in terms), others, limit - len(keys), kind)
-        ranked += _scaled_below(wider, ranked)
+        ranked += _scaled_below(_rank(store, "pieces", pieces, others, limit - len(keys), kind), ranked)
     hits = [Hit(store.get(KINDS[found.type], found.id), found.score) for found in ranked]
-    return [term.text for term in terms], hits
+    if len(hits) < limit:
+        return hits, len(hits)
+    # The pieces hold all that the words do, except a beginning that is longer than its word's stem.
+    searched = {"pieces": pieces} | ({"words": words} if words.endswith("*") else {})
+    matches = " UNION ".join(f"SELECT e.key {matching(table, where, kind)}" for table in searched)
+    bound = [value for expression in searched.values() for value in (expression, *where.values)]
+    return hits, store.value(f"SELECT count(*) FROM ({matches})", *bound)
+
+
+def matching(table: str, where: Where, kind: Kind | None = None) -> str:
+    """FROM and WHERE, to be given the expression and then `where.values`."""
+    # CROSS JOIN fixes the order: the other way round, SQLite would run the match once for each entry.
+    own_table = f"CROSS JOIN {kind.table} r ON r.key = e.key" if kind else ""
+    return (
+        f"FROM {table} CROSS JOIN entries e ON e.key = {table}.rowid {own_table} WHERE {table} MATCH ? AND {where.sql}"
+    )
 
 
 def _is_indexed_word(store: Store, word: str) -> bool:
@@ -51,12 +78,9 @@ def _is_indexed_word(store: Store, word: str) -> bool:
 
 
 def _rank(store: Store, table: str, expression: str, where: Where, limit: int, kind: Kind | None) -> list[_Ranked]:
-    # CROSS JOIN fixes the order: the other way round, SQLite would run the match once for each entry.
-    own_table = f"CROSS JOIN {kind.table} r ON r.key = e.key" if kind else ""
     found = store.run(
-        f"SELECT e.key, e.type, e.id, -bm25({table}, ?, ?, ?) AS score "
-        f"FROM {table} CROSS JOIN entries e ON e.key = {table}.rowid {own_table} "
-        f"WHERE {table} MATCH ? AND {where.sql} ORDER BY score DESC, e.day DESC, e.type, e.id LIMIT ?",
+        f"SELECT e.key, e.type, e.id, -bm25({table}, ?, ?, ?) AS score {matching(table, where, kind)} "
+        "ORDER BY score DESC, e.day DESC, e.type, e.id LIMIT ?",
         *(*store.options.weights, expression, *where.values, limit),
     )
     return [_Ranked(*columns) for columns in found]

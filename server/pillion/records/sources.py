@@ -1,4 +1,4 @@
-"""Reads what is to be imported: JSON Lines, a dsh-personal database, or one of Pillion's own backups."""
+"""Reads what is to be imported: a text file, a dsh-personal database, or one of Pillion's own backups."""
 
 import contextlib
 import io
@@ -7,11 +7,9 @@ import os
 import sqlite3
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import webencodings
 
-from pillion.core.errors import InvalidInput
 from pillion.core.files import not_utf8, read_failed, unreadable
 from pillion.core.language import tr
 from pillion.records import schema
@@ -24,30 +22,16 @@ from pillion.records.file import (
     looking_at,
     read_stamp,
 )
-from pillion.records.kinds import KINDS, LINK_FIELDS, RELATION
-from pillion.records.values import check_names
+from pillion.records.kinds import FILED_ON, KINDS, LINK_FIELDS, RELATION
+from pillion.records.text_sources import Hints, Item, read_text_items
 from pillion_protocol.base import Json
 
-# Room for a row whose texts are all at their limit, and escaped.
-MAX_LINE_CHARACTERS = 20_000_000
 
-
-class Item(NamedTuple):
-    # Where it stands in its file, for messages: "line 7".
-    place: str
-    type: object
-    row: Json
-
-
-def at(place: str, cause: object) -> InvalidInput:
-    return InvalidInput(tr("Nothing was imported. {place}: {cause}", place=place, cause=cause))
-
-
-def read_items(path: Path, progress: Progress) -> Generator[Item]:
+def read_items(path: Path, hints: Hints, progress: Progress) -> Generator[Item]:
     try:
         with open(path, "rb") as file:
             if not file.peek().startswith(SQLITE_HEADER):
-                yield from _from_lines(file, progress)
+                yield from _from_text(file, hints, progress)
                 return
     except OSError as error:
         raise read_failed(path, error) from None
@@ -56,45 +40,14 @@ def read_items(path: Path, progress: Progress) -> Generator[Item]:
     yield from _from_database(path, progress)
 
 
-def _from_lines(file: io.BufferedReader, progress: Progress) -> Iterator[Item]:
+def _from_text(file: io.BufferedReader, hints: Hints, progress: Progress) -> Iterator[Item]:
     size = os.fstat(file.fileno()).st_size if file.seekable() else 0
     encoding = webencodings.decode(file.peek()[:3], "utf-8")[1].name
-    with io.TextIOWrapper(file, encoding) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+    with io.TextIOWrapper(file, encoding, newline="") as text:
+        for number, item in enumerate(read_text_items(text, hints), 1):
             if size and not number % 500:
                 progress(file.tell() / size)
-            if written := line.removeprefix("\ufeff").strip():
-                place = tr("Line {number}", number=number)
-                try:
-                    item = Item(place, *_parse(written, is_cut=len(line) == MAX_LINE_CHARACTERS))
-                except InvalidInput as error:
-                    raise at(place, error) from None
-                yield item
-
-
-def _parse(line: str, *, is_cut: bool) -> tuple[object, Json]:
-    if is_cut:
-        raise InvalidInput(tr("it is far too long."))
-    shape = tr("Each line must be {shape}.", shape='{"type": …, "row": {…}}')
-    try:
-        value = _DECODER.decode(line)
-    except (ValueError, RecursionError) as error:
-        fault = f" ({error.msg}, {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise InvalidInput(tr("it is not JSON{fault}. {shape}", fault=fault, shape=shape)) from None
-    if not isinstance(value, dict) or "type" not in value or not isinstance(value.get("row"), dict):
-        raise InvalidInput(shape)
-    # What get_personal_record gives can be imported as it is.
-    check_names(value, ("type", "row", "revision"))
-    return value["type"], value["row"]
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
-    if len(members := dict(pairs)) < len(pairs):
-        raise InvalidInput(tr("a field is given twice."))
-    return members
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+            yield item
 
 
 def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
@@ -103,12 +56,14 @@ def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
         connection.execute("BEGIN")
         _check_importable(path, connection)
         total = sum(connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for _, table, _ in tables)
-        done = 0
+        done, is_backup = 0, read_stamp(connection).application_id == schema.APPLICATION_ID
         for type_name, table, fields in tables:
             # As in JSON Lines, a field with a default may be missing, such as the time at which a link was made.
             present = {name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", (table,))}
             names = [name for name, field in fields.items() if field.column in present or field.required]
             columns = ", ".join(fields[name].column for name in names)
+            if is_backup and type_name in KINDS and not KINDS[type_name].dated:
+                names, columns = [*names, FILED_ON], f"{columns}, (SELECT day FROM entries WHERE key = {table}.key)"
             for number, stored in enumerate(connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid"), 1):
                 row = dict(zip(names, stored, strict=True))
                 yield Item(f"{table} {row.get('id', number)}", type_name, _as_exported(type_name, row))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from pillion.core.database import translated
+from pillion.core.database import Database, translated
 from pillion.core.errors import NotFound
 from pillion.core.home import Home
 from pillion.core.language import tr
@@ -16,7 +16,7 @@ from pillion.core.text import sha256
 from pillion.records import index, schema
 from pillion.records.days import local_day
 from pillion.records.file import check_stamp, open_database, read_stamp, recognise
-from pillion.records.kinds import Kind
+from pillion.records.kinds import KINDS, Kind
 from pillion.records.settings import Options, read_options
 from pillion.records.values import quoted
 from pillion_protocol.base import Json
@@ -33,9 +33,17 @@ class Record(NamedTuple):
         return str(self.row["id"])
 
     @property
+    def title(self) -> str:
+        return str(self.row[self.kind.title.name])
+
+    @property
     def revision(self) -> str:
         """Of the content alone, so that restoring the content restores the revision."""
         return sha256(json.dumps([self.kind.name, {**self.row, "updatedAt": None}], sort_keys=True))[:16]
+
+    @property
+    def data(self) -> Json:
+        return {"type": self.kind.name, "row": self.row, "revision": self.revision}
 
 
 def new_id(kind: Kind) -> str:
@@ -60,13 +68,16 @@ def placeholders(values: Sequence[object]) -> str:
 class Store:
     """Keep it to one thread at a time. Everything runs inside `reading` or `writing`."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.connection = open_database(options.path)
+    def __init__(self, options: Options, database: Database, connection: sqlite3.Connection) -> None:
+        self.options, self.database, self.connection = options, database, connection
+
+    @property
+    def now(self) -> datetime:
+        return datetime.now(self.options.zone)
 
     @property
     def today(self) -> date:
-        return datetime.now(self.options.zone).date()
+        return self.now.date()
 
     @contextlib.contextmanager
     def _transaction(self, begin: str, end: str) -> Iterator[None]:
@@ -114,8 +125,12 @@ class Store:
         shown = quoted(record_id)
         raise NotFound(tr("No {name} has the id {shown}.", name=kind.name, shown=shown))
 
-    def day_of(self, kind: Kind, row: Json) -> str:
-        return str(row[kind.dated]) if kind.dated else local_day(row["createdAt"], self.options.zone)
+    def by_key(self, key: int) -> Record | None:
+        found = self.run("SELECT type, id FROM entries WHERE key = ?", key).fetchone()
+        return self.find(KINDS[found[0]], found[1]) if found else None
+
+    def day_of(self, kind: Kind, row: Json, filed_on: str | None = None) -> str:
+        return str(row[kind.dated]) if kind.dated else filed_on or local_day(row["createdAt"], self.options.zone)
 
     def reserve_keys(self, count: int) -> int:
         """The first of `count` keys that no record has had or will be given."""
@@ -134,18 +149,29 @@ class Store:
         if not replacing or text != index.searched_text(kind, replacing.row):
             index.remove(self.connection, key, key)
             index.add(self.connection, [(key, index.tokenize(text))])
+            index.await_vectors(self.connection, key, key)
 
     def remove(self, record: Record) -> None:
         for table in (record.kind.table, "entries"):
             self.run(f"DELETE FROM {table} WHERE key = ?", record.key)
         index.remove(self.connection, record.key, record.key)
 
-    def close(self) -> None:
-        self.connection.close()
+
+@contextlib.contextmanager
+def borrowed_store(options: Options, database: Database) -> Iterator[Store]:
+    with database.connection() as connection:
+        yield Store(options, database, connection)
+        database.finish_erasing()
 
 
-def open_store(home: Home) -> contextlib.closing[Store]:
-    """For a command that does one job, on its own thread."""
-    options = read_options(home)
+@contextlib.contextmanager
+def own_store(options: Options) -> Iterator[Store]:
+    """With a connection that ends with it."""
     recognise(options.path)
-    return contextlib.closing(Store(options))
+    with contextlib.closing(open_database(options.path)) as database, borrowed_store(options, database) as store:
+        yield store
+
+
+def open_store(home: Home) -> contextlib.AbstractContextManager[Store]:
+    """For a command that does one job, on its own thread."""
+    return own_store(read_options(home))

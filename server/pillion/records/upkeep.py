@@ -7,17 +7,17 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pillion.core.database import translated
 from pillion.core.errors import Busy, Conflict, PillionError
+from pillion.core.files import write_failed
 from pillion.core.language import tr
-from pillion.records import changes, index
-from pillion.records.file import Progress, backup_path, copy_database
+from pillion.records import changes, history, index
+from pillion.records.file import Progress, backup_path, copies_from_upgrades, copy_database
 from pillion.records.kinds import Kind
 from pillion.records.store import Store
 
 IMPORT_LOCK = "records-import"
 _SWEEP_STEP = 2000
-_CHECKPOINT_SECONDS = 10
+_TRIES_TO_ERASE = 10
 # SQLite's waiting writers look again after 100 ms at most.
 TURN_FOR_OTHERS_SECONDS = 0.11
 
@@ -37,19 +37,21 @@ def back_up(store: Store, target: Path | None, progress: Progress) -> Path:
 def purge(store: Store, target: tuple[Kind, str] | None, progress: Progress) -> int:
     """Erase one record with its past, or the past of all records. Gives the number of versions erased."""
     with store.writing():
-        if not target:
-            erased = store.run("DELETE FROM changes").rowcount
-        else:
-            erased = changes.forget(store, *target)
-            if record := store.find(*target) if erased else store.get(*target):
-                changes.delete(store, record, permanent=True)
-                erased += 1
+        erased = history.forget(store, target)
+        if target and (record := store.find(*target) if erased else store.get(*target)):
+            changes.delete(store, record, permanent=True)
+            erased += 1
     erase_remains(store, progress)
     return erased
 
 
 def erase_remains(store: Store, progress: Progress = lambda share: None) -> None:
     """Deleted rows are overwritten as they go, but their words stay in the indexes, and old pages in the WAL."""
+    for copy in copies_from_upgrades(store.options.path):
+        try:
+            copy.unlink(missing_ok=True)
+        except OSError as error:
+            raise write_failed(copy, error) from None
     if store.value("SELECT 1 FROM imports"):
         # An import that holds its lock is still running.
         with contextlib.suppress(Busy), store.options.home.lock(IMPORT_LOCK, wait=0):
@@ -61,21 +63,8 @@ def erase_remains(store: Store, progress: Progress = lambda share: None) -> None
             if not has_more:
                 break
         progress(done / (len(index.TABLES) + 1))
-    if not _empty_wal(store):
+    if not any(store.database.erase_deleted() for _ in range(_TRIES_TO_ERASE)):
         raise Busy(tr("Another process is reading the records, so old pages are still in the write-ahead log."))
-
-
-def _empty_wal(store: Store) -> bool:
-    """In short tries, because writers are locked out while it waits for readers."""
-    deadline, usual_wait = time.monotonic() + _CHECKPOINT_SECONDS, store.value("PRAGMA busy_timeout")
-    store.run("PRAGMA busy_timeout = 200")
-    try:
-        with translated(store.options.path):
-            while (blocked := store.value("PRAGMA wal_checkpoint(TRUNCATE)")) and time.monotonic() < deadline:
-                time.sleep(TURN_FOR_OTHERS_SECONDS)
-    finally:
-        store.run(f"PRAGMA busy_timeout = {usual_wait}")
-    return not blocked
 
 
 def erase_after_delete(store: Store) -> str | None:

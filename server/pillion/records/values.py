@@ -10,7 +10,7 @@ from pillion.core.clock import as_timestamp
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
-from pillion.records.days import read_moment
+from pillion.records.days import AmbiguousDay, has_time, minute_of, read_moment
 from pillion.records.kinds import KINDS, Field, Kind
 from pillion_protocol.base import Json
 
@@ -80,6 +80,12 @@ def _moment(name: str, value: object, zone: tzinfo) -> datetime:
         # A year at the calendar's edge is a slip, and its week or its UTC time may not exist.
         if 1000 <= moment.year <= 9998:
             return moment
+    except AmbiguousDay as error:
+        one, other = error.readings
+        fault = tr(
+            "{shown} could be {one} or {other}; write it as YYYY-MM-DD", shown=quoted(value), one=one, other=other
+        )
+        raise invalid(name, fault) from None
     except (ValueError, OverflowError):
         pass
     shown = quoted(value)
@@ -88,6 +94,12 @@ def _moment(name: str, value: object, zone: tzinfo) -> datetime:
 
 def day(name: str, value: object, zone: tzinfo) -> date:
     return _moment(name, value, zone).date()
+
+
+def _due(name: str, value: object, zone: tzinfo) -> str:
+    """A day, or a day and a time on the user's own clock."""
+    moment = _moment(name, value, zone)
+    return minute_of(moment) if has_time(str(value)) else moment.date().isoformat()
 
 
 def _rating(name: str, value: object) -> float:
@@ -136,6 +148,8 @@ def _value(field: Field, name: str, value: object, zone: tzinfo) -> object:
             return _rating(name, value)
         case "day":
             return day(name, value, zone).isoformat()
+        case "due":
+            return _due(name, value, zone)
         case "instant":
             return as_timestamp(_moment(name, value, zone))
     return _line(field, name, value)

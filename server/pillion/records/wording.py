@@ -20,10 +20,10 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def brief(row: Json, day: str | None = None) -> str:
+def brief(row: Json, day: str | None = None, length: int = PREVIEW_LENGTH) -> str:
     """Without empty fields and UTC instants, which the model would take for local days."""
     shown = {
-        name: value[:PREVIEW_LENGTH] + _CUT if isinstance(value, str) and len(value) > PREVIEW_LENGTH else value
+        name: value[:length] + _CUT if isinstance(value, str) and len(value) > length else value
         for name, value in row.items()
         if value not in (None, "", []) and name not in _INSTANTS
     }
@@ -40,7 +40,7 @@ def listing(heading: str, records: Iterable[Record]) -> str:
 
 def review(facts: Json) -> str:
     days = facts["from"] if facts["from"] == facts["to"] else f"{facts['from']} to {facts['to']}"
-    lines = [f"Review of {days}. tasksOpen is as of now."]
+    lines = [f"Review of {days}. tasksOpen is as of now; tasksOpenThen and tasksOverdue, of a past period's end."]
     rows = {name: facts[name] for name in SECTIONS}
     rows["websites"] = [
         {**{name: entry["website"][name] for name in ("id", "name", "domain")}, "openTasks": entry["openTaskCount"]}
@@ -48,6 +48,8 @@ def review(facts: Json) -> str:
     ]
     project_names = {project["id"]: project["name"] for project in facts["projects"]}
     rows["projectLogs"] = [{"project": project_names[log["projectId"]], **log} for log in facts["projectLogs"]]
+    for name in ("tasksOverdue", "tasksDue", "tasksOpenThen"):
+        rows[name] = [{field: task[field] for field in ("id", "title", "dueAt")} for task in facts[name]]
     for name, section in rows.items():
         total, shown = facts["counts"][name], section[:ROWS_IN_A_REVIEW_SECTION]
         lines.append(f"{name}: {total}" + (f", of which the first {len(shown)}:" if total > len(shown) else ""))
@@ -57,7 +59,7 @@ def review(facts: Json) -> str:
 
 def difference(change: Change) -> str:
     """For the person who approves the change."""
-    names = [f"{r.kind.name} {r.id} {as_json(one_line(r.row[r.kind.title.name], 60))}" for r in change if r]
+    names = [f"{r.kind.name} {r.id} {as_json(one_line(r.title, 60))}" for r in change if r]
     return unified_diff(_field_lines(change.before), _field_lines(change.after), names[0], names[-1])
 
 

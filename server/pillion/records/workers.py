@@ -1,29 +1,25 @@
 """Runs the database's work on threads of its own, so that neither a long search nor a lock holds up a chat."""
 
 import asyncio
+import contextlib
 import contextvars
+import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from pillion.core.database import Database
 from pillion.core.errors import Unreadable
-from pillion.records.file import recognise
+from pillion.core.files import ensure_private_file
+from pillion.records.file import open_database, recognise
 from pillion.records.settings import Options
-from pillion.records.store import Store
+from pillion.records.store import Store, borrowed_store
 
 T = TypeVar("T")
 READERS = 3
-
-
-def _identity(path: Path) -> object:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
 
 
 class Workers:
@@ -32,8 +28,8 @@ class Workers:
         self._writer = ThreadPoolExecutor(1, "records-write")
         self._readers = ThreadPoolExecutor(READERS, "records-read")
         self._lock = threading.Lock()
-        self._idle: list[Store] = []
-        # The file that the idle stores have open, and whether damage has been met in it.
+        self._database: Database | None = None
+        # The file that was recognised, and whether damage has been met in it since.
         self._file: object = None
         self._damaged = False
 
@@ -45,37 +41,36 @@ class Workers:
         )
 
     def _with_store(self, options: Options, work: Callable[[Store], T]) -> T:
-        store, file = self._take(options)
-        try:
+        with self.store(options) as store:
             return work(store)
+
+    @contextlib.contextmanager
+    def store(self, options: Options) -> Iterator[Store]:
+        database = self._recognised(options.path)
+        try:
+            with borrowed_store(options, database) as store:
+                yield store
         except Unreadable:
             self._damaged = True
             raise
-        finally:
-            with self._lock:
-                if file == self._file:
-                    self._idle.append(store)
-                else:
-                    store.close()
 
-    def _take(self, options: Options) -> tuple[Store, object]:
+    def _recognised(self, path: Path) -> Database:
         """The path may have been set to another file, or the file moved away or replaced, since the last call."""
         with self._lock:
-            file = _identity(options.path)
+            file = os.path.exists(path) and (path, os.stat(path).st_ino)
             if self._damaged and file == self._file:
-                recognise(options.path, checked_bytes=float("inf"))
-            if self._damaged or not file or file != self._file:
+                recognise(path, checked_bytes=math.inf)
+            if not (self._database and file and file == self._file):
                 self._close_idle()
-                recognise(options.path)
-                self._damaged = False
-            store = self._idle.pop() if self._idle else Store(options)
-            store.options, self._file = options, _identity(options.path)
-            return store, self._file
+                recognise(path)
+                self._database = open_database(path)
+                self._file = (path, os.stat(ensure_private_file(self._database.path)).st_ino)
+            self._damaged = False
+            return self._database
 
     def _close_idle(self) -> None:
-        self._file = None
-        while self._idle:
-            self._idle.pop().close()
+        if self._database:
+            self._database.close()
 
     async def close(self) -> None:
         def finish() -> None:

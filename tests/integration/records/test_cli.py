@@ -38,7 +38,7 @@ def test_failures_name_the_cause_and_exit_with_1(cli, home, workspace, write, im
     write(home / "config.toml", "[records]\nenable_weekly_review = false")
     for words, cause in {
         ("import", write(workspace / "bad.jsonl", '\n{"type": "idea"}')): "Line 2",
-        ("import", "missing.jsonl"): "Cannot read missing.jsonl",
+        ("import", "missing.jsonl"): "missing.jsonl: No such file",
         ("review", "--date", "2026-02-30"): "not a real date",
         ("review", "week"): "enable_weekly_review",
         ("export", home / "personal.db"): "one of Pillion's databases",

@@ -115,7 +115,7 @@ async def test_the_weak_model_asks_and_only_reading_marks_the_conversation(home)
     provider = RecordTools(shared)
     tools = {tool.name: tool for tool in provider.tools()}
     snapshot = Snapshot(ModelProfile("local", "local", "", True, weak=True), shared.settings(), {}, (), NOTHING)
-    turn = Turn(TurnContext("chat", "turn", "Go", Workspace(shared), Client()), snapshot, (), "call", (), print)
+    turn = Turn(TurnContext("chat", "turn", "Go", Workspace(shared), Client()), snapshot, (), "call", (), print, print)
     try:
         for name, arguments, has_read in (("create_idea", {"title": "x"}, False), (*SEARCH, True)):
             plan = await tools[name].plan(arguments, turn)

@@ -206,7 +206,7 @@ def test_a_change_is_permanent_after_seven_days(records, store):
         )
     assert records.undo_personal_change()["row"]["title"] == "recent"
     assert records.fails.undo_personal_change()["kind"] == "notFound"
-    assert store.value("SELECT count(*) FROM changes") == 0
+    assert store.value("SELECT count(row) FROM changes") == 0
 
 
 def test_a_failure_half_way_rolls_back_the_row_its_links_and_the_index(records, monkeypatch):

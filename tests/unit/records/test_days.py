@@ -34,7 +34,7 @@ def test_common_spellings_of_a_day(written):
     ["2026-02-30", "2026-13-01", "03/05/2026", "yesterday", "2026-03", "2026-03-051", "0001-01-01", "2026-03-05T25:00"],
 )
 def test_an_impossible_or_ambiguous_day_is_named(written):
-    with pytest.raises(InvalidInput, match=f'date "{written}" is not a real date'):
+    with pytest.raises(InvalidInput, match=f'date "{written}" (is not a real date|could be 2026-03-05 or 2026-05-03)'):
         values.day("date", written, SHANGHAI)
 
 

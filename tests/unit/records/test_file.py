@@ -52,8 +52,8 @@ def test_a_file_that_is_not_ours_to_write_is_left_untouched(home, spoil, cause):
         pass
     spoil(home / "personal.db")
     before = files_of(home)
-    with pytest.raises(Unreadable, match=cause):
-        open_store(Home(home))
+    with pytest.raises(Unreadable, match=cause), open_store(Home(home)):
+        pass
     assert files_of(home) == before
 
 
@@ -64,8 +64,8 @@ def test_a_foreign_file_whose_tables_are_still_in_its_wal_is_recognised(home, tm
         for ending in ("", "-wal"):
             shutil.copy(tmp_path / f"theirs.db{ending}", home / f"personal.db{ending}")
     before = files_of(home)
-    with pytest.raises(Unreadable, match="another program"):
-        open_store(Home(home))
+    with pytest.raises(Unreadable, match="another program"), open_store(Home(home)):
+        pass
     assert before.items() <= files_of(home).items()
 
 

@@ -72,7 +72,7 @@ def test_fts5_syntax_is_text(records):
     records.create_idea(title="war")
     for query in ("war AND", "war NOT peace", 'title:"war', "NEAR(war peace)", "peace*", "^it", "{title}: -war"):
         assert records.found(query) == ids(wanted), query
-    assert records.search_personal_data(text='"*()') == {"terms": [], "hits": []}
+    assert records.search_personal_data(text='"*()') == {"terms": [], "hits": [], "related": [], "total": 0}
 
 
 def test_no_text_breaks_a_search_and_a_title_finds_itself(records):

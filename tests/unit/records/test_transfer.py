@@ -37,7 +37,7 @@ def test_an_export_and_a_backup_both_import_to_the_same_records(records, store, 
         with open_store(Home(tmp_path / f"home{number}")) as other:
             assert sum(import_file(other, source).added.values()) == 602
             assert exported(other) == text
-            assert import_file(other, source) == ({}, 602)
+            assert import_file(other, source) == ({}, 602, None)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_another_encoding_is_named(store, tmp_path, write):
         ('{"type": "idea", "row": {"title": "a", "relatedProjectId": "x"}}', "the id of no project"),
         ('{"type": "project", "row": {"name": "Forge"}}', "belongs to another project"),
         ('{"type": "task", "row": {"title": "a", "doneAt": "2020-01-01"}}', "only for a task that is DONE"),
-        ('{"type": "daily_log", "row": {"summary": "a", "date": "03/04/2020"}}', "not a real date"),
+        ('{"type": "daily_log", "row": {"summary": "a", "date": "03/04/2020"}}', "2020-03-04 or 2020-04-03"),
         (
             '{"type": "relation", "row": {"fromType": "idea", "fromId": "good", "toType": "task", "toId": "good"}}',
             "the id of no task",

@@ -1,0 +1,1 @@
+"""Finding records by meaning, with an embedding model that runs on this machine."""
