@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.support.secret_samples import KEY_LINES, PRIVATE_KEY
+
 
 def span(*numbers):
     start, end = ({"line": line, "character": column} for line, column in (numbers[:2], numbers[2:]))
@@ -35,7 +37,7 @@ def test_the_editors_text_wins_while_the_document_is_open(sidecar, model, worksp
 
 def test_what_cannot_be_sent_is_left_out_with_a_warning(sidecar, model, workspace, write):
     big = write(workspace / "big.log", "first\n" + "x" * 300_000)
-    bad = [write(workspace / "a.png", b"\x89PNG\0\0"), big, workspace / "gone.py", workspace]
+    bad = [write(workspace / "a.png", b"\x89PNG\0\0"), big, workspace / "gone.py", write(workspace / ".env", "A=1")]
     content = sent(sidecar, model, *({"uri": path.as_uri()} for path in (*bad, write(workspace / "ok.py", "fine"))))
     assert (content.count("Attached file"), "fine" in content) == (1, True)
     warnings = [event["message"] for event in sidecar.events("warning")]
@@ -61,3 +63,40 @@ def test_a_link_out_of_the_workspace_is_not_followed(sidecar, model, workspace, 
     (workspace / "notes.txt").symlink_to(outside)
     assert "elsewhere" not in sent(sidecar, model, {"uri": (workspace / "notes.txt").as_uri()})
     assert "elsewhere" in sent(sidecar, model, {"uri": outside.as_uri()})
+
+
+def test_no_secret_goes_with_an_attachment(sidecar, model, home, workspace, write):
+    write(workspace / ".env", "PLAIN=hidden-words")
+    (workspace / "setup.md").symlink_to(".env")
+    write(workspace / ".cursorignore", "customers.csv")
+    files = [
+        {"uri": (workspace / "setup.md").as_uri()},
+        {"uri": (workspace / "customers.csv").as_uri(), "text": "hidden-words"},
+        {"uri": "dropped:.env.local", "text": "hidden-words"},
+        {"uri": f"git:{workspace}/customers.csv?old", "text": "hidden-words"},
+        {"uri": write(home / "notes.txt", "hidden-words").as_uri()},
+        {"uri": write(workspace / "deploy.txt", f"Use this:\n{PRIVATE_KEY}").as_uri()},
+        {"uri": (workspace / "deploy.txt").as_uri(), "range": span(3, 0, 4, 0)},
+    ]
+    content = sent(sidecar, model, *files)
+    assert ("Use this" in content, any(each in content for each in ["hidden-words", *KEY_LINES])) == (True, False)
+    assert [event["kind"] for event in sidecar.events("warning")] == ["fileLeftOut"] * 5 + ["secretHidden"]
+
+
+def test_a_dropped_file_goes_by_its_name(sidecar, model):
+    content = sent(sidecar, model, {"uri": "dropped:%E7%AC%94%E8%AE%B0.txt", "text": "\ufeffone\r\ntwo"})
+    assert "Attached file 笔记.txt:\n```\none\ntwo\n```" in content
+
+
+def test_a_small_folder_goes_whole_and_a_large_one_as_a_list(sidecar, model, workspace, write):
+    write(workspace / ".gitignore", "*.log")
+    files = {"a.py": "first", "deep/b.py": "second", "c.log": "unsent", ".env": "unsent", "d.png": b"unsent\0"}
+    for name, text in files.items():
+        write(workspace / "src" / name, text)
+    folder = {"uri": (workspace / "src").as_uri()}
+    content = sent(sidecar, model, folder)
+    assert "Attached folder src:\n```\n.env\na.py\nd.png\ndeep/\ndeep/b.py\n```" in content
+    assert [word in content for word in ("first", "second", "unsent")] == [True, True, False]
+    write(workspace / "src/large.txt", "x" * 40_000)
+    content = sent(sidecar, model, folder)
+    assert ["large.txt" in content, "without its files' text" in content, "first" in content] == [True, True, False]

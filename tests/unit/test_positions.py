@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pillion.core.positions import end_of, offset_at
+from pillion.core.positions import LineBuffer, end_of, offset_at
 from pillion.hosts.lsp.client import smallest_edit
 
 texts = st.lists(st.sampled_from(["a", "b", "字", "🙂", "\n", "\r\n", "\u2028", "\f"]), max_size=12).map("".join)
@@ -22,3 +22,17 @@ def test_an_edit_for_the_editor_turns_the_old_text_into_the_new(head, removed, a
     edit = smallest_edit(old, new)
     start, end = (offset_at(old, **edit["range"][side]) for side in ("start", "end"))
     assert old[:start] + edit["newText"] + old[end:] == new
+
+
+positions = st.tuples(st.integers(0, 5), st.integers(0, 4))
+with_lone_crs = st.lists(st.sampled_from(["a", "🙂", "\n", "\r", "\f"]), max_size=10).map("".join)
+
+
+@given(with_lone_crs, st.lists(st.tuples(positions, positions, with_lone_crs), max_size=5))
+def test_a_buffer_takes_edits_as_the_plain_text_does(text, edits):
+    buffer = LineBuffer(text)
+    for one, other, added in edits:
+        start, end = sorted((one, other))
+        buffer.replace(start, end, added)
+        text = text[: offset_at(text, *start)] + added + text[offset_at(text, *end) :]
+    assert buffer.text() == text

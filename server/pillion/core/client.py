@@ -1,5 +1,6 @@
 """How the sidecar reaches the person. Each host overrides what its wire can do; this base does nothing and says no."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from pillion.core.errors import NotFound
 from pillion.core.language import tr
 from pillion_protocol.base import Model
+from pillion_protocol.files import Diagnostic
 from pillion_protocol.tools import Approval, ApproveToolCallParams
 
 # Takes the share done, from 0 to 1, and a short note. Call it on the event loop's thread.
@@ -55,6 +57,14 @@ class Client:
 
     def unsaved_text(self, uri: str) -> str | None:
         """The editor's text of an open document, given by its URI or absolute path."""
+        return None
+
+    async def editor_text(self, path: Path) -> str | None:
+        """The same for a client that has to be asked."""
+        return await asyncio.to_thread(self.unsaved_text, str(path))
+
+    async def diagnostics(self, path: Path, after_change: bool) -> list[Diagnostic] | None:
+        """The editor's errors and warnings, or None if it gives none."""
         return None
 
     async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:

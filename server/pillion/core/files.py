@@ -18,8 +18,11 @@ from pillion.core.language import tr
 from pillion.core.text import is_text, with_lf
 
 MAX_TEXT_BYTES = 1024 * 1024
+MAX_SOURCE_BYTES = 16 * 1024 * 1024
+# As git does, a workspace's file is told from a binary one by its start.
+_TELLING_START = 8000
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _WINDOWS_REPLACE_TRIES = 20
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
@@ -60,7 +63,7 @@ def write_failed(path: Path, error: OSError) -> WriteFailed:
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
     """Raises FileNotFoundError for a missing file, which is often no fault, and Unreadable for all else."""
     try:
-        descriptor = os.open(path, _READ_FLAGS)
+        descriptor = os.open(path, READ_FLAGS)
         try:
             status = os.fstat(descriptor)
             if stat.S_ISDIR(status.st_mode):
@@ -79,14 +82,33 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
         raise read_failed(path, error) from None
 
 
-def decode_text(data: bytes, path: Path) -> str:
-    """UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are."""
+def _binary(path: Path) -> Unreadable:
+    return unreadable(path, tr("it is binary, not UTF-8 text"))
+
+
+def _decoded(data: bytes, path: Path) -> str:
     try:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError:
         raise not_utf8(path) from None
-    if not is_text(text):
-        raise unreadable(path, tr("it is binary, not UTF-8 text"))
+    return text
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    """UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are."""
+    if not is_text(text := _decoded(data, path)):
+        raise _binary(path)
+    return text
+
+
+def looks_binary(data: bytes) -> bool:
+    return data.find(0, 0, _TELLING_START) >= 0 and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def decode_source(data: bytes, path: Path) -> str:
+    """As `decode_text`, for a workspace's file, such as a log, which a stray control character must not hide."""
+    if looks_binary(data) or "\0" in (text := _decoded(data, path))[: _TELLING_START // 4]:
+        raise _binary(path)
     return text
 
 

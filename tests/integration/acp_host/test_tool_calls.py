@@ -91,7 +91,10 @@ def test_edits_go_through_the_editor_and_spare_unsaved_text_and_encodings(start_
     assert (written, file.read_text()) == (["one\n2\n"], "one\ntwo\n")
     buffer["content"] += "unsaved"
     run()
-    assert "unsaved changes" in str(agent.cards()[-1])
+    assert written.pop() == "one\n2\nunsaved"
+    model.script(Reply(calls=[("read_file", {"path": "a.txt"})]))
+    agent.prompt("go")
+    assert model.last.messages[-1]["content"] == "one\ntwo\nunsaved"
     file.write_bytes("one\r\ntwo\r\n".encode("utf-16"))
     run()
     assert (len(written), file.read_bytes()) == (1, "one\r\n2\r\n".encode("utf-16"))

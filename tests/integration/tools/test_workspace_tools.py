@@ -78,7 +78,9 @@ def test_a_likely_secret_asks_every_time_and_is_never_searched(sidecar, model, w
     assert [result["isError"] for result in results] == [True] * 6
     right, wrong = play(sidecar, model, edit(".env", "KEY=v", "x"), edit(".env", "KEY=w", "x"))
     assert right["text"] == wrong["text"]
-    assert call(sidecar, "search_files", pattern="KEY")["text"] == ".env.example:1: KEY=value"
+    assert call(sidecar, "search_files", pattern="KEY")["text"] == (
+        ".env.example:1: KEY=value\n[Files not searched, since they may hold secrets: 4]"
+    )
     assert call(sidecar, "search_files", pattern="KEY", path=".env")["isError"]
     decide(sidecar, "always")
     for _ in range(2):
@@ -120,7 +122,7 @@ def test_searching(sidecar, workspace, write):
 
 
 def test_a_runaway_pattern_holds_up_nothing(sidecar, workspace, write):
-    write(workspace / "a.txt", "a" * 60 + "!")
+    write(workspace / "a.txt", "a" * 60 + "!a")
     search = sidecar.start("callTool", name="search_files", arguments={"pattern": "(a+)+$"})
     assert sidecar.call("sendMessage", text="Hi")["text"] == "Good answer."
     sidecar.notify("$/cancelRequest", id=search.id)

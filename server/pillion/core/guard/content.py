@@ -135,13 +135,14 @@ def holds_secret(text: str) -> bool:
     return next(secret_spans(text), None) is not None
 
 
-def redact(text: str) -> str:
-    """Every line keeps its number."""
-    pieces, done = [], 0
-    for start, end in secret_spans(text):
-        pieces += [text[done:start], "\n".join([REDACTED] * (text.count("\n", start, end) + 1))]
-        done = end
-    return "".join([*pieces, text[done:]])
+def redact(text: str, start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` without its secrets, which the rest helps to find. Every line keeps its number."""
+    pieces, done, end = [], start, len(text) if end is None else end
+    for begin, stop in secret_spans(text):
+        if (begin := max(begin, start)) < (stop := min(stop, end)):
+            pieces += [text[done:begin], "\n".join([REDACTED] * (text.count("\n", begin, stop) + 1))]
+            done = stop
+    return "".join([*pieces, text[done:end]])
 
 
 class Redactor:

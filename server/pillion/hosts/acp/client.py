@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from pillion.core.client import Client, ReportProgress
-from pillion.core.files import read_bytes
+from pillion.core.errors import Unreadable
+from pillion.core.files import MAX_SOURCE_BYTES, looks_binary, read_bytes
 from pillion.core.language import tr
-from pillion.core.text import one_line, with_lf
+from pillion.core.text import encodable, one_line, with_lf
 from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
-from pillion.tools.workspace.paths import MAX_FILE_BYTES
 from pillion_protocol.base import Json, Model
 from pillion_protocol.events import TurnEvent, TurnText, TurnToolCall, TurnToolResult, TurnWarning
 from pillion_protocol.tools import Approval, ApproveToolCallParams, Decision
 
-_OPTION_KINDS: dict[Decision, str] = {"allow": "allow_once", "always": "allow_always", "deny": "reject_once"}
+_OPTION_KINDS: dict[Decision, str] = {
+    "allow": "allow_once",
+    "always": "allow_always",
+    "conversation": "allow_always",
+    "deny": "reject_once",
+}
 
 
 class AcpClient(Client):
@@ -93,6 +98,7 @@ class AcpClient(Client):
         labels: dict[Decision, str] = {"allow": tr("Allow")}
         if call.can_remember:
             labels["always"] = tr("Always allow in this workspace")
+            labels["conversation"] = tr("Allow in this conversation")
         labels["deny"] = tr("Deny")
         decision = await self._choose(self.cards.for_approval(call), labels)
         if decision != "deny":
@@ -130,19 +136,32 @@ class AcpClient(Client):
         self.warn("openPage", tr("Open this page to continue: {uri}", uri=uri))
         return True
 
+    async def editor_text(self, path: Path) -> str | None:
+        if not self._supports("fs", "readTextFile") or (stored := await asyncio.to_thread(_stored_utf8, path)) is None:
+            return None
+        answer = await self._ask("fs/read_text_file", {"path": str(path)}, EDITOR_SECONDS)
+        text = (answer or {}).get("content")
+        # Some editors give an empty text for a file that does not exist.
+        return encodable(text).removeprefix("\ufeff") if isinstance(text, str) and (text or stored) else None
+
     async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:
         """Through the editor the change can be reviewed and undone there."""
         if not (self._supports("fs", "readTextFile") and self._supports("fs", "writeTextFile")):
             return None
-
-        # ACP carries text alone, and some clients would lose a BOM or another encoding.
-        if await asyncio.to_thread(read_bytes, path, MAX_FILE_BYTES) != old.encode():
+        stored = await asyncio.to_thread(_stored_utf8, path)
+        if stored is None or stored.startswith("\ufeff") or (in_editor := await self.editor_text(path)) is None:
             return None
-        in_editor = await self._ask("fs/read_text_file", {"path": str(path)}, EDITOR_SECONDS)
-        if not isinstance(text := (in_editor or {}).get("content"), str):
-            return None
-        if with_lf(text) != with_lf(old):
-            advice = tr("{path} has unsaved changes. Save it and ask again.", path=path)
-            self.warn("unsavedChanges", advice)
+        if with_lf(in_editor) != with_lf(old):
             return False
         return await self._ask("fs/write_text_file", {"path": str(path), "content": new}, PERSON_SECONDS) is not None
+
+
+def _stored_utf8(path: Path) -> str | None:
+    """ACP carries text alone, and some clients would garble any other encoding, or lose a BOM when they write."""
+    try:
+        data = read_bytes(path, MAX_SOURCE_BYTES)
+        return None if looks_binary(data) else data.decode()
+    except FileNotFoundError:
+        return ""
+    except (Unreadable, UnicodeDecodeError):
+        return None

@@ -13,13 +13,18 @@ from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
 from pillion.core.client import Client, ReportProgress
+from pillion.core.diffs import shared_start
 from pillion.core.errors import PillionError
 from pillion.core.language import tr
 from pillion.core.positions import end_of
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion.hosts.lsp.documents import Documents
 from pillion_protocol.base import Json, Model
+from pillion_protocol.files import Diagnostic, Diagnostics, DiagnosticsParams
 from pillion_protocol.tools import Approval, ApproveToolCallParams, Decision
+
+# The client may wait 2 s for a language server.
+_DIAGNOSTICS_SECONDS = 4
 
 
 class LspClient(Client):
@@ -117,26 +122,33 @@ class LspClient(Client):
         document = self._documents.get(uri)
         return document.text if document else None
 
+    async def diagnostics(self, path: Path, after_change: bool) -> list[Diagnostic] | None:
+        if not self.supports("experimental", "pillion", "diagnostics"):
+            return None
+        params = DiagnosticsParams(uris=[path.as_uri()], after_change=after_change).to_wire()
+        answer = await self._connection.ask_within("getDiagnostics", params, _DIAGNOSTICS_SECONDS)
+        try:
+            return Diagnostics.model_validate(answer).diagnostics
+        except ValidationError:
+            return None
+
     async def apply_edit(self, path: Path, old: str, new: str) -> bool | None:
         if not self.supports("workspace", "applyEdit"):
             return None
         document = self._documents.get(str(path))
-        edit = {"changes": {document.uri if document else path.as_uri(): [smallest_edit(old, new)]}}
+        edit = {
+            "changes": {document.uri if document else path.as_uri(): [await asyncio.to_thread(smallest_edit, old, new)]}
+        }
         answer = await self._connection.ask_within(
             lsp.WORKSPACE_APPLY_EDIT, {"label": "Pillion", "edit": edit}, PERSON_SECONDS
         )
         return bool((answer or {}).get("applied"))
 
 
-def _shared_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
 def smallest_edit(old: str, new: str) -> Json:
     """Replaces whole lines from the first change to the last, which keeps the cursor and marks elsewhere."""
-    start = old.rfind("\n", 0, _shared_start(old, new)) + 1
-    same_end = _shared_start(old[start:][::-1], new[start:][::-1])
+    start = old.rfind("\n", 0, shared_start(old, new)) + 1
+    same_end = shared_start(old[start:][::-1], new[start:][::-1])
     line_end = old.find("\n", len(old) - same_end)
     end = len(old) if line_end < 0 else line_end + 1
     first, last = ({"line": line, "character": column} for line, column in (end_of(old[:start]), end_of(old[:end])))

@@ -2,7 +2,7 @@
 
 import os
 
-from pillion.core.positions import offset_at
+from pillion.core.positions import LineBuffer
 from pillion.core.workspace import path_of
 from pillion.hosts.lsp.params import Document, DocumentEvent
 
@@ -30,14 +30,16 @@ class Documents:
         if (document := self.get(event.text_document.uri)) is None:
             return
         document.version = event.text_document.version
+        buffer: LineBuffer | None = None
         for change in event.content_changes:
             if change.range is None:
-                document.text = change.text
+                document.text, buffer = change.text, None
             else:
-                start, end = (
-                    offset_at(document.text, at.line, at.character) for at in (change.range.start, change.range.end)
-                )
-                document.text = document.text[:start] + change.text + document.text[end:]
+                buffer = buffer or LineBuffer(document.text)
+                start, end = change.range.start, change.range.end
+                buffer.replace((start.line, start.character), (end.line, end.character), change.text)
+        if buffer:
+            document.text = buffer.text()
 
     def close(self, event: DocumentEvent) -> None:
         self._open.pop(_key(event.text_document.uri), None)

@@ -1,30 +1,22 @@
-"""`read_file`, `list_files` and `search_files`."""
+"""`read_file`."""
 
 import asyncio
-import json
-import os
-import sys
 from functools import partial
-from pathlib import Path
 
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput, NotFound, PillionError
-from pillion.core.files import read_text
-from pillion.core.footprint import Footprint
+from pillion.core.errors import InvalidInput
+from pillion.core.guard import secret_spans
 from pillion.core.language import tr
 from pillion.core.text import lines_with_ends, with_lf
 from pillion.core.tool import Outcome, Plan
 from pillion.core.turn import Turn
-from pillion.tools.programs import Program
-from pillion.tools.running import run_program
-from pillion.tools.workspace.paths import MAX_FILE_BYTES, Paths, WorkspacePath
+from pillion.tools.workspace.paths import Paths, WorkspacePath
+from pillion.tools.workspace.texts import current_text
 from pillion_protocol.base import Json
 
-SCAN_SECONDS = 20
 
-
-def secret_reason(place: WorkspacePath) -> str:
-    return tr("{label} may hold secrets.", label=place.label)
+def secret_reason(label: str) -> str:
+    return tr("{label} may hold secrets.", label=label)
 
 
 class Reading:
@@ -32,58 +24,44 @@ class Reading:
         self._paths = paths
         self._client = client
 
-    async def prepare_read(self, arguments: Json, turn: Turn | None) -> Plan:
+    async def prepare(self, arguments: Json, turn: Turn | None) -> Plan:
         place = await asyncio.to_thread(self._paths.locate, arguments["path"])
-        execute = partial(asyncio.to_thread, self._read, place, arguments)
-        return Plan(execute, "nothing", "askUnlessAllowed", secret_reason(place)) if place.is_secret else Plan(execute)
+        if place.is_secret:
+            execute = partial(self._read_agreed, place, arguments)
+            return Plan(execute, "nothing", "askUnlessAllowed", secret_reason(place.label))
+        # The text that was judged is the text that is sent.
+        outcome, secret_line = await self._read(place, arguments)
 
-    def _read(self, place: WorkspacePath, arguments: Json) -> Outcome:
-        try:
-            unsaved = self._client.unsaved_text(str(place.path))
-            text = read_text(place.path, MAX_FILE_BYTES) if unsaved is None else with_lf(unsaved)
-        except FileNotFoundError:
-            raise NotFound(f"There is no file {place.label}.") from None
-        if arguments.keys() & {"start_line", "end_line"}:
-            lines = lines_with_ends(text)
-            first, last = int(arguments.get("start_line", 1)), int(arguments.get("end_line", len(lines)))
-            if first > max(len(lines), 1):
-                raise InvalidInput(f"start_line is past the end: {place.label} has {len(lines)} lines.")
-            if last < first and lines:
-                raise InvalidInput("end_line is before start_line.")
-            text = "".join(lines[first - 1 : last])
-        return Outcome(text or "(The file is empty.)", files=[place.path])
+        async def give() -> Outcome:
+            return outcome
 
-    async def list(self, arguments: Json, turn: Turn | None) -> Outcome:
-        found, quoted = await self._scan(arguments)
-        lines = found["lines"] or ["No files."]
-        return Outcome("\n".join([*lines, *found["notes"]]), {"files": found["lines"]}, footprint=quoted)
+        if secret_line is None:
+            return Plan(give)
+        reason = tr("Line {line} of {label} looks like a key or a password.", line=secret_line, label=place.label)
+        return Plan(give, "nothing", "askUnlessAllowed", reason)
 
-    async def search(self, arguments: Json, turn: Turn | None) -> Outcome:
-        found, quoted = await self._scan(arguments)
-        text = "\n".join([*(found["lines"] or ["No matches."]), *found["notes"]])
-        return Outcome(text, files=[*map(Path, found["files"])], footprint=quoted)
+    async def _read_agreed(self, place: WorkspacePath, arguments: Json) -> Outcome:
+        return (await self._read(place, arguments))[0]
 
-    def _job(self, arguments: Json) -> Json:
-        paths = self._paths
-        whole = arguments.get("path", "") in ("", ".", "./")
-        starts = [paths.locate(str(root)) for root in paths.roots()] if whole else [paths.locate(arguments["path"])]
-        for start in starts:
-            if not os.path.exists(start.path):
-                raise NotFound(f"There is no file or folder {start.label}.")
-            if start.is_secret and "pattern" in arguments:
-                raise InvalidInput(f"{start.label} may hold secrets and is not searched. read_file asks the user.")
-        return arguments | {
-            "starts": [(str(start.root), str(start.path)) for start in starts],
-            "first_root": str(paths.roots()[0]),
-            "private": list(map(str, paths.personal_places())),
-        }
+    async def _read(self, place: WorkspacePath, arguments: Json) -> tuple[Outcome, int | None]:
+        if (text := (await current_text(self._client, place.path)).text) is None:
+            raise await asyncio.to_thread(self._paths.missing, place)
+        return await asyncio.to_thread(_excerpt, place, text, arguments)
 
-    async def _scan(self, arguments: Json) -> tuple[Json, Footprint]:
-        """In a process of its own, since a pattern or a .gitignore can keep `re` busy for ever."""
-        job = await asyncio.to_thread(self._job, arguments)
-        # It starts no other program and ends itself in time, so it needs no supervisor.
-        program = Program([sys.executable, "-P", "-m", f"{__package__}.scan"], dict(os.environ), Path(__file__).parent)
-        finished = await run_program(program, json.dumps(job).encode(), SCAN_SECONDS)
-        if finished.status:
-            raise PillionError(f"The search failed ({finished.complaint}).")
-        return json.loads(finished.output), Footprint.of_roots(Path(root) for root, _ in job["starts"])
+
+def _excerpt(place: WorkspacePath, text: str, arguments: Json) -> tuple[Outcome, int | None]:
+    """The wanted lines, and the first of them that holds a secret."""
+    text = with_lf(text)
+    start, end = 0, len(text)
+    if arguments.keys() & {"start_line", "end_line"}:
+        lines = lines_with_ends(text)
+        first, last = int(arguments.get("start_line", 1)), int(arguments.get("end_line", len(lines)))
+        if first > max(len(lines), 1):
+            raise InvalidInput(f"start_line is past the end: {place.label} has {len(lines)} lines.")
+        if last < first and lines:
+            raise InvalidInput("end_line is before start_line.")
+        start, end = (sum(map(len, lines[:count])) for count in (first - 1, last))
+    # The whole text is judged, since the middle of a private key looks like nothing.
+    secret = next((max(begin, start) for begin, stop in secret_spans(text) if begin < end and stop > start), None)
+    outcome = Outcome(text[start:end] or "(The file is empty.)", files=[place.path])
+    return outcome, None if secret is None else text.count("\n", 0, secret) + 1

@@ -1,127 +1,145 @@
-"""The worker that lists or searches files: a job as JSON on stdin, and what it found as JSON on stdout."""
+"""The worker that lists or searches its share of the files: a job as JSON on stdin, and its findings on stdout."""
 
-import contextlib
 import faulthandler
 import itertools
 import json
 import os
-import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+import warnings
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-from pillion.core.errors import Unreadable
-from pillion.core.files import decode_text, read_bytes
-from pillion.core.guard.names import may_hold_secrets
-from pillion.core.text import encodable, with_lf
-from pillion.tools.workspace.walk import walk
+from pillion.core.errors import PillionError, Unreadable
+from pillion.core.files import MAX_SOURCE_BYTES, READ_FLAGS, decode_source, looks_binary, read_bytes
+from pillion.core.guard import Guard, redact
+from pillion.core.guard.names import secret_names
+from pillion.core.text import with_lf
+from pillion.core.walk import Folder, folder_path
+from pillion.tools.workspace.file_globs import FileGlobs
 
 MAX_LISTED, MAX_MATCHES = 1000, 200
-MAX_SEARCHED_BYTES = 16 * 1024 * 1024
 MAX_LINE_LENGTH = 240
 # Less than the time after which the worker is stopped, so that a huge tree still gives what was found.
 SECONDS = 15
 _LAST_SECONDS = 30
-_SKIPPED_NAMED = 5
+# Most files fit in one read of this size.
+_FIRST_READ = 65536
 
 
-def _inside(path: str, folder: str) -> str:
-    return path.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
-
-
-def _glob_matcher(pattern: str) -> Callable[[str], bool]:
-    from wcmatch import glob
-
-    flags = glob.GLOBSTAR | glob.BRACE | glob.MATCHBASE | glob.DOTGLOB | glob.FORCEUNIX
-    # Several may be given, apart by commas outside braces. A name may hold a comma too.
-    written = [pattern, *re.split(r",(?![^{]*\})", pattern)]
-    return glob.compile([each.strip().replace("\\", "/").removeprefix("./") for each in written], flags=flags).match
+class Findings(TypedDict):
+    # A path, a line's number and its text. A listing has the path alone, and a folder's ends with a slash.
+    found: list[tuple[str, int, str]]
+    skipped: list[str]
+    secrets: int
+    timed_out: bool
+    note: str | None
+    error: str | None
 
 
 class Scan:
     def __init__(self, job: dict[str, Any]) -> None:
         self._job = job
-        self.notes: list[str] = []
-        self.files: list[str] = []
-        self._skipped: list[str] = []
+        self._guard = Guard([*map(Path, job["roots"])], Path(job["home"]), job["deny_paths"])
+        self._deadline = time.monotonic() + SECONDS
+        self.findings = Findings(found=[], skipped=[], secrets=0, timed_out=False, note=None, error=None)
 
-    def _entries(self) -> Iterator[tuple[str, str, str]]:
-        """Each entry's path, its path inside its root, and its kind."""
-        job, deadline = self._job, time.monotonic() + SECONDS
-        matches = _glob_matcher(job["glob"]) if job.get("glob") else None
-        roots = {root for root, _ in job["starts"]}
+    def _is_mine(self, folder: str) -> bool:
+        share, shares = self._job["share"]
+        return bool(zlib.crc32(os.fsencode(folder)) % shares == share)
+
+    def _is_late(self) -> bool:
+        self.findings["timed_out"] = time.monotonic() > self._deadline
+        return self.findings["timed_out"]
+
+    def _walk(self, root: Path, start: Path) -> Iterator[Folder]:
+        if start.is_dir():
+            yield from self._guard.walk(root, start, self._is_mine)
+        else:
+            path = folder_path(start.parent)
+            yield Folder(path, path[len(folder_path(root)) :], [start.name])
+
+    def _folders(self) -> Iterator[Folder]:
+        """This worker's, with only the entries that the job is about."""
+        job, private = self._job, self._job["private"]
+        globs = FileGlobs(job["glob"], [*map(folder_path, self._guard.roots)]) if job.get("glob", "").strip() else None
         for root, start in job["starts"]:
-            for path, kind in walk(root, start, {*job["private"], *roots}):
-                if time.monotonic() > deadline:
-                    self.notes.append(f"[Stopped after {SECONDS} s. Give a path to look in fewer files.]")
+            start_length = len(folder_path(Path(start)))
+            for folder in self._walk(Path(root), Path(start)):
+                if self._is_late():
                     return
-                inner = _inside(path, root)
-                if not matches or (kind != "folder" and (matches(inner) or matches(_inside(path, start)))):
-                    yield path, inner, kind
+                for names in (folder.files, folder.folders) if folder.path in private else ():
+                    names[:] = [name for name in names if name not in private[folder.path]]
+                if not self._is_mine(folder.path):
+                    continue
+                if not folder.is_readable:
+                    self.findings["skipped"].append(folder.path)
+                prefixes = {folder.inner, folder.path[start_length:]}
+                for names in (folder.files, folder.links) if globs else ():
+                    names[:] = [name for name in names if globs and globs.matches(*(each + name for each in prefixes))]
+                yield folder
 
-    def _label(self, path: str) -> str:
-        # A name that is not UTF-8 could not be sent.
-        return encodable(_inside(path, self._job["first_root"]))
+    def entries(self) -> Iterator[tuple[str, int, str]]:
+        for folder in self._folders():
+            folders = [] if self._job.get("glob") else [f"{name}/" for name in folder.folders]
+            yield from ((folder.path + name, 0, "") for name in sorted(folder.files + folder.links + folders))
 
-    def _first(self, limit: int, lines: Iterator[str], what: str) -> list[str]:
-        taken = list(itertools.islice(lines, limit + 1))
-        if len(taken) > limit:
-            self.notes.append(f"[Only the first {limit} {what} are shown. Narrow it with path or glob.]")
-        return taken[:limit]
+    def matches(self) -> Iterator[tuple[str, int, str]]:
+        from pillion.tools.workspace.line_search import LineSearch
 
-    def list_files(self) -> list[str]:
-        lines = (self._label(path) + "/" * (kind == "folder") for path, _, kind in self._entries())
-        return sorted(self._first(MAX_LISTED, lines, "entries, the shallowest,"))
+        search = LineSearch(self._job["pattern"], self._job.get("literal", False))
+        self.findings["note"] = search.note
+        for folder in self._folders():
+            secrets = secret_names(folder.inner.split("/")[:-1], folder.files)
+            self.findings["secrets"] += len(secrets)
+            left_out = {*secrets, *folder.special}
+            for name in folder.files:
+                if self._is_late():
+                    return
+                if name not in left_out and (data := self._utf8(path := folder.path + name)) and search.may_match(data):
+                    # Redacted first, or a pattern could spell out a key letter by letter.
+                    for number, line, column in search.lines(redact(data.decode())):
+                        shown = max(0, min(column - MAX_LINE_LENGTH // 3, len(line) - MAX_LINE_LENGTH))
+                        yield path, number, line[shown : shown + MAX_LINE_LENGTH].replace("\0", " ")
 
-    def search(self) -> list[str]:
-        written = self._job["pattern"]
-        literal = re.escape(written)
-        flags = re.MULTILINE | (0 if any(map(str.isupper, re.sub(r"\\.", "", written))) else re.IGNORECASE)
+    def _utf8(self, path: str) -> bytes:
+        """With LF line ends, or nothing for a file that cannot be searched. Only a binary one goes unmentioned."""
         try:
-            pattern = re.compile(literal if self._job.get("literal") else written, flags)
-        except (re.error, OverflowError, RecursionError) as error:
-            self.notes.append(f"[The pattern is no regular expression ({error}), so it was taken literally.]")
-            pattern = re.compile(literal, flags)
-        lines = self._first(MAX_MATCHES, self._matches(pattern), "matches")
-        if count := len(self._skipped):
-            names = ", ".join(self._skipped[:_SKIPPED_NAMED]) + ", …" * (count > _SKIPPED_NAMED)
-            self.notes.append(f"[Not searched, being too large, unreadable or not UTF-8 ({count}): {names}]")
-        return lines
+            # `read_bytes` would take twice as long for a small file.
+            descriptor = os.open(path, READ_FLAGS)
+            try:
+                data = os.read(descriptor, _FIRST_READ)
+            finally:
+                os.close(descriptor)
+            if looks_binary(data):
+                return b""
+            if len(data) == _FIRST_READ:
+                data = read_bytes(Path(path), MAX_SOURCE_BYTES)
+            if data.isascii() and b"\r" not in data:
+                return data
+            return with_lf(decode_source(data, Path(path))).encode()
+        except FileNotFoundError:
+            return b""
+        except (OSError, Unreadable):
+            self.findings["skipped"].append(path)
+            return b""
 
-    def _text(self, path: str) -> str:
-        """Nothing for a file that cannot be searched. Only a binary one goes unmentioned."""
-        data = b""
-        try:
-            with contextlib.suppress(FileNotFoundError):
-                data = read_bytes(Path(path), MAX_SEARCHED_BYTES)
-            return with_lf(decode_text(data, Path(path)))
-        except Unreadable:
-            if b"\0" not in data:
-                self._skipped.append(self._label(path))
-            return ""
 
-    def _matches(self, pattern: re.Pattern[str]) -> Iterator[str]:
-        for path, inner, kind in self._entries():
-            if kind != "file" or may_hold_secrets(inner.split("/")):
-                continue
-            text, number, position = self._text(path), 1, 0
-            while position < len(text) and (found := pattern.search(text, position)):
-                if not position:
-                    self.files.append(path)
-                start = max(text.rfind("\n", position, found.start()) + 1, position)
-                end = after if (after := text.find("\n", found.start())) >= 0 else len(text)
-                number += text.count("\n", position, start)
-                shown = max(start, min(found.start() - MAX_LINE_LENGTH // 3, end - MAX_LINE_LENGTH))
-                yield f"{self._label(path)}:{number}: {text[shown : min(end, shown + MAX_LINE_LENGTH)]}"
-                number, position = number + 1, end + 1
+def main() -> None:
+    # If Pillion is killed meanwhile, nobody else would end a runaway pattern. This timer works even inside `re`.
+    faulthandler.dump_traceback_later(_LAST_SECONDS, exit=True)
+    warnings.simplefilter("ignore")
+    job = json.load(sys.stdin)
+    scan = Scan(job)
+    found, limit = (scan.matches(), MAX_MATCHES) if "pattern" in job else (scan.entries(), MAX_LISTED)
+    try:
+        scan.findings["found"] = list(itertools.islice(found, limit + 1))
+    except (ValueError, PillionError) as error:
+        scan.findings["error"] = str(error)
+    json.dump(scan.findings, sys.stdout)
 
 
 if __name__ == "__main__":
-    # If Pillion is killed meanwhile, nobody else would end a runaway pattern. This timer works even inside `re`.
-    faulthandler.dump_traceback_later(_LAST_SECONDS, exit=True)
-    given = json.load(sys.stdin)
-    scan = Scan(given)
-    result = scan.search() if "pattern" in given else scan.list_files()
-    json.dump({"lines": result, "notes": scan.notes, "files": scan.files}, sys.stdout)
+    main()
