@@ -50,6 +50,8 @@ def test_secrets_are_found_wherever_they_stand():
         '<div class="sk-fading-circle-and-a-long-name">',
         '"integrity": "sha512-' + letters(86) + '=="',
         "secret_key: Ed25519PrivateKey",
+        "private_key: ed25519.Ed25519PrivateKey",
+        'SIGNIN_TOKEN = "/oauth2/v2.0/token"',
     ],
 )
 def test_ordinary_code_raises_no_alarm(code):

@@ -58,7 +58,7 @@ _PATTERN = "|".join(
     (
         r"(?P<key>-----BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:)",
         rf"(?:\b|\\[nrt]|\x1b\[[\d;]*m)(?P<token>{'|'.join(_TOKENS.values())})",
-        r"://[^\s:/@\"']*:(?P<password>[^\s@/\"'$<{\\]{8,})@\w",
+        r"://[^\s:/@\"']*:(?P<password>[^\s@/\"'$<{,\\]{8,})@\w",
         rf"(?:(?:{_LABEL})[\"']?[ \t]*(?::=|=>|[:=：])[ \t]*[\"']?|Bearer |Authorization: Basic )"
         r"(?P<value>[\w/+!@#%~.-]{12,}=*)",
     )
@@ -69,7 +69,7 @@ _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _MAX_KEY_LENGTH = 20_000
 # The key's first line comes after a few headers at most.
 _MAX_KEY_HEADERS = 400
-_PLACEHOLDER = re.compile(r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*|\.\.\.", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![a-z])")
 _MIN_ENTROPY = 3.0
 
@@ -88,10 +88,13 @@ def _entropy(value: str) -> float:
 
 def _looks_random(value: str) -> bool:
     """Tells a generated value from a name, a path or a number, which is what source code assigns."""
-    in_words = sum(map(len, _WORD.findall(value)))
-    runs_of_digits = len(re.findall(r"\d+", value))
-    has_letters = re.search("[A-Za-z]", value) is not None
-    return has_letters and runs_of_digits >= 2 and in_words < 0.6 * len(value) and _entropy(value) >= _MIN_ENTROPY
+    in_words = sum(map(len, _WORD.findall(value))) / len(value)
+    if not re.search("[A-Za-z]", value) or _entropy(value) < _MIN_ENTROPY:
+        return False
+    if len(re.findall(r"\d+", value)) >= 2:
+        # A dotted name may well have digits, as `ed25519.Ed25519PrivateKey` has.
+        return in_words < (0.35 if "." in value else 0.6)
+    return value.isalnum() and in_words < 0.5 and len(re.findall("[a-z][A-Z]", value)) >= max(4, len(value) / 6)
 
 
 def _key_body(text: str, start: int) -> tuple[int, int] | None:
