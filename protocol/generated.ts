@@ -252,6 +252,12 @@ export interface FileReference {
   text?: string;
 }
 
+export interface FindFilesParams {
+  /** Letters of the path, in order. Words may come in any order. Empty lists the top. */
+  query: string;
+  limit?: number;
+}
+
 export interface FormField {
   name: string;
   title: string;
@@ -266,6 +272,17 @@ export interface FormField {
 export interface FormOption {
   value: string;
   title: string;
+}
+
+export interface FoundFile {
+  uri: string;
+  /** From the workspace folder, after its name if several are open. A folder's ends in /. */
+  path: string;
+}
+
+export interface FoundFiles {
+  /** The best match first. */
+  files: FoundFile[];
 }
 
 export interface GetUsageParams {
@@ -1613,6 +1630,8 @@ export interface Methods {
   renameConversation: { params: RenameConversationParams; result: Empty };
   /** Tokens and cost by day, workspace or model. What a deleted conversation used stays counted. */
   getUsage: { params: GetUsageParams; result: UsageReport };
+  /** Files and folders by a fuzzy name, for an `@` picker. Ignored files and likely secrets are left out. */
+  findFiles: { params: FindFilesParams; result: FoundFiles };
   /** Each server and its status. `mcpServersChanged` carries the same when it changes. */
   listMcpServers: { params: Empty; result: McpServerList };
   /** Add a server to `mcp.json`, or change one. A workspace's server can only be switched. */

@@ -21,7 +21,9 @@ def test_git_applies_a_diff_to_give_the_new_text(tmp_path):
         (tmp_path / str(number)).write_bytes(old.encode())
         diffs.append(unified_diff(old, new, f"a/{number}", f"b/{number}"))
         expected[str(number)] = new.encode()
-    subprocess.run([program("git"), "apply", "--whitespace=nowarn"], input="".join(diffs).encode(), cwd=tmp_path, check=True)
+    subprocess.run(
+        [program("git"), "apply", "--whitespace=nowarn"], input="".join(diffs).encode(), cwd=tmp_path, check=True
+    )
     assert {name: (tmp_path / name).read_bytes() for name in expected} == expected
 
 

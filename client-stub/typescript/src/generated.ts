@@ -87,6 +87,11 @@ export abstract class Calls {
     return this.call("getUsage", params, options);
   }
 
+  /** Files and folders by a fuzzy name, for an `@` picker. Ignored files and likely secrets are left out. */
+  findFiles(params: Protocol.FindFilesParams, options?: CallOptions) {
+    return this.call("findFiles", params, options);
+  }
+
   /** Each server and its status. `mcpServersChanged` carries the same when it changes. */
   listMcpServers(params: Protocol.Empty = {}, options?: CallOptions) {
     return this.call("listMcpServers", params, options);

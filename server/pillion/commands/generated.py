@@ -16,6 +16,7 @@ METHODS = {
     "deleteConversation": "conversations",
     "renameConversation": "conversations",
     "getUsage": "conversations",
+    "findFiles": "files",
     "listMcpServers": "mcp",
     "saveMcpServer": "mcp",
     "removeMcpServer": "mcp",

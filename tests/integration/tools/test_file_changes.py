@@ -69,7 +69,13 @@ def test_what_would_lose_something_is_refused(sidecar, model, workspace, write):
         write(workspace / name, name)
     sidecar.notify("textDocument/didOpen", textDocument={"uri": (workspace / "b.txt").as_uri(), "text": "typed"})
     before = tree(workspace)
-    for path, cause in [(".", "must stay"), (".git", ".git"), ("vendor", ".git"), ("b.txt", "unsaved"), ("..", "outside")]:
+    for path, cause in [
+        (".", "must stay"),
+        (".git", ".git"),
+        ("vendor", ".git"),
+        ("b.txt", "unsaved"),
+        ("..", "outside"),
+    ]:
         assert cause in call(sidecar, "delete_file", path=path)["text"]
         assert cause in call(sidecar, "move_file", path=path, new_path="free")["text"]
     for target, cause in [("a.txt", "exists"), ("src/inner", "itself"), (".git/hooks", ".git"), ("../x", "outside")]:
@@ -101,7 +107,10 @@ def test_a_miss_names_the_nearest_path_or_text(sidecar, workspace, write):
 
 @pytest.mark.parametrize("offered", [True, False])
 def test_the_model_hears_the_diagnostics_that_its_edit_brought_up(spawn, model, workspace, write, offered):
-    path, sidecar = write(workspace / "a.py", "x"), spawn(capabilities={"experimental": {"pillion": {"diagnostics": offered}}})
+    path, sidecar = (
+        write(workspace / "a.py", "x"),
+        spawn(capabilities={"experimental": {"pillion": {"diagnostics": offered}}}),
+    )
 
     def report(params):
         moved = {"uri": path.as_uri(), "line": int(params["afterChange"]), "severity": "warning", "message": "old"}

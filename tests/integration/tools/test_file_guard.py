@@ -31,7 +31,9 @@ def test_a_key_in_an_ordinary_file_is_sent_only_with_consent(sidecar, model, wor
     assert f"deploy.txt:8: Run with {REDACTED} now" in results[1]["text"]
     assert (heard(model, TOKEN, *KEY_LINES), len(questions(sidecar))) == ([], 3)
     assert "Line 3 of notes/deploy.txt" in questions(sidecar)[0]["reason"]
-    assert not play(sidecar, model, ("edit_file", {**path, "old_text": "Steps", "new_text": ""}), mode="auto")[0]["isError"]
+    assert not play(sidecar, model, ("edit_file", {**path, "old_text": "Steps", "new_text": ""}), mode="auto")[0][
+        "isError"
+    ]
     decide(sidecar, "allow")
     assert TOKEN in play(sidecar, model, ("read_file", path))[0]["text"]
 

@@ -64,11 +64,18 @@ def test_the_picker_puts_the_best_match_first(sidecar, workspace, write):
     names = "src/chat/message_handler.py src/chat/store.py store/a/b.txt tests/test_store.py 文档/说明.md cafe\u0301.md"
     for name in [*names.split(), "dist/store.py", "store.csv", "store.env"]:
         write(workspace / name, "")
-    assert found(sidecar, "store.") [:2] == ["src/chat/store.py", "tests/test_store.py"]
+    assert found(sidecar, "store.")[:2] == ["src/chat/store.py", "tests/test_store.py"]
     assert not {"dist/store.py", "store.csv", "store.env"} & set(found(sidecar, "store"))
-    for query, best in {"MsgHand": "src/chat/message_handler.py", "store test": "tests/test_store.py", "chat": "src/chat/", "说明": "文档/说明.md"}.items():
+    for query, best in {
+        "MsgHand": "src/chat/message_handler.py",
+        "store test": "tests/test_store.py",
+        "chat": "src/chat/",
+        "说明": "文档/说明.md",
+    }.items():
         assert found(sidecar, query)[0] == best
-    assert sidecar.call("findFiles", query="café")["files"] == [{"uri": (workspace / "cafe\u0301.md").as_uri(), "path": "café.md"}]
+    assert sidecar.call("findFiles", query="café")["files"] == [
+        {"uri": (workspace / "cafe\u0301.md").as_uri(), "path": "café.md"}
+    ]
     assert (found(sidecar, "")[0], found(sidecar, "zzz")) == ("src/", [])
 
 

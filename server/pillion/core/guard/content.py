@@ -69,7 +69,9 @@ _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _MAX_KEY_LENGTH = 20_000
 # The key's first line comes after a few headers at most.
 _MAX_KEY_HEADERS = 400
-_PLACEHOLDER = re.compile(r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*|\.\.\.", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*|\.\.\.", re.IGNORECASE
+)
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![a-z])")
 _MIN_ENTROPY = 3.0
 
