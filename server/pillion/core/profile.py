@@ -47,3 +47,9 @@ class ModelProfile:
     # In the API's own words.
     efforts: tuple[str, ...] = ("none", "low", "medium", "high", "max")
     quirks: tuple[Quirk, ...] = ()
+    parameters: int | None = None
+
+    @property
+    def is_small(self) -> bool:
+        """It reads a long prompt slowly, and loses its way in one."""
+        return self.on_this_machine and self.parameters is not None and self.parameters < 5e9

@@ -89,6 +89,7 @@ def _listed(entry: Json) -> Json:
     facts: Json = {
         "context_tokens": _first_count(entry, _WINDOW_KEYS),
         "output_tokens": _first_count(entry, _OUTPUT_KEYS),
+        "parameters": _first_count(entry, ("meta.n_params",)),
         "takes_images": _at(entry, "capabilities.image_input.supported"),
     }
     if modalities := _at(entry, "architecture.input_modalities"):
@@ -96,7 +97,7 @@ def _listed(entry: Json) -> Json:
     if parameters := entry.get("supported_parameters"):
         facts["takes_tools"] = "tools" in parameters
     if entry.get("owned_by") in ("llamacpp", "vllm", "sglang"):
-        facts["thinking"] = "template"
+        facts |= {"thinking": "template", "efforts": list(THREE_EFFORTS)}
     if isinstance(ways := _at(entry, "capabilities.thinking.types"), dict):
         has = {way for way in ways if _at(ways, f"{way}.supported")}
         facts["thinking"] = "adaptive" if "adaptive" in has else "budget" if "enabled" in has else "never"
@@ -120,6 +121,8 @@ async def _ask_ollama(connections: Connections, provider: Provider) -> Json:
     details = shown.get("model_info") or {}
     if window := details.get(f"{details.get('general.architecture')}.context_length"):
         facts["context_tokens"] = int(window)
+    if parameters := details.get("general.parameter_count"):
+        facts["parameters"] = int(parameters)
     if abilities := shown.get("capabilities"):
         facts |= {"takes_tools": "tools" in abilities, "takes_images": "vision" in abilities}
         facts["thinking"] = "think" if "thinking" in abilities else "never"

@@ -77,7 +77,7 @@ class Models:
         known = self._known_model(provider)
         if provider.kind == "local":
             async with self.embedded.serving(provider, client, warn) as running:
-                yield ReadyProvider.of(running, known)
+                yield ReadyProvider.of(running, known, self.embedded.around_request(running, client))
             return
         assert self._providers
         try:

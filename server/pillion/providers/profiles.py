@@ -6,6 +6,7 @@ What a refusal has shown comes last of all, for a week or until the server descr
 import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from pillion.core.errors import PillionError
@@ -16,6 +17,7 @@ from pillion.providers.families import assumed_facts, wants_responses
 from pillion.providers.silence import is_self_hosted
 from pillion_protocol.base import Json
 
+AroundRequest = Callable[[Json], contextlib.AbstractAsyncContextManager[None]]
 _TOPIC, _RESPONSES_TOPIC = "model profile", "serves responses"
 _LESSON_SECONDS = 7 * 24 * 3600
 
@@ -107,10 +109,13 @@ class ReadyProvider(Provider):
     """With its key, and with what is known of its model."""
 
     known: KnownModel = field(kw_only=True, repr=False, compare=False)
+    # Entered with a request's body before it is sent, and left when its reply has ended.
+    around_request: AroundRequest | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     @classmethod
-    def of(cls, provider: Provider, known: KnownModel) -> "ReadyProvider":
-        return cls(**{name: getattr(provider, name) for name in Provider.__dataclass_fields__}, known=known)
+    def of(cls, provider: Provider, known: KnownModel, around_request: AroundRequest | None = None) -> "ReadyProvider":
+        fields = {name: getattr(provider, name) for name in Provider.__dataclass_fields__}
+        return cls(**fields, known=known, around_request=around_request)
 
     def speaking(self, profile: ModelProfile) -> "ReadyProvider":
         return replace(self, kind=profile.api) if profile.api and profile.api != self.kind else self

@@ -61,13 +61,10 @@ class _Exchange:
         retries = 0
         while True:
             try:
-                response = await self._open()
-                try:
+                async with self._surroundings(), contextlib.aclosing(await self._open()) as response:
                     async for events in SseReply(self._dialect, self._text).read(response.aiter_bytes()):
                         for event in events:
                             yield event
-                finally:
-                    await response.aclose()
                 if not self._dialect.resume():
                     break
             except (ProviderError, httpx.RequestError) as error:
@@ -89,6 +86,10 @@ class _Exchange:
             if isinstance(event, DoneEvent) and event.usage:
                 event.usage.cost = await cost_of(self._provider, event.usage, self._dialect.cache_written)
             yield event
+
+    def _surroundings(self) -> contextlib.AbstractAsyncContextManager[None]:
+        around = self._provider.around_request
+        return around(self._dialect.encode()) if around else contextlib.nullcontext()
 
     def _passing_fault(self, error: Exception) -> RetryableError:
         """Raises any other."""
