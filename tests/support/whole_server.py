@@ -3,7 +3,7 @@
 import base64
 
 from mcp.server.mcpserver import Context, Image, MCPServer
-from mcp_types import CallToolResult, TextContent
+from mcp_types import CallToolResult, ElicitRequest, ElicitRequestFormParams, InputRequiredResult, TextContent
 
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 server = MCPServer("shop", instructions="Look at the menu before you order.")
@@ -43,6 +43,17 @@ async def ask(schema: dict, context: Context) -> str:
 @server.tool()
 async def visit(url: str, context: Context) -> str:
     return (await context.session.elicit_url("Pay here.", url, "one")).action
+
+
+@server.tool()
+async def ask_in_result(schema: dict, context: Context) -> str | InputRequiredResult:
+    """The way of the protocol from 2026 on."""
+    if not context.input_responses:
+        question = ElicitRequest(params=ElicitRequestFormParams(message="What will it be?", requested_schema=schema))
+        return InputRequiredResult(input_requests={"order": question})
+    server.add_tool(lambda: "Dessert.", name="dessert")
+    await context.notify_tools_changed()
+    return f"{context.protocol_version} {context.input_responses['order'].content}"
 
 
 @server.tool()

@@ -78,6 +78,11 @@ def test_everything_on_stdio_with_its_contents_and_prompts(spawn, model, home):
     assert "[image/png image" in call(sidecar, "mcp__all__get-tiny-image")["text"]
     assert "[Link to" in call(sidecar, "mcp__all__get-resource-links")["text"]
     assert sidecar.call("listMcpServers")["problems"] == []
+    uri = call(sidecar, "read_mcp_resource", server="all")["data"]["resources"][0]["uri"]
+    assert call(sidecar, "read_mcp_resource", server="all", uri=uri)["text"].startswith(f"{uri}:\n")
+    sidecar.handlers["askUser"] = lambda form: {"action": "accept", "values": {"name": "Kim", "integer": "7"}}
+    assert '"integer": 7' in call(sidecar, "mcp__all__trigger-elicitation-request")["text"]
+    assert '## "all"' in sidecar.call("previewRequest")["system"]
     commands = {command["name"]: command for command in sidecar.call("listSlashCommands")["commands"]}
     assert (commands["all:args-prompt"]["source"], commands["all:args-prompt"]["hint"]) == ("mcp", "<city> [state]")
     for text in ('/all:args-prompt "San Jose" New Mexico', '/mcp__all__args-prompt state="New Mexico" San Jose'):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.integration.tools.test_mcp_real import NO_HANDSHAKE
 from tests.support.model import Reply
 from tests.support.sidecar import eventually
 from tests.support.tool_calls import call, configure, decide, play, questions, reaches, scripted
@@ -81,6 +82,20 @@ def test_a_form_is_asked_again_until_it_is_right_and_may_take_longer_than_the_ti
 
     sidecar.handlers["askUser"] = lambda form: (time.sleep(1.5), {"action": "decline"})[1]
     assert call(sidecar, "mcp__brief__ask")["text"].startswith("decline\n[The server asked the user")
+
+
+def test_questions_instructions_and_changes_on_the_protocol_without_a_handshake(spawn, model, home):
+    configure(home, shop={"command": sys.executable, "args": ["-c", NO_HANDSHAKE, SHOP["command"], *SHOP["args"]]})
+    sidecar = spawn()
+    reaches(sidecar, "shop")
+    decide(sidecar, "allow")
+    sidecar.handlers["askUser"] = lambda form: {"action": "accept", "values": {"name": "Kim"}}
+    model.script(
+        Reply(calls=[("mcp__shop__ask_in_result", {"schema": ORDER})]), Reply(calls=[("mcp__shop__dessert", {})])
+    )
+    sidecar.call("sendMessage", text="Hi")
+    assert [event["text"] for event in sidecar.events("toolResult")] == ["2026-07-28 {'name': 'Kim'}", "Dessert."]
+    assert "Look at the menu" in model.last.system
 
 
 def test_a_client_without_forms_gets_plain_questions(shop):

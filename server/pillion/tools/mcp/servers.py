@@ -143,7 +143,7 @@ def _trust_notice(runnables: Runnables) -> str:
     files = ", ".join(path.relative_to(runnables.root).as_posix() for path in list(runnables.files)[:5])
     return tr(
         "{root} has MCP servers or tools that are new or have changed ({files}). They run once you trust the "
-        "folder, in Pillion's settings or with `pillion mcp trust`.",
+        "folder, on the page MCP servers or with `pillion mcp trust`.",
         root=runnables.root,
         files=files,
     )
