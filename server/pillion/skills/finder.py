@@ -183,9 +183,11 @@ def _commands_in(place: _Place, judge: _Judge) -> Iterator[Found]:
         for folder, folders, names in itertools.islice(os.walk(place.path), MAX_SKILLS):
             folders[:] = sorted(filter(_is_usable, folders))
             yield from (
-                os.path.join(folder, name) for name in sorted(names) if name.endswith(ending) and _is_usable(name)
+                os.path.join(folder, name)
+                for name in sorted(names)
+                if name.lower().endswith(ending) and _is_usable(name)
             )
 
     for path in () if judge.refusal(place.path, place) else itertools.islice(paths(), MAX_SKILLS):
-        name = os.path.relpath(path, place.path).removesuffix(ending).replace(os.sep, ":")
+        name = os.path.relpath(path, place.path)[: -len(ending)].replace(os.sep, ":")
         yield place.locate("-".join(name.split()), path), judge.refusal(path, place)

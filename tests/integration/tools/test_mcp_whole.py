@@ -11,6 +11,7 @@ import pytest
 from tests.integration.tools.test_mcp_real import NO_HANDSHAKE
 from tests.support.model import Reply
 from tests.support.sidecar import eventually
+from tests.support.terminal import Terminal
 from tests.support.tool_calls import call, configure, decide, play, questions, reaches, scripted
 
 SHOP = {"command": sys.executable, "args": ["-P", str(Path(__file__).parents[2] / "support" / "whole_server.py")]}
@@ -125,6 +126,18 @@ def test_a_client_without_forms_gets_plain_questions(shop):
     assert call(shop, "mcp__shop__visit", url="http://127.0.0.1:1/pay")["text"] == "accept"
     assert "http://127.0.0.1:1/pay" in questions(shop, "window/showMessageRequest")[-1]["message"]
     assert call(shop, "mcp__shop__visit", url="file:///notes.txt")["isError"]
+
+
+def test_the_terminal_asks_field_by_field(model, home, workspace, write):
+    configure(home, shop=SHOP)
+    write(home / "config.toml", '[tools]\nallow = ["mcp__shop__*"]')
+    model.script(Reply(calls=[("mcp__shop__ask", {"schema": ORDER})]))
+    with Terminal("chat", "Order tea", env=model.environment(), cwd=workspace) as terminal:
+        terminal.expect("The MCP server shop asks: What will it be?")
+        for prompt, keys in (("name * >", "Kim"), ("cups >", ""), ("Size >", "2"), ("(y/n) >", "y")):
+            terminal.answer(prompt, f"{keys}\r")
+        terminal.expect("Good answer.")
+    assert json.loads(model.last.messages[-1]["content"])["content"] == {"name": "Kim", "cups": 1, "size": "l"}
 
 
 def test_a_cancel_withdraws_the_question(spawn, model, home):

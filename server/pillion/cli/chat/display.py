@@ -5,6 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING, Any
 
+from pillion.cli.chat.forms import fill_in
 from pillion.cli.terminal import TerminalClient, printable, progress_bar, warn
 from pillion.core.client import ReportProgress
 from pillion.core.language import tr
@@ -13,6 +14,7 @@ from pillion_client import Sidecar
 from pillion_protocol.base import Json
 from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.events import ChatEvent
+from pillion_protocol.forms import AskUserParams
 from pillion_protocol.tools import Approval, ApproveToolCallParams
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Display:
         sidecar.on_notification["$/progress"] = self._progress
         sidecar.on_notification["window/showMessage"] = lambda params: self._note(params["message"])
         sidecar.on_request["approveToolCall"] = self._approve
+        sidecar.on_request["askUser"] = lambda params: fill_in(AskUserParams.model_validate(params), self._note)
         sidecar.on_request["window/workDoneProgress/create"] = _acknowledge
         sidecar.on_request["window/showDocument"] = _show_document
 

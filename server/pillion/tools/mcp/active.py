@@ -86,6 +86,9 @@ class ActiveServers:
         readable = {name: server for name, server in self.running.items() if _has_resources(self._bridge(name))}
         return [*tools, ResourceReader(readable, self._client).tool] if readable else tools
 
+    def are_all_ready(self) -> bool:
+        return all(server.status == "ready" for server in self.running.values())
+
     def find(self, tool_name: str) -> Tool | None:
         return next(filter(None, (self._bridge(name).tools.get(tool_name) for name in self.running)), None)
 

@@ -103,7 +103,7 @@ def read_entries(path: Path, *, bare: bool) -> Json:
 def _document(path: Path) -> Json:
     text = read_text(path, _MAX_BYTES)
     try:
-        return tomllib.loads(text) if path.suffix == ".toml" else parse_object(text, path)
+        return tomllib.loads(text) if path.suffix.lower() == ".toml" else parse_object(text, path)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise unreadable(path, str(error)[:200]) from None
 

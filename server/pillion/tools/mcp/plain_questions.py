@@ -18,9 +18,13 @@ from pillion_protocol.forms import AskUserParams, FormField, UserAnswer
 _MOST_QUESTIONS = _MOST_BUTTONS = 6
 
 
+def heading(form: AskUserParams) -> str:
+    asks = tr("The MCP server {name} asks: {message}", name=form.server, message=form.message)
+    return "\n".join(filter(None, [asks, form.url, form.problem]))
+
+
 async def ask_plainly(client: Client, form: AskUserParams) -> UserAnswer:
-    heading = tr("The MCP server {name} asks: {message}", name=form.server, message=form.message)
-    question = "\n".join(filter(None, [heading, form.url, form.problem]))
+    question = heading(form)
     if not form.fields:
         agreed = await client.confirm(question, tr("Open the page") if form.url else tr("Agree"))
         return UserAnswer(action="accept" if agreed else "decline")
@@ -79,11 +83,18 @@ def _blank_form(question: str, fields: list[FormField]) -> str:
             "integer": tr("a whole number"),
         }
         about = [field.title, field.description, kinds.get(field.type), tr("needed") if field.required else None]
-        default = field.default
-        typed = ", ".join(default) if isinstance(default, list) else "" if default is None else str(default)
-        typed = typed.lower() if isinstance(default, bool) else " ".join(typed.splitlines())
-        lines += ["", f"# {one_line(' | '.join(filter(None, about)), 2000)}", f"{_key(field)} = {typed}"]
+        lines += [
+            "",
+            f"# {one_line(' | '.join(filter(None, about)), 2000)}",
+            f"{_key(field)} = {default_as_text(field)}",
+        ]
     return "\n".join([*lines, ""])
+
+
+def default_as_text(field: FormField) -> str:
+    default = field.default
+    typed = ", ".join(default) if isinstance(default, list) else "" if default is None else str(default)
+    return typed.lower() if isinstance(default, bool) else " ".join(typed.splitlines())
 
 
 def _filled_in(text: str, fields: list[FormField]) -> Json:
@@ -95,10 +106,10 @@ def _filled_in(text: str, fields: list[FormField]) -> Json:
             typed[name := key.strip()] = rest
         elif name and not line.startswith("#"):
             typed[name] += f"\n{line}"
-    return {by_key[key].name: _value(by_key[key], each.strip()) for key, each in typed.items()}
+    return {by_key[key].name: typed_value(by_key[key], each.strip()) for key, each in typed.items()}
 
 
-def _value(field: FormField, typed: str) -> object:
+def typed_value(field: FormField, typed: str) -> object:
     if field.type == "choices" and typed:
         return [part.strip() for part in re.split("[,，]", typed) if part.strip()]
     try:

@@ -13,11 +13,11 @@ from pillion.core.client import Client
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.tool import Tool
+from pillion.core.trust import Runnables, read_texts
 from pillion.core.workspace import Workspace
 from pillion.tools.mcp.pool import McpPool
 from pillion.tools.mcp.state import READER, RESTART_TOPIC, Sources
 from pillion.tools.source import OutsideSource
-from pillion.tools.trust import Runnables, read_texts
 from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ class McpServers(OutsideSource):
         await self.read()
         for name, server in self.active.running.items() if self._sources else ():
             server.keep_up(self._restart_marks.get(name))
+        # A folder that was trusted in between is told of again when its programs change.
+        self._told &= {runnables.fingerprint for runnables in self._undecided}
         for runnables in self._undecided:
             if runnables.fingerprint not in self._told:
                 self._told.add(runnables.fingerprint)
@@ -118,11 +120,14 @@ class McpServers(OutsideSource):
             await self.active.settle(None)
         if not name.startswith("mcp__"):
             return None
-        if await self._has_any() and (tool := self.active.find(name)):
+        # A call may start a server, so whether its folder is still trusted must be known afresh.
+        if await self._has_any() and self.active.are_all_ready() and (tool := self.active.find(name)):
             return tool
         await self.read()
         if self._sources is None:
             return None
+        if tool := self.active.find(name):
+            return tool
         await self.active.wait_for(name)
         return self.active.find(name)
 

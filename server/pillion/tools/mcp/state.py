@@ -7,8 +7,8 @@ from typing import Any
 
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
+from pillion.core.trust import Texts
 from pillion.tools.schemas import for_models
-from pillion.tools.trust import Texts
 from pillion_protocol.base import Json
 
 LISTING_TOPIC, RESTART_TOPIC = "mcp-listing", "mcp-restart"
