@@ -1610,6 +1610,8 @@ export interface Methods {
   sendMessage: { params: SendMessageParams; result: SendMessageResult };
   /** The exact system text, tools and receipt that `sendMessage` would use. Sends and stores nothing. */
   previewRequest: { params: PreviewParams; result: Preview };
+  /** Call it when the person begins to type: the embedded model loads and reads the start of the prompt meanwhile. It downloads and stores nothing, and does nothing for any other model. */
+  warmUp: { params: PreviewParams; result: Empty };
   /** Stop the conversation's turn, if this process is running one. What was streamed is kept. */
   cancelTurn: { params: ConversationParams; result: Empty };
   /** Add a message to the running turn, whose next request carries it. `notFound` means that no turn is running. */

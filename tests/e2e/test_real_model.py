@@ -1,15 +1,14 @@
 """SmolLM2-360M, embedded and behind llama.cpp's server. It is good for plumbing, not for facts."""
 
-import contextlib
 import json
 import re
-import subprocess
 
 import httpx
 import psutil
 import pytest
 
-from tests.support.programs import TOOLS_PATH, free_port, program
+from tests.support import llama
+from tests.support.programs import TOOLS_PATH, program
 from tests.support.sidecar import eventually
 
 FRENCH = {"le", "la", "les", "un", "une", "est", "de", "des", "et", "je", "vous", "qui"}
@@ -30,30 +29,8 @@ def embedded(gguf):
 
 @pytest.fixture
 def llama_server(gguf):
-    port = free_port()
-    options = ["--port", str(port), "--ctx-size", "1024", "--parallel", "1", "--temp", "0"]
-    command = [
-        program("llama-server"),
-        "--model",
-        gguf,
-        "--jinja",
-        "--offline",
-        "--threads",
-        "1",
-        "--no-webui",
-        *options,
-    ]
-
-    def ready():
-        with contextlib.suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{port}/health").is_success
-
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            eventually(ready, 120)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
+    with llama.llama_server(gguf, "--ctx-size", "1024") as url:
+        yield url
 
 
 def test_the_rule_turns_the_answer_french_and_the_switch_turns_it_back(cli, embedded):
@@ -112,3 +89,32 @@ def test_llama_server_answers_and_its_overflow_is_summarised(spawn, llama_server
         assert result["text"]
         assert result["usage"]["inputTokens"] > 200
     assert "compacted" in [event["kind"] for event in sidecar.events("warning")]
+
+
+def test_a_later_process_finds_the_start_computed_and_an_edit_of_the_rules_erases_it(spawn, home, write, gguf):
+    write(home / "config.toml", f"[providers.local]\nmodel = '{gguf}'\nmax_output_tokens = 2\n")
+    write(home / "personal-rules.md", "Answer in one word, and never with a list.\n" * 5)
+    with spawn({}) as typing:
+        typing.finish(typing.start("warmUp"), 300)
+    [saved] = (home / "models" / "starts").iterdir()
+    made = saved.stat()
+    assert made.st_mode & 0o077 == 0
+
+    sidecar = spawn({})
+    usage = sidecar.finish(sidecar.start("sendMessage", text="Hi"), 300)["usage"]
+    assert (usage["cachedTokens"] > 150, saved.stat().st_mtime_ns) == (True, made.st_mtime_ns)
+    sidecar.call("saveRules", content="Other rules")
+    assert not saved.exists()
+
+
+def test_the_window_grows_with_the_conversation_and_keeps_what_was_computed(spawn, home, write, gguf):
+    write(home / "config.toml", f"[providers.local]\nmodel = '{gguf}'\nmax_output_tokens = 2\n")
+    sidecar = spawn({}, folders=[])
+    process, memory = psutil.Process(sidecar.process.pid), []
+    for text in ("Hi", "7 " * 950):
+        usage = sidecar.finish(sidecar.start("sendMessage", text=text, conversationId="c"), 500)["usage"]
+        memory.append(process.memory_info().rss / 2**20)
+    assert usage["inputTokens"] > 2048
+    assert usage["cachedTokens"] > 100
+    assert memory[1] - memory[0] > 100
+    assert [event["kind"] for event in sidecar.events("warning")] == ["weakModel"]

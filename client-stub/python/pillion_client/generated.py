@@ -30,6 +30,11 @@ class Methods(Connection):
         result = await self.request("previewRequest", params)
         return chat.Preview.model_validate(result, extra="ignore")
 
+    async def warm_up(self, params: chat.PreviewParams | None = None) -> base.Empty:
+        """Call it when the person begins to type: the embedded model loads and reads the start of the prompt meanwhile. It downloads and stores nothing, and does nothing for any other model."""
+        result = await self.request("warmUp", params)
+        return base.Empty.model_validate(result, extra="ignore")
+
     async def cancel_turn(self, params: chat.ConversationParams) -> base.Empty:
         """Stop the conversation's turn, if this process is running one. What was streamed is kept."""
         result = await self.request("cancelTurn", params)

@@ -37,6 +37,11 @@ export abstract class Calls {
     return this.call("previewRequest", params, options);
   }
 
+  /** Call it when the person begins to type: the embedded model loads and reads the start of the prompt meanwhile. It downloads and stores nothing, and does nothing for any other model. */
+  warmUp(params: Protocol.PreviewParams = {}, options?: CallOptions) {
+    return this.call("warmUp", params, options);
+  }
+
   /** Stop the conversation's turn, if this process is running one. What was streamed is kept. */
   cancelTurn(params: Protocol.ConversationParams, options?: CallOptions) {
     return this.call("cancelTurn", params, options);

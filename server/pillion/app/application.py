@@ -14,6 +14,7 @@ from pillion.chat.store import ConversationStore
 from pillion.core.errors import PillionError
 from pillion.core.home import Home
 from pillion.core.logs import start_logging
+from pillion.providers.local.starts import SavedStarts
 from pillion.providers.models import Models
 from pillion.records.provider import RecordTools
 from pillion.rules.personal import PersonalRules
@@ -35,6 +36,7 @@ class App:
         self.personal_rules = PersonalRules(self.home)
         self.conversations = ConversationStore(self.home.state)
         self.snapshots = Snapshots(self.home)
+        self.saved_starts = SavedStarts(home)
         self.running = RunningTurns(self.home)
         self.models = Models(self.home)
         self.mcp_pool = McpPool(self.home)
@@ -64,10 +66,12 @@ class App:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS, "pillion"))
             self._watcher = Watcher(self.personal_rules, self.conversations, self.sessions, self._chores)
             await self._watcher.start()
-            await asyncio.to_thread(self.snapshots.prune)
+            for kept in (self.snapshots, self.saved_starts):
+                await asyncio.to_thread(kept.prune)
 
     async def announce_changes(self) -> None:
         """Tell the clients now of a change that this process has just made to the rules."""
+        await asyncio.to_thread(self.saved_starts.erase)
         if self._watcher:
             await self._watcher.check_rules()
 

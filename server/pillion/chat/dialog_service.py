@@ -19,11 +19,13 @@ from pillion.chat.running import Hold
 from pillion.chat.stages import Stages
 from pillion.chat.store import ConversationStore
 from pillion.chat.tool_round import ToolRound
+from pillion.core.client import Client
 from pillion.core.errors import ContextOverflow, ImageRejected, PillionError, ProviderError, TooLarge, Unsupported
 from pillion.core.language import tr
 from pillion.core.threads import finish_in_thread
 from pillion.core.turn import DoneCall, Notice, TurnContext
 from pillion.providers.config import Provider
+from pillion.providers.dialects import dialect_for
 from pillion.providers.injection import audit_fields, inject, load_policy
 from pillion.providers.profiles import ReadyProvider
 from pillion.providers.sse_handler import SseHandler
@@ -68,10 +70,26 @@ class DialogService:
     async def compact(self, opening: Opening, hold: Hold) -> None:
         await _RunningTurn(self, opening, hold).summarise_all()
 
-    async def preview(self, opening: Opening) -> Preview:
+    async def _would_send(self, opening: Opening) -> PreparedRequest:
         await self.stages.tools.update()
         branch = opening.branch.followed_by(opening.message)
-        prepared = await asyncio.to_thread(prepare_request, self.stages, opening.context, opening.provider, branch)
+        return await asyncio.to_thread(prepare_request, self.stages, opening.context, opening.provider, branch)
+
+    async def warm_up(self, opening: Opening) -> None:
+        def warn(kind: str, message: str) -> None:
+            opening.context.client.show_warning(message)
+
+        # The base client shows no progress, which would get in the way of somebody who is typing.
+        async with self.stages.models.connect(opening.provider, Client(), warn) as ready:
+            prepared = await self._would_send(opening)
+            layout, profile = prepared.layout, prepared.snapshot.profile
+            if ready.around_request:
+                body = dialect_for(ready)(ready, profile, layout.request, layout.injection.system).encode()
+                async with ready.around_request(body):
+                    pass
+
+    async def preview(self, opening: Opening) -> Preview:
+        prepared = await self._would_send(opening)
         layout, notices = prepared.layout, dict.fromkeys([*opening.notices, *prepared.notices])
         appended = [*map(context_block, opening.message.context or ()), layout.notes.get(opening.message.id)]
         return Preview(

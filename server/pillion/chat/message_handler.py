@@ -69,6 +69,14 @@ class MessageHandler:
     async def preview(self, params: PreviewParams) -> Preview:
         return await self.dialog_service.preview(await self._open(params, params.conversation_id or new_id(), None))
 
+    async def warm_up(self, params: PreviewParams) -> None:
+        if await asyncio.to_thread(self._runs_here, params.model):
+            await self.dialog_service.warm_up(await self._open(params, params.conversation_id or new_id(), None))
+
+    def _runs_here(self, model: str | None) -> bool:
+        provider = self.models.choose(model)
+        return provider.kind == "local" and self.models.embedded.library.find(provider.model) is not None
+
     async def compact(self, params: CompactConversationParams) -> None:
         def read() -> Opening:
             hold.lock()

@@ -26,6 +26,15 @@ async def preview_request(session: Session, params: PreviewParams) -> Preview:
     return await message_handler(session).preview(params)
 
 
+async def warm_up(session: Session, params: PreviewParams) -> Empty:
+    """Call it when the person begins to type: the embedded model loads and reads the start of the prompt meanwhile.
+
+    It downloads and stores nothing, and does nothing for any other model.
+    """
+    await message_handler(session).warm_up(params)
+    return Empty()
+
+
 async def cancel_turn(session: Session, params: ConversationParams) -> Empty:
     """Stop the conversation's turn, if this process is running one. What was streamed is kept."""
     await session.app.running.cancel(params.conversation_id)

@@ -50,6 +50,7 @@ async def delete_conversation(session: Session, params: ConversationParams) -> E
 
     def erase(conversation_id: str) -> None:
         session.app.snapshots.erase(conversation_id)
+        session.app.saved_starts.erase()
         session.app.conversations.delete(conversation_id)
 
     await _change(session, erase, params.conversation_id)

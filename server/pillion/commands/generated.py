@@ -6,6 +6,7 @@ METHODS = {
     "redoChanges": "changes",
     "sendMessage": "chat",
     "previewRequest": "chat",
+    "warmUp": "chat",
     "cancelTurn": "chat",
     "steerTurn": "chat",
     "compactConversation": "chat",

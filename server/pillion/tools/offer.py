@@ -32,6 +32,8 @@ _ENVELOPE = len('{"type":"function","function":{"name":"","description":"","para
 _FINDER_AND_CALLER_BYTES, _HINT_BYTES = 1000, 380
 # For the parameters of the tools that one search finds.
 _FOUND_BYTES = 6000
+# A small model's whole list, the part of it that goes to tools, and the tools that a message may bring up.
+_SMALL_LIST_BYTES, _SMALL_TOOLS_BYTES, _SUGGESTED_BYTES = 1500, 500, 900
 _FINDER_PURPOSE = "Search the tools that are not listed here, by keywords or name. Call those found with call_tool."
 
 
@@ -82,6 +84,8 @@ class Offer:
     profile: ModelProfile
     budget_bytes: int
     message: str
+    # The client has named the tools that it wants.
+    picked: bool = False
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,8 +105,15 @@ class Offer:
             others = [tool for tool in tools if tool.name != long_results.NAME]
             matches = rank(self.message, others, strict=True, tie=lambda tool: self.definitions[tool.name].size)
             return self._fitting([*(tool.name for tool in matches[:1]), *first], budget)
-        if len(tools) <= MAX_TOOLS and sum(definition.size for definition in self.definitions.values()) <= budget:
+        size, is_short = sum(each.size for each in self.definitions.values()), self.profile.is_small and not self.picked
+        if len(tools) <= MAX_TOOLS and size <= (min(budget, _SMALL_LIST_BYTES) if is_short else budget):
             return list(self.definitions)
+        if is_short:
+            reading = self._fitting((tool.name for tool in tools if tool.path_parameters), _SMALL_TOOLS_BYTES)
+            chosen = self._fitting(
+                [*first, *(tool.name for tool in tools if tool.source == "client"), *reading], budget
+            )
+            return [*chosen, *([FINDER] if self.finder else []), CALLER.name]
         # Small servers go first, so that one huge server does not crowd out the others.
         sizes = Counter(map(_group, tools))
         own = sorted((tool for tool in tools if tool.source != "builtin"), key=lambda tool: sizes[_group(tool)])
@@ -133,10 +144,14 @@ class Offer:
         return [*specs, CALLER] if CALLER.name in names else specs
 
     def missing_from(self, names: Sequence[str]) -> list[str]:
-        """The tools that skills need and the list lacks. The conversation describes them instead."""
+        """The tools that skills need or the message is about, and the list lacks. The conversation describes them."""
         if CALLER.name not in names:
             return []
         lacking = [name for name in dict.fromkeys(self.wanted) if name in self.definitions and name not in names]
+        if self.profile.is_small:
+            # It seldom thinks of searching for one.
+            best = rank(self.message, [definition.tool for definition in self.definitions.values()], strict=True)[:2]
+            lacking += self._fitting((tool.name for tool in best if tool.name not in names), _SUGGESTED_BYTES)
         room = self.profile.context_tokens or self.budget_bytes
         return self._fitting(lacking, min(self.budget_bytes, int(room * _BYTES_PER_CONTEXT_TOKEN)) // 2)
 

@@ -92,3 +92,15 @@ def test_a_context_of_8k_has_the_record_tools_of_daily_use(spawn, model, home, w
 def test_the_stand_in_is_shown_the_one_record_tool_that_is_meant(spawn, gguf, text, tool):
     preview = spawn({"PILLION_MODEL": str(gguf)}).call("previewRequest", text=text)
     assert [offered["name"] for offered in preview["tools"]] == [tool]
+
+
+def test_a_small_local_model_gets_a_short_list_and_the_tools_that_a_message_is_about(spawn, tmp_path):
+    # A preview loads nothing, and goes by the file's size.
+    with (file := tmp_path / "model.gguf").open("wb") as sparse:
+        sparse.truncate(10**9)
+    sidecar = spawn({"PILLION_MODEL": str(file)})
+    greeting, request = (sidecar.call("previewRequest", text=text) for text in ("Hi", "Add a task to call the bank"))
+    assert {"find_tools", "call_tool"} < {tool["name"] for tool in greeting["tools"]}
+    assert len(greeting["system"]) + len(str(greeting["tools"])) < 2200
+    assert (request["system"], request["tools"]) == (greeting["system"], greeting["tools"])
+    assert "- create_task:" in request["appended"]

@@ -1,13 +1,15 @@
 """The stand-in is published as bfloat16 safetensors. llama.cpp needs it as GGUF."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
 from numpy.typing import NDArray
+
+from pillion.core.safetensors import read_tensors
 
 _QUANTISATION = gguf.GGMLQuantizationType.Q8_0
 
@@ -19,7 +21,7 @@ def convert(source: Path, target: Path, report: Callable[[float], None]) -> None
     _describe_tokenizer(writer, source)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights, share in _tensors(source / "model.safetensors"):
+    for name, weights, share in read_tensors(source / "model.safetensors"):
         if heads := rotated_heads.get(name.split(".")[-2]):
             weights = _interleave_halves(weights, heads)
         gguf_name = names.get_name(name, try_suffixes=(".weight",))
@@ -64,25 +66,6 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path) -> None:
     writer.add_token_types([gguf.TokenType.CONTROL if number in controls else gguf.TokenType.NORMAL for number in ids])
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer)
     writer.add_add_bos_token(False)
-
-
-def _tensors(path: Path) -> Iterator[tuple[str, NDArray[np.float32], float]]:
-    """Each tensor, with the share of the file that is done. The safetensors library cannot give numpy a bfloat16."""
-    with open(path, "rb") as file:
-        index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        index.pop("__metadata__", None)
-        data_start = file.tell()
-        for number, (name, entry) in enumerate(index.items(), 1):
-            if entry["dtype"] != "BF16":
-                raise ValueError(f"{name} is {entry['dtype']}, not BF16")
-            start, end = entry["data_offsets"]
-            file.seek(data_start + start)
-            raw = np.frombuffer(file.read(end - start), np.uint8)
-            yield (
-                name,
-                gguf.dequantize(raw, gguf.GGMLQuantizationType.BF16).reshape(entry["shape"]),
-                number / len(index),
-            )
 
 
 def _interleave_halves(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
@@ -14,10 +13,11 @@ from pillion.core.errors import NotConfigured, PillionError
 from pillion.core.files import make_private_folder
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.llama import has_runtime
 from pillion.core.profile import ModelProfile
 from pillion.core.threads import finish_in_thread
 from pillion.providers.config import Provider
-from pillion.providers.local.choice import DEFAULT_CONTEXT_TOKENS, STAND_IN_FILE
+from pillion.providers.local.choice import DEFAULT_BYTES, DEFAULT_CONTEXT_TOKENS, STAND_IN_FILE
 from pillion.providers.local.engine import TIMEOUT_SECONDS, Engine, Traits
 from pillion.providers.local.library import ModelLibrary
 from pillion.providers.local.starts import SavedStarts
@@ -26,8 +26,6 @@ from pillion_protocol.base import Json
 _TRAITS_TOPIC = "model file"
 # A window takes its memory when it is made, so it starts small and doubles.
 _FIRST_WINDOW, _REPLY_TOKENS = 4096, 2048
-# Until a file has been loaded once.
-_ASSUMED = Traits(parameters=2 * 10**9, trained_tokens=DEFAULT_CONTEXT_TOKENS, shows_tools=True, is_chatml=False)
 _PLACEHOLDER = "\ue000"
 
 
@@ -45,7 +43,7 @@ def is_stand_in(path: Path | None) -> bool:
 
 
 def require_runtime() -> None:
-    if importlib.util.find_spec("xllamacpp") is None:
+    if not has_runtime():
         raise NotConfigured(
             tr("The embedded model has no build for this platform. Run `pillion setup` to name a provider.")
         )
@@ -54,6 +52,12 @@ def require_runtime() -> None:
 def _identity(path: Path) -> str:
     status = path.stat()
     return f"{path} {status.st_size} {status.st_mtime_ns}"
+
+
+def _guessed_traits(path: Path | None) -> Traits:
+    """Until the file has been loaded once. A parameter takes about a byte."""
+    size = path.stat().st_size if path else DEFAULT_BYTES
+    return Traits(size, trained_tokens=DEFAULT_CONTEXT_TOKENS, shows_tools=True, is_chatml=False)
 
 
 def _largest_window(provider: Provider, traits: Traits) -> int:
@@ -70,7 +74,6 @@ class _Loaded:
     # It answers one request at a time anyway, and must not be loaded again under one.
     in_use: asyncio.Lock = field(default_factory=asyncio.Lock)
     turns: int = 0
-    has_warned: bool = False
     idle_timer: asyncio.TimerHandle | None = None
 
 
@@ -88,11 +91,12 @@ class EmbeddedModel:
 
     def profile(self, provider: Provider, learnt: ModelProfile) -> ModelProfile:
         path = self.library.find(provider.model)
-        traits = (self._known_traits(_identity(path)) if path else None) or _ASSUMED
+        traits = (self._known_traits(_identity(path)) if path else None) or _guessed_traits(path)
         return replace(
             learnt,
             address="local",
             on_this_machine=True,
+            parameters=traits.parameters,
             weak=traits.is_weak,
             takes_tools=learnt.takes_tools and (traits.shows_tools or traits.needs_template),
             context_tokens=min(filter(None, [_largest_window(provider, traits), learnt.context_tokens])),
@@ -100,7 +104,7 @@ class EmbeddedModel:
 
     @contextlib.asynccontextmanager
     async def serving(
-        self, provider: Provider, client: Client, warn: Callable[[str, str], None] | None
+        self, provider: Provider, client: Client, warn: Callable[[str, str], None]
     ) -> AsyncIterator[Provider]:
         """The running model, as a provider of the OpenAI dialect."""
         await asyncio.to_thread(require_runtime)
@@ -108,11 +112,10 @@ class EmbeddedModel:
         identity = await asyncio.to_thread(_identity, path)
         async with self._loading:
             if identity not in self._loaded:
+                if is_stand_in(path):
+                    warn("weakModel", stand_in_notice())
                 self._loaded[identity] = await self._load(provider, path, identity)
         loaded = self._loaded[identity]
-        if warn and is_stand_in(path) and not loaded.has_warned:
-            loaded.has_warned = True
-            warn("weakModel", stand_in_notice())
         loaded.turns += 1
         if loaded.idle_timer:
             loaded.idle_timer.cancel()
@@ -136,7 +139,7 @@ class EmbeddedModel:
         with contextlib.suppress(OSError):
             await asyncio.to_thread(make_private_folder, self._starts.folder)
         engine, traits = Engine(path, self._starts.folder), await asyncio.to_thread(self._known_traits, identity)
-        await engine.load(min(_FIRST_WINDOW, _largest_window(provider, traits or _ASSUMED)), traits)
+        await engine.load(min(_FIRST_WINDOW, provider.options.context_tokens or _FIRST_WINDOW), traits)
         if traits is None:
             traits = await engine.traits()
             with contextlib.suppress(PillionError):

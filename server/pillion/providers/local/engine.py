@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import secrets
 import ssl
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pillion.core.client import ReportProgress
 from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
+from pillion.core.llama import server_params
 from pillion.core.threads import finish_in_thread
 from pillion_protocol.base import Json
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 # A processor may read a long prompt for minutes before the first word.
 TIMEOUT_SECONDS = 900
-_MAX_THREADS = 8
 _WEAK_PARAMETERS, _WEAK_REPLY_TOKENS = 500_000_000, 600
 # The server reports progress, and notices a cancel, between batches.
 _BATCH_TOKENS = 128
@@ -48,7 +47,7 @@ class Engine:
     def __init__(self, path: Path, states: Path) -> None:
         """`states` is the folder in which the server saves and finds what it has computed."""
         self.path = path
-        self.key = secrets.token_urlsafe(32)
+        self.key = ""
         self.address = ""
         self.window = 0
         self._states = states
@@ -66,20 +65,15 @@ class Engine:
         import xllamacpp
 
         self.unload()
-        params = xllamacpp.CommonParams()
-        params.model.path, params.slot_save_path = os.fspath(self.path), os.path.join(self._states, "")
+        params, key = server_params(self.path)
+        self.key = self.key or key
+        params.api_keys, params.port = [self.key], int(self.address.rpartition(":")[2] or 0)
+        params.slot_save_path, params.warmup = os.path.join(self._states, ""), False
         params.n_ctx, params.n_batch, params.n_ubatch = window, _BATCH_TOKENS, _BATCH_TOKENS
-        params.hostnames, params.api_keys = ["127.0.0.1"], [self.key]
-        params.port = int(self.address.rpartition(":")[2] or 0)
-        params.cors_origins, params.cors_origins_explicit = "http://127.0.0.1", True
-        params.ui = params.endpoint_slots = params.warmup = False
-        # Its log quotes prompts, and its prompt cache would otherwise grow to 8 GiB.
-        params.offline, params.verbosity, params.cache_ram_mib = True, -1, 512
-        # Threads spin while they wait for each other. Writing makes them wait so often that one which must share a
-        # core slows a reply twentyfold, so only the reading of a prompt takes every core.
-        cores = min(psutil.cpu_count(logical=False) or 1, psutil.cpu_count() or 1)
-        params.cpuparams_batch.n_threads = cores
-        params.cpuparams.n_threads = max(1, min(cores - 1, _MAX_THREADS))
+        # Its cache of earlier prompts would otherwise grow to 8 GiB.
+        params.cache_ram_mib = 512
+        # Reading a prompt, unlike writing, seldom makes the threads wait for each other, so it takes every core.
+        params.cpuparams_batch.n_threads = psutil.cpu_count(logical=False) or 1
         if traits and traits.needs_template:
             params.chat_template = (Path(__file__).parent / "chatml-tools.jinja").read_text(encoding="utf-8")
         if traits and traits.is_weak:
