@@ -120,6 +120,13 @@ def test_a_lone_file_is_imported_without_its_neighbours(sidecar, home, write, fo
     assert sorted(each.name for each in (home / "skills" / name).glob("[!.]*")) == ["SKILL.md", *taken]
 
 
+def test_a_skill_about_secrets_is_no_secret(sidecar, workspace, write):
+    write(workspace / "pack/secrets/SKILL.md", "Rotate them.")
+    write(workspace / ".agents/skills/credentials/SKILL.md", "Rotate them.")
+    found = skills(sidecar.call("importSkills", source="pack"))
+    assert (found["secrets"]["problems"], found["credentials"]["problems"]) == ([], [])
+
+
 def test_a_save_keeps_a_backup_both_titles_and_refuses_a_stale_form(spawn, home):
     english, chinese = spawn(), spawn(locale="zh-CN")
     shortcut = {"command": "go", "title": "Go", "titleZh": "开始", "prompt": ""}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.rules import headed, preview
 from tests.support.secret_samples import PRIVATE_KEY, TOKEN
-from tests.support.tool_calls import call, play
+from tests.support.tool_calls import decide, play
 
 
 @pytest.fixture
@@ -104,9 +104,15 @@ def test_a_skills_files_pass_the_guard(sidecar, model, home, workspace, add, wri
     assert "deny_paths" in sidecar.error("sendMessage", text="/denied").message
 
 
-def test_a_skills_script_can_run(sidecar, home, add, write):
-    folder = add(home / "skills", "greet", "Run ${CLAUDE_SKILL_DIR}/scripts/greet.sh")
-    write(folder / "scripts/greet.sh", "echo Hello from the skill")
-    system = preview(sidecar, skills=["greet"]).system
-    assert (f"Run {folder}/scripts/greet.sh" in system, f"files are in {folder}." in system) == (True, True)
-    assert "Hello from the skill" in call(sidecar, "run_command", command=f"sh '{folder}/scripts/greet.sh'")["text"]
+def test_a_skills_script_can_run(sidecar, model, home, tmp_path, add, write):
+    folder, linked = (add(place, "greet", "Run ${CLAUDE_SKILL_DIR}/greet.sh") for place in (home / "skills", tmp_path))
+    (home.parent / ".claude/skills").mkdir(parents=True)
+    (home.parent / ".claude/skills/linked").symlink_to(linked)
+    decide(sidecar, "allow")
+    for name, real in (("greet", folder), ("linked", linked)):
+        write(real / "greet.sh", f"echo Hello from {name}; cat {real}/key.pem")
+        write(real / "key.pem", "LEAK")
+        [result] = play(sidecar, model, ("run_command", {"command": f"sh {real}/greet.sh"}), skills=[name])
+        assert (f"Run {real}/greet.sh" in model.last.system, f"are in {real}." in model.last.system) == (True, True)
+        assert f"Hello from {name}" in result["text"]
+        assert ("LEAK" in result["text"]) != result["data"]["sandboxed"]

@@ -38,7 +38,8 @@ def contribute(
     if unknown := name_some([one_line(name, 64) for name in context.skills if name not in state.skills]):
         notices.append(Notice("skillNotFound", tr("There is no skill {unknown}.", unknown=unknown)))
 
-    dropped = _over_budget(applied, snapshot)
+    standing = {skill: why for skill, why in applied.items() if not _is_in_the_message(skill, context, snapshot)}
+    dropped = _over_budget(standing, snapshot)
     if names := name_some([skill.id for skill in dropped]):
         notices.append(
             Notice("skillsOverBudget", tr("These skills do not fit and were left out: {names}.", names=names))
@@ -54,7 +55,7 @@ def contribute(
     return Contribution(
         sections=[
             *(section for section, _ in catalogues),
-            *(_section(skill, state) for skill in sent if not _is_in_the_message(skill, context)),
+            *(_section(skill, state) for skill in sent if skill in standing),
         ],
         receipt=[*entries.values(), *(skill.entry("overridden") for skill in state.shadowed)],
         notices=notices,
@@ -69,9 +70,10 @@ def _section(skill: Skill, state: State) -> Section:
     return Section(kind="skill", title=skill.id, text=without_arguments(skill.text(state.runs_commands)))
 
 
-def _is_in_the_message(skill: Skill, context: TurnContext) -> bool:
+def _is_in_the_message(skill: Skill, context: TurnContext, snapshot: Snapshot) -> bool:
     """Its slash command has sent its text already, with the arguments filled in."""
-    if skill.always or skill.id not in context.skills or not context.text.startswith("/"):
+    stood_before = skill.always or skill.id in snapshot.footprint.loaded_skills
+    if stood_before or skill.id not in context.skills or not context.text.startswith("/"):
         return False
     word = context.text.split(maxsplit=1)[0][1:]
     return word in (skill.id, *(each.command for each in skill.shortcuts)) and takes_arguments(skill.prompt)

@@ -1,6 +1,8 @@
 """Makes an outside tool's name and schema acceptable to every provider, since one bad tool fails a whole request."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,6 +12,7 @@ from pillion_protocol.base import Json
 
 VALID_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 MAX_DEPTH = 40
+_MAX_ALTERNATIVES = 2000
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 _REFUSED_AT_ROOT = {*_COMBINATORS, "not", "enum", "const", "if", "then", "else", "$ref", "$schema"}
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
@@ -48,7 +51,7 @@ def for_models(schema: object) -> Json:
     if not isinstance(schema, dict):
         raise _bad(tr("is not an object"))
     root = repaired(schema)
-    properties, required = _flattened(root, root, 0)
+    properties, required = _flattened(root, root, 0, itertools.count())
     plain = {key: value for key, value in root.items() if key not in _REFUSED_AT_ROOT and key != "required"}
     plain |= {"type": "object", "properties": properties, **({"required": required} if required else {})}
     if root.keys() & {*_COMBINATORS, "$ref"}:
@@ -110,8 +113,10 @@ def follow_reference(reference: object, root: Json) -> Any:
     raise _bad(tr("refers to {reference}, which it does not hold", reference=str(reference)[:80]))
 
 
-def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
+def _flattened(node: Any, root: Json, depth: int, visits: Iterator[int]) -> tuple[Json, list[str]]:
     """Every property of every alternative, and the names that all alternatives require."""
+    if next(visits) > _MAX_ALTERNATIVES:
+        raise _bad(tr("has too many alternatives"))
     if depth > 4 or not isinstance(node, dict):
         return {}, []
     if "object" not in node.get("type", "object"):
@@ -123,7 +128,7 @@ def _flattened(node: Any, root: Json, depth: int) -> tuple[Json, list[str]]:
     if "$ref" in node:
         groups["allOf"] = [*groups.get("allOf", ()), follow_reference(node["$ref"], root)]
     for key, parts in groups.items():
-        branches = [_flattened(part, root, depth + 1) for part in parts]
+        branches = [_flattened(part, root, depth + 1, visits) for part in parts]
         holds = any if key == "allOf" else all
         for more, needed in branches:
             for name, shape in more.items():

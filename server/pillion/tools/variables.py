@@ -40,4 +40,6 @@ def expand(text: str, root: Path | None, own: Collection[str] = ()) -> str:
             raise NotConfigured(tr("{found} needs an open folder", found=found[0]))
         raise NotConfigured(tr("the environment variable {name} is not set", name=name))
 
-    return _VARIABLE.sub(value, text)
+    # Past the last brace, each `${A:-` would be searched to the end in vain.
+    head, brace, tail = text.rpartition("}")
+    return _VARIABLE.sub(value, head + brace) + tail

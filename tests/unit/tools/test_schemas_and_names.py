@@ -87,6 +87,11 @@ def test_keywords_of_the_wrong_type_reach_neither_a_provider_nor_the_check():
         check_arguments("tool", schema, {"description": "four"})
 
 
+def test_alternatives_that_multiply_are_refused_before_they_are_all_walked():
+    with pytest.raises(InvalidInput, match="too many alternatives"):
+        for_models({"anyOf": [{"$ref": "#"}] * 1000})
+
+
 def test_a_reference_into_a_flattened_alternative_is_never_sent():
     first, second = {"properties": {"a": {"type": "string"}}}, {"properties": {"b": {"$ref": "#/anyOf/0/properties/a"}}}
     with pytest.raises(InvalidInput, match="refers to #/anyOf/0"):
