@@ -14,6 +14,8 @@ from pillion_protocol.dialog import Section
 from pillion_protocol.receipt import Reason
 
 CATALOGUE_BYTES, CATALOGUE_SHARE = 6800, 0.05
+# A small model on this machine takes seconds to read each kilobyte.
+SMALL_CATALOGUE_BYTES = 600
 
 
 def contribute(
@@ -84,7 +86,14 @@ def _why_applied(skill: Skill, context: TurnContext, snapshot: Snapshot, scopes:
         return "manual"
     if skill.id in snapshot.footprint.loaded_skills:
         return "requested"
-    return "always" if skill.always and not snapshot.profile.weak and skill.is_for(scopes) else None
+    return "always" if skill.always and _can_afford(skill, snapshot) and skill.is_for(scopes) else None
+
+
+def _can_afford(skill: Skill, snapshot: Snapshot) -> bool:
+    """A small model reads a built-in skill only once it has come to the records."""
+    if snapshot.profile.is_small and skill.location.origin == "builtin" and not snapshot.footprint.read_records:
+        return False
+    return not snapshot.profile.weak
 
 
 def _over_budget(applied: dict[Skill, Reason], snapshot: Snapshot) -> list[Skill]:
@@ -108,7 +117,9 @@ def _catalogues(
     lists = {"Skills that you can load": first}
     for scope in sorted({*scopes}.difference(picked)):
         lists[f"Skills for {scope}"] = [each for each in loadable if scope in each.scopes and not each.is_for(picked)]
-    room = budget(snapshot.profile, CATALOGUE_BYTES, CATALOGUE_SHARE)
+    room = budget(
+        snapshot.profile, SMALL_CATALOGUE_BYTES if snapshot.profile.is_small else CATALOGUE_BYTES, CATALOGUE_SHARE
+    )
     for title, skills in lists.items():
         if skills:
             text, shown = fit(tuple(skill.item for skill in skills), room, LOADER)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.integration.tools.test_mcp_real import NO_HANDSHAKE
+from tests.support.acp import AcpAgent, choosing
 from tests.support.model import Reply
 from tests.support.sidecar import eventually
 from tests.support.terminal import Terminal
@@ -138,6 +139,17 @@ def test_the_terminal_asks_field_by_field(model, home, workspace, write):
             terminal.answer(prompt, f"{keys}\r")
         terminal.expect("Good answer.")
     assert json.loads(model.last.messages[-1]["content"])["content"] == {"name": "Kim", "cups": 1, "size": "l"}
+
+
+def test_an_acp_editor_is_asked_too(model, workspace):
+    model.script(Reply(calls=[("mcp__s__ask", {})]))
+    with AcpAgent(model.environment()) as agent:
+        agent.initialize()
+        agent.new_session(workspace, mcpServers=[{"name": "s", "env": [], **scripted(tools=["ask"])}])
+        agent.handlers["session/request_permission"] = choosing("allow_once")
+        agent.prompt("Hi")
+    assert "The MCP server s asks: Go on?" in json.dumps(agent.asked[-1])
+    assert model.last.messages[-1]["content"] == "accept"
 
 
 def test_a_cancel_withdraws_the_question(spawn, model, home):

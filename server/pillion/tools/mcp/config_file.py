@@ -8,8 +8,8 @@ from pillion.core.edited_files import edited_files
 from pillion.core.errors import Conflict, InvalidInput
 from pillion.core.files import dangling_link, decode_text, encode_like, read_bytes, write_atomic
 from pillion.core.home import Home
+from pillion.core.jsonc import has_comments, parse_object, rewritten
 from pillion.core.language import tr
-from pillion.tools.jsonc import has_comments, parse_object, rewritten
 from pillion.tools.mcp.config import URL_KEYS, entries_of, no_such_server, parse_entry, revision_of, server_map
 from pillion.tools.mcp.state import LISTING_TOPIC
 from pillion_protocol.base import Json

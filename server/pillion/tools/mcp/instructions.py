@@ -18,7 +18,8 @@ def contribute(tools: Iterable[Tool], snapshot: Snapshot) -> Contribution:
     """A server's instructions go with its tools, so a turn that may use none of them gets none."""
     texts = {name: text for tool in tools if isinstance(tool, McpTool) for name, text in tool.instructions}
     profile, sections, receipt = snapshot.profile, [], []
-    room = budget(profile, INSTRUCTIONS_BYTES, INSTRUCTIONS_SHARE) if profile.takes_tools and not profile.weak else 0
+    can_afford = profile.takes_tools and not (profile.weak or profile.is_small)
+    room = budget(profile, INSTRUCTIONS_BYTES, INSTRUCTIONS_SHARE) if can_afford else 0
     for name, text in texts.items():
         entry = ReceiptEntry(kind="mcp", name=name, applied=False, reason="overBudget", length=len(text))
         if (size := size_of(text)) <= room:

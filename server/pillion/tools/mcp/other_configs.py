@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pillion.core.files import read_text, unreadable
-from pillion.tools.jsonc import parse_object
+from pillion.core.jsonc import parse_object
 from pillion.tools.mcp.config import entries_of
 from pillion_protocol.base import Json
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
+from pillion.core.jsonc import parse_object
 from pillion.core.language import tr
 from pillion.core.trust import Texts
-from pillion.tools.jsonc import parse_object
 from pillion.tools.mcp.config import Configured, Origin, configure, entries_of
 from pillion.tools.mcp.state import Sources
 from pillion_protocol.base import Json

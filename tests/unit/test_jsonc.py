@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pillion.core.errors import Unreadable
-from pillion.tools.jsonc import parse_object, rewritten
+from pillion.core.jsonc import parse_object, rewritten
 
 PATH = Path("mcp.json")
 WRITTEN = """// Mine
