@@ -152,7 +152,7 @@ def test_setup_then_doctor_then_chat(cli, model):
     setup = cli("setup", "mine", "--base-url", model.url, "--model", "mock", "--key-stdin", stdin="sk-1\n", env=env)
     assert (setup.returncode, model.url in setup.stdout) == (0, True)
     checks = json.loads(cli("doctor", "--json", env=env).stdout)["checks"]
-    assert {check["status"] for check in checks} == {"ok"}
+    assert {check["status"] for check in checks if check["name"] != "sandbox"} == {"ok"}
     assert cli("chat", "hi", env=env).stdout == "Good answer.\n"
     assert model.last.headers["authorization"] == "Bearer sk-1"
 

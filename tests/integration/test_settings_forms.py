@@ -159,3 +159,11 @@ def test_a_dangling_link_is_no_empty_file(sidecar, model, home, tmp_path, name):
     if name == "config.toml":
         assert "links to a missing file" in sidecar.error("saveSetting", key="rules.max_length", value=9).message
     assert (model.requests, (tmp_path / "absent drive").exists()) == ([], False)
+
+
+def test_a_model_without_tools_is_said_to_only_chat_until_its_server_takes_them(sidecar, model):
+    refusal = b'{"error": {"message": "mock does not support tools"}}'
+    model.script(Reply(status=400, raw=[refusal]))
+    verdicts = [sidecar.call("checkSetup")["checks"][-1] for _ in range(2)]
+    assert [(each["status"], "only chat" in each["message"]) for each in verdicts] == [("warning", True), ("ok", False)]
+    assert [sent.tool_names for sent in model.requests] == [["get_time"], [], ["get_time"]]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from pillion.app.config_check import check_settings
 from pillion.app.model_check import check_model
 from pillion.app.session import Session
-from pillion.core.errors import PillionError
+from pillion.core.errors import NotConfigured, PillionError
 from pillion.core.language import tr
 from pillion.core.settings import TOP_LEVEL_KEYS
 from pillion.providers.config import Provider
@@ -17,6 +17,7 @@ from pillion.providers.injection import load_policy
 from pillion.providers.keys import FoundKey
 from pillion.records.file import recognise
 from pillion.records.settings import read_options
+from pillion.tools.shell.sandbox import find_sandbox
 from pillion_protocol.settings import Check
 
 
@@ -46,6 +47,7 @@ def _examine(session: Session) -> list[Check]:
         ("settings", tr("Settings"), _settings),
         ("rules", tr("Rules"), _rules),
         ("records", tr("Records"), _records),
+        ("sandbox", tr("Sandbox"), _sandbox),
     ]
     checks: list[Check] = []
     for name, title, examine in examinations:
@@ -97,6 +99,13 @@ def _records(session: Session) -> Iterator[Finding]:
     path = read_options(session.home).path
     recognise(path, checked_bytes=math.inf)
     yield Finding("ok", str(path))
+
+
+def _sandbox(session: Session) -> Iterator[Finding]:
+    try:
+        yield Finding("ok", find_sandbox(()))
+    except NotConfigured as error:
+        yield Finding("warning", str(error), error.data["remedy"])
 
 
 def _default_provider(session: Session) -> tuple[Provider, FoundKey]:
