@@ -69,10 +69,19 @@ def test_a_key_replaced_by_another_process_counts_at_once(spawn, model):
 def test_the_general_variable_stays_with_its_provider(spawn, model, other, home, write, own_key):
     write(home / "config.toml", f'[providers.first]\nbase_url = "{model.url}"\nmodel = "mock"')
     sidecar = spawn({**KEYRING, "PILLION_API_KEY": "sk-first"})
-    sidecar.call("saveProvider", name="other", baseUrl=other.url, model="mock", apiKey=own_key)
+    for method in ("saveProvider",) if own_key else ("checkProvider", "saveProvider"):
+        sidecar.call(method, name="other", baseUrl=other.url, model="mock", apiKey=own_key)
     assert [key_sent(sidecar, other), key_sent(sidecar, model, "first")] == [own_key or "", "sk-first"]
     sidecar.call("removeProvider", name="first")
     assert key_sent(sidecar, other) == (own_key or "")
+    assert not [sent for sent in other.requests if "sk-first" in str(sent.headers)]
+
+
+def test_the_general_variable_moves_with_its_provider_when_asked(spawn, model, other):
+    sidecar = spawn({"PILLION_API_KEY": "sk-1"})
+    sidecar.call("saveProvider", name="a", baseUrl=model.url, model="mock")
+    sidecar.call("saveProvider", name="a", baseUrl=other.url, keepKey=True)
+    assert key_sent(sidecar, other) == "sk-1"
 
 
 def test_a_new_url_has_the_key_and_headers_that_the_result_says(spawn, model, other, home, write):

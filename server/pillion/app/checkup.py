@@ -17,6 +17,7 @@ from pillion.providers.injection import load_policy
 from pillion.providers.keys import FoundKey
 from pillion.records.file import recognise
 from pillion.records.settings import read_options
+from pillion.rules.links.states import describe_links
 from pillion.tools.shell.sandbox import find_sandbox
 from pillion_protocol.settings import Check
 
@@ -93,6 +94,11 @@ def _rules(session: Session) -> Iterator[Finding]:
             yield Finding("warning", tr("The personal rules are switched off."), tr("Run `pillion rules on`."))
         elif rules.scope == "global":
             yield Finding("ok", f"{rules.path}, {rules.length} / {rules.max_length}")
+    for link in describe_links(personal.links.store.all(), personal.get()):
+        if link.problem:
+            yield Finding("warning", f"{link.title} ({link.state}): {link.problem}", tr("Run `pillion rules links`."))
+        elif link.linked:
+            yield Finding("ok", f"{link.title} ({link.state}): {link.path}")
 
 
 def _records(session: Session) -> Iterator[Finding]:

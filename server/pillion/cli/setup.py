@@ -8,6 +8,7 @@ from typing import get_args
 
 from pillion.app.session import Session
 from pillion.cli.doctor import print_checks
+from pillion.cli.rules_links import offer_rules
 from pillion.cli.terminal import in_session, print_table, printable, warn
 from pillion.commands.settings import check_provider, get_settings, remove_provider, save_provider
 from pillion.core.errors import InvalidInput
@@ -65,6 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
             # The provider is saved whatever this finds: its server may start later, or its variable be set elsewhere.
             print(flush=True)
             print_checks([in_session(lambda session: check_provider(session, ProviderFields(name=params.name))).check])
+        if not arguments.name:
+            offer_rules()
     return 0
 
 
@@ -102,9 +105,7 @@ def _header(written: str) -> tuple[str, str]:
 async def _save(session: Session, params: SaveProviderParams) -> SettingsInfo:
     if params.name == LOCAL or params.kind == LOCAL:
         library, model = session.app.models.embedded.library, params.model or None
-        path = await (library.obtain(model, session.client) if model else library.download(None, session.client))
-        if embedded.is_stand_in(path):
-            warn(embedded.stand_in_notice())
+        await (library.obtain(model, session.client) if model else library.download(None, session.client))
     return await save_provider(session, params)
 
 

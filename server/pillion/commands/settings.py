@@ -1,6 +1,7 @@
 """Providers and settings."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 
 from pillion.app.checkup import check_up
@@ -11,7 +12,7 @@ from pillion.commands import blocking
 from pillion.core.config_edit import edit_config
 from pillion.core.errors import InvalidInput, NotConfigured, NotFound, PillionError
 from pillion.core.language import tr
-from pillion.providers.config import Provider
+from pillion.providers.config import Provider, Providers
 from pillion.providers.model_list import fetch_models
 from pillion.providers.settings_info import describe
 from pillion.providers.setup import ProviderSetup
@@ -73,7 +74,9 @@ async def save_setting(session: Session, params: SaveSettingParams) -> SettingsI
 async def save_settings(session: Session, params: SaveSettingsParams) -> SettingsInfo:
     """Change several values in config.toml, all or none."""
     await session.order.run(_write_settings, session, params)
-    await session.app.announce_changes()
+    # It is saved, so a fault in another table must not read as a refusal.
+    with contextlib.suppress(PillionError):
+        await session.app.announce_changes()
     return await get_settings(session, Empty())
 
 
@@ -91,6 +94,8 @@ def _write_settings(session: Session, params: SaveSettingsParams) -> None:
                 config.set(_keys(change), change.value)
             for change in params.changes:
                 check_settings(config.settings, _keys(change)[0])
+            # The result lists the providers, so a fault in those has to come before the write.
+            Providers(config.settings)
     except NotConfigured as error:
         raise InvalidInput(tr("Nothing was saved. {error}", error=error)) from None
 

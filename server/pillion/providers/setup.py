@@ -12,7 +12,7 @@ from pillion.core.settings import Settings
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
 from pillion.providers.keyring_entries import Entry
 from pillion.providers.keys import FoundKey, Keys
-from pillion.providers.provider_edit import edit_provider, entry_after, stored_provider
+from pillion.providers.provider_edit import Edited, edit_provider, entry_after, stored_provider
 from pillion.providers.removed import remember_removed
 from pillion_protocol.settings import ProviderFields, RemoveProviderParams, SaveProviderParams
 
@@ -38,11 +38,10 @@ class ProviderSetup:
         name = params.name
         with self._changing(params.expected_revision) as (config, set_entry):
             settings = config.settings
-            edited = edit_provider(config, params)
+            edited, had_key = self._edit(config, params)
             _set_default(config, settings, params)
             check_providers(config.settings)
             before, after = edited.before, edited.after
-            had_key = self._settle_keys(settings, before)
             moved = not before or before.base_url != after.base_url
             if moved or params.api_key is not None:
                 entry = self._keyring.find(name, before.base_url) if before else None
@@ -60,7 +59,7 @@ class ProviderSetup:
             if name not in settings.values.get("providers", {}):
                 raise NotFound(tr("config.toml has no provider {name}.", name=name))
             before, was_default = stored_provider(settings, name), _written_default(settings).split("/")[0] == name
-            self._settle_keys(settings, before)
+            self._key_before(settings, None)
             config.set(("providers", name), None)
             others = config.settings.values.get("providers")
             if was_default or not (others or settings.values.get("model")):
@@ -77,7 +76,7 @@ class ProviderSetup:
         if fields.name == ENVIRONMENT and (providers := Providers(settings)).is_default(ENVIRONMENT):
             return providers.default, self._keys.find(providers.default, providers)
         config = ConfigDraft(settings, settings.text)
-        edited = edit_provider(config, fields)
+        edited, _ = self._edit(config, fields)
         _set_default(config, settings, SaveProviderParams(name=fields.name, model=fields.model))
         providers = Providers(config.settings)
         provider = next(each for each in providers.all() if each.name == fields.name)
@@ -85,14 +84,23 @@ class ProviderSetup:
         entry = self._keyring.find(fields.name, edited.before.base_url) if edited.before else None
         return provider, self._keys.find_with(entry_after(fields, edited, entry), provider, providers)
 
-    def _settle_keys(self, settings: Settings, before: Provider | None) -> bool:
-        """Lets the default claim PILLION_API_KEY before another takes its place. Returns whether `before` has a key."""
+    def _edit(self, config: ConfigDraft, fields: ProviderFields) -> tuple[Edited, bool]:
+        """Also returns whether the provider had a key."""
+        found = self._key_before(config.settings, stored_provider(config.settings, fields.name))
+        if fields.keep_key and found.key and fields.api_key is fields.api_key_env is None:
+            # A variable that was read only for the old address has to be named for the new.
+            fields = fields.model_copy(update={"api_key_env": found.variable})
+        return edit_provider(config, fields), found.key is not None
+
+    def _key_before(self, settings: Settings, provider: Provider | None) -> FoundKey:
+        """Also lets the default claim PILLION_API_KEY, before another provider takes its place."""
         with contextlib.suppress(NotConfigured):
             providers = Providers(settings)
             if default := providers.find_default():
                 self._keys.find(default, providers, in_use=True)
-            return bool(before and self._keys.find(before, providers).key)
-        return False
+            if provider:
+                return self._keys.find(provider, providers)
+        return FoundKey()
 
     @contextlib.contextmanager
     def _changing(self, expected_revision: str | None) -> Iterator[tuple[ConfigDraft, _SetEntry]]:

@@ -117,12 +117,9 @@ class RulesSync:
             await remote.erase()
             await finish_in_thread(lambda: self._store.save(SyncMemory(account=self._store.load().account)))
 
-    def tick(self, listeners: Sequence[Listener] = ()) -> None:
+    def tick(self, listeners: Sequence[Listener]) -> None:
         """Called a few times a second while the preference ("sync", "automatic") is on. Never blocks."""
         self._automatic.tick(listeners)
-
-    def take_notices(self) -> list[str]:
-        return []
 
     async def _sync_by_itself(self, notices: list[Notice]) -> None:
         async with self._remembering() as memory:

@@ -66,6 +66,7 @@ class SyncRound:
         memory.account, memory.rules_path, memory.unanswered = account, rules.path, {}
 
     def _compare(self, copy: SyncedRules) -> _Agreed:
+        self._local.note_hand_edits()
         self._review_base(copy)
         memory, agreed, conflicts = self._memory, _Agreed(), {}
         for scope in sorted({*self._local.names(memory), *copy.scopes}):

@@ -11,7 +11,7 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.settings import Settings
 from pillion.rules.personal import PersonalRules, revision_of
-from pillion.rules.scopes import Scopes
+from pillion.rules.scopes import BUILT_IN, Scopes
 from pillion.rules.settings import ScopeTable
 from pillion.sync.memory import SyncMemory
 from pillion_protocol.rules import Rules
@@ -36,6 +36,9 @@ class LocalScopes:
 
     def names(self, memory: SyncMemory) -> list[str]:
         return sorted({*self._personal.scopes().names(), *self._personal.switched_off(), *memory.base})
+
+    def note_hand_edits(self) -> None:
+        self._personal.note_hand_edits()
 
     def fingerprint(self) -> object:
         return self._personal.fingerprints(), self._home.settings().values.get("scopes")
@@ -72,6 +75,9 @@ class LocalScopes:
             self._personal.save(wanted.content, scope, expected_revision=seen.rules.revision)
         if wanted.enabled != seen.synced.enabled:
             self._personal.toggle(scope, wanted.enabled)
+        # Or a scope that was removed elsewhere would stay in the list here, as an empty file.
+        if wanted == NOTHING != seen.synced and scope not in BUILT_IN:
+            self._personal.discard(scope)
 
     def _define(self, seen: LocalScope, wanted: SyncedScope) -> None:
         scope = seen.rules.scope

@@ -88,8 +88,9 @@ def test_a_scopes_globs_sync_with_it(laptop, desktop, backend, write):
     assert [sync(laptop), sync(desktop), sync(laptop)] == ["merged", "merged", "pulled"]
     assert scopes(laptop) == scopes(desktop) == {"web": {"globs": ["*.css", "*.vue"]}}
 
-    laptop.call("saveSetting", key="scopes.web")
+    laptop.call("removeScope", name="web")
     assert [sync(laptop), sync(desktop), (desktop.home / "config.toml").read_text()] == ["pushed", "pulled", "# Mine\n"]
+    assert not (desktop.home / "prompts" / "web.md").exists()
 
 
 def test_each_window_hears_of_sync_in_its_language(laptop, backend, spawn):
