@@ -16,7 +16,6 @@ from pillion.core.files import decode_text
 from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.providers.config import ENVIRONMENT, LOCAL
-from pillion.providers.local import embedded
 from pillion.providers.presets import PRESETS
 from pillion_protocol.base import Empty
 from pillion_protocol.settings import (
