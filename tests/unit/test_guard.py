@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +101,18 @@ def test_a_skills_folder_in_home_stands_in_for_the_workspace(tmp_path, write):
     assert guard.read_text(write(skill / "notes.md", f"Use {TOKEN}"), within=skill) == f"Use {REDACTED}"
     (skill / "more.md").symlink_to(write(tmp_path / "home/config.toml", ""))
     assert [guard.judge(skill / name, within=skill).kind for name in ("key.pem", "more.md")] == ["secret", "excluded"]
+
+
+def test_a_glob_from_the_top_of_the_workspace_does_not_deny_the_machines_folder(workspace, tmp_path, write):
+    guard = Guard([workspace], tmp_path / "home", [f"/{workspace.parts[1]}"])
+    assert guard.judge(write(workspace / workspace.parts[1] / "a", "")).kind == "excluded"
+    assert guard.judge(workspace / "a.py") is None
+
+
+def test_what_a_sandbox_hides_outside_the_workspace(workspace, tmp_path, write, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "me")
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    for name in (".ssh/id_rsa", ".netrc", ".config/gh/hosts.yml", "tax/2026.pdf", "pillion/state.db", ".gitconfig"):
+        write(tmp_path / "me" / name, "")
+    hidden = Guard([workspace], tmp_path / "me/pillion", ["~/tax/**"]).hidden_elsewhere()
+    assert hidden == [tmp_path / "me" / name for name in (".config/gh", ".netrc", ".ssh", "pillion", "tax")]

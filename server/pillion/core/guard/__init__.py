@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from pillion.core.errors import Unreadable
 from pillion.core.files import MAX_TEXT_BYTES, read_text, unreadable
 from pillion.core.guard.content import REDACTED, Redactor, holds_secret, redact, secret_spans
-from pillion.core.guard.exclusions import Exclusions, spelled_out
+from pillion.core.guard.exclusions import Exclusions, absolute_among, spelled_out
 from pillion.core.guard.hiding import USER_SECRETS, Hiding, Survey, at_top_of, outermost
 from pillion.core.guard.names import may_hold_secrets, secret_names
 from pillion.core.language import tr
@@ -148,7 +148,7 @@ class Guard:
 
     def hidden_elsewhere(self) -> list[Path]:
         """Also to hide: home, the keys in the user's folder, and the absolute entries of `deny_paths`."""
-        user, denied = Path.home(), filter(os.path.isabs, spelled_out(self.deny_paths))
+        user, denied = Path.home(), absolute_among(spelled_out(self.deny_paths), self.roots)
         named = [
             path for each in denied for path in glob.glob(each.removesuffix("/**"), recursive=True, include_hidden=True)
         ]

@@ -95,7 +95,7 @@ def _looks_random(value: str) -> bool:
         return False
     if len(re.findall(r"\d+", value)) >= 2:
         # A dotted name may well have digits, as `ed25519.Ed25519PrivateKey` has.
-        return in_words < (0.35 if "." in value else 0.6)
+        return in_words < (0.25 if "." in value else 0.6)
     return value.isalnum() and in_words < 0.5 and len(re.findall("[a-z][A-Z]", value)) >= max(4, len(value) / 6)
 
 

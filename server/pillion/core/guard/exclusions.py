@@ -1,7 +1,7 @@
 """Paths that a person has put out of a model's reach: by `deny_paths`, or in an ignore file for assistants."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +54,16 @@ def spelled_out(deny_paths: Sequence[str]) -> Iterator[str]:
             yield glob.replace("[", "\\[")
 
 
+def absolute_among(lines: Iterable[str], roots: Sequence[Path]) -> list[str]:
+    """`/lib` means the workspace's `lib` where there is one, and the machine's must then stay in reach."""
+
+    def is_in_a_workspace(line: str) -> bool:
+        name = line.removesuffix("/**").strip("/")
+        return "/" not in name and any(os.path.lexists(root / name) for root in roots)
+
+    return [line for line in lines if os.path.isabs(line) and not is_in_a_workspace(line)]
+
+
 def _with_real_start(line: str) -> str:
     """Paths are judged with their links followed, so a pattern's must be."""
     fixed = line.partition("*")[0].rpartition("/")[0] if "*" in line else line.rstrip("/")
@@ -70,7 +80,7 @@ class Exclusions:
     def of_settings(deny_paths: Sequence[str], root: Path) -> "Exclusions":
         if not (lines := list(spelled_out(deny_paths))):
             return Exclusions()
-        absolute = [_with_real_start(line) for line in lines if os.path.isabs(line)]
+        absolute = [_with_real_start(line) for line in absolute_among(lines, [root])]
         from_anchor = "\n".join("/" + line.removeprefix(Path(root.anchor).as_posix()) for line in absolute)
         lists = [(folder_path(root), "\n".join(lines)), (folder_path(Path(root.anchor)), from_anchor)]
         return Exclusions(tuple(_List(DENY_PATHS, base, ignore_patterns(text, True)) for base, text in lists if text))

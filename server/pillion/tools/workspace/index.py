@@ -6,7 +6,6 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,9 +80,10 @@ class FileIndex:
             self._settings = settings
             return True
         changed, deadline = False, time.thread_time() + _CHECK_SECONDS
-        self._to_check = self._to_check or deque(self._folders)
-        for path in _taken(self._to_check, deadline):
-            if (known := self._folders.get(path)) is None:
+        left_over = set(self._to_check)
+        self._to_check += [path for path in self._folders if path not in left_over]
+        while self._to_check and (len(self._to_check) % 16 or time.thread_time() < deadline):
+            if (known := self._folders.get(path := self._to_check.popleft())) is None:
                 continue
             is_same = known.stamp and known.stamp == stamp_of(path)
             if not is_same or (known.lists and known.lists != _lists_of(path, frozenset(known.lists))):
@@ -93,8 +93,9 @@ class FileIndex:
     def _read(self, guard: Guard, workspace: Workspace, root: Path, start: str) -> bool:
         """Reads a folder again, and those under it that are new or whose ignore files have changed."""
         changed, room = False, MAX_ENTRIES
-        if not os.path.isdir(start) or os.path.islink(start.rstrip("/")):
-            return self._forget(start)
+        if start != folder_path(root) and (not os.path.isdir(start) or os.path.islink(start.rstrip("/"))):
+            self._forget(start)
+            return True
         for folder in guard.walk(root, Path(start)):
             before, now = self._folders.get(folder.path), _known(folder, root, workspace)
             if before and before.lists != now.lists:
@@ -107,9 +108,11 @@ class FileIndex:
             folder.folders[:] = [n for n in folder.folders if room > 0 and f"{folder.path}{n}/" not in self._folders]
         return changed
 
-    def _forget(self, start: str) -> bool:
-        self._folders = {path: known for path, known in self._folders.items() if not path.startswith(start)}
-        return True
+    def _forget(self, start: str) -> None:
+        waiting = [start]
+        while waiting:
+            if known := self._folders.pop(path := waiting.pop(), None):
+                waiting += [path + name for name in known.names if name.endswith("/")]
 
     def _gather(self) -> None:
         """The shallowest come first, and so win a tie."""
@@ -134,11 +137,6 @@ class FileIndex:
         for match in matcher.match_list(self._by_name):
             scores[match.index] = max(scores.get(match.index, 0), match.score + _NAME_BONUS)
         return sorted(scores, key=lambda place: (-scores[place], len(self._labels[place]), place))[:limit]
-
-
-def _taken(waiting: deque[str], deadline: float) -> Iterator[str]:
-    while waiting and (len(waiting) % 64 or time.thread_time() < deadline):
-        yield waiting.popleft()
 
 
 def _known(folder: Folder, root: Path, workspace: Workspace) -> _Known:
