@@ -19,6 +19,8 @@ from pillion.core.text import is_text, with_lf
 
 MAX_TEXT_BYTES = 1024 * 1024
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
+# The undo keeps no copy of a larger file.
+MAX_UNDO_BYTES = 32 * 1024 * 1024
 # As git does, a workspace's file is told from a binary one by its start.
 _TELLING_START = 8000
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.

@@ -124,3 +124,10 @@ def test_the_model_hears_the_diagnostics_that_its_edit_brought_up(spawn, model, 
     [result] = play(sidecar, model, ("write_file", {"path": "a.py", "text": "y"}), mode="auto")
     assert result["text"] == "Edited a.py." + "\nThe editor now reports:\nb.py:5: error: y is not defined" * offered
     assert len(sidecar.asked) == 2 * offered
+
+
+def test_deleting_what_the_undo_cannot_keep_always_asks(sidecar, model, workspace, write):
+    os.truncate(write(workspace / "data/video.mp4", ""), 40 * 1024 * 1024)
+    decide(sidecar, "deny")
+    play(sidecar, model, ("delete_file", {"path": "data"}), mode="auto")
+    assert ("undoable" in questions(sidecar)[0]["reason"], tree(workspace)) == (True, {"data/video.mp4"})

@@ -35,6 +35,8 @@ class Survey(NamedTuple):
     hidden: list[Path]
     # What a command may read but not change: each `.git`, and each assistant's ignore file.
     controls: list[Path]
+    # Every folder that was looked into.
+    folders: Collection[str] = ()
 
 
 @dataclass
@@ -89,7 +91,7 @@ class Hiding:
                 hidden += listed.hidden
                 waiting += listed.children
             self._listed[root] = now
-        return Survey(outermost(hidden), controls)
+        return Survey(outermost(hidden), controls, now.keys())
 
 
 def _listed(path: str, inner: str, before: _Listed | None) -> _Listed:

@@ -11,8 +11,9 @@ from pathlib import Path
 from pillion.core.client import Client
 from pillion.core.diffs import file_change
 from pillion.core.errors import Conflict, InvalidInput, TooLarge, Unreadable
-from pillion.core.files import read_text, write_failed
+from pillion.core.files import MAX_UNDO_BYTES, read_text, write_failed
 from pillion.core.guard import Guard
+from pillion.core.language import tr
 from pillion.core.text import encodable, with_lf
 from pillion.core.threads import finish_in_thread
 from pillion.core.tool import Outcome, Plan
@@ -27,6 +28,7 @@ from pillion_protocol.changes import FileChange
 # Each one is shown in the question, and saved for the undo.
 MAX_FILES = 2000
 _MAX_SHOWN_BYTES = 200_000
+_MAX_UNASKED_BYTES = 8 * MAX_UNDO_BYTES
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,12 @@ class Moving:
             except OSError as error:
                 raise write_failed(Path(error.filename or subject.place.path), error) from None
 
-        return file_plan(self._paths.home, lambda: finish_in_thread(carry_out), describe(subject), subject.secret)
+        plan = file_plan(self._paths.home, lambda: finish_in_thread(carry_out), describe(subject), subject.secret)
+        sizes = [size for size, _ in subject.files.values()]
+        if subject.target is None and (max(sizes, default=0) > MAX_UNDO_BYTES or sum(sizes) > _MAX_UNASKED_BYTES):
+            reason = tr("{label} is so large that deleting it may not be undoable.", label=subject.place.label)
+            return replace(plan, approval="everyTime", reason=" ".join(filter(None, [reason, plan.reason])))
+        return plan
 
     def _subject(self, written: str) -> _Subject:
         place, guard = self._paths.locate_for_change(written, link_itself=True), self._paths.guard()
