@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from pillion.tools.shell.surveys import MIN_FOLDERS
 from tests.support.shell import PYTHON, commit_all, git, needs_sandbox, run
 from tests.support.sidecar import eventually
 
@@ -115,6 +116,27 @@ def test_no_key_is_in_sight(spawn, model, home, workspace, tmp_path, write):
     write(workspace / "deep" / "new.pem", "hunter")
     assert "hunter" not in run(sidecar, look)["text"]
     assert [file.read_text() for file in files] == ["hunter"] * len(files)
+
+
+def test_a_secret_that_is_new_in_a_large_workspace_is_hidden_at_once(sidecar, home, workspace, write):
+    for number in range(MIN_FOLDERS):
+        (workspace / str(number)).mkdir()
+    write(workspace / "0" / ".cursorignore", "")
+    write(workspace / "0" / "a.txt", "")
+    write(workspace / "1" / "b.txt", "")
+    for secret, rule in (
+        ("2/.env", None),
+        ("3/new/deep/.env", None),
+        ("3/new/deep/id_rsa", None),
+        ("0/a.txt", (workspace / "0" / ".cursorignore", "a.txt")),
+        ("1/b.txt", (home / "config.toml", '[tools]\ndeny_paths = ["b.txt"]')),
+    ):
+        for _ in range(3):
+            succeeds(sidecar, "sleep 0.03")
+        write(workspace / secret, "hunter")
+        if rule:
+            write(*rule)
+        assert "hunter" not in run(sidecar, f"cat {secret}")["text"], secret
 
 
 def test_a_home_inside_the_workspace_is_hidden(spawn, model, workspace, write):

@@ -14,6 +14,7 @@ from pillion.tools.programs import Program
 from pillion.tools.run_later import run_by_others, trusted_code
 from pillion.tools.settings import tool_settings
 from pillion.tools.shell.git_folders import enclosing_repository, git_controls
+from pillion.tools.shell.surveys import Surveys
 from pillion.tools.shell.toolchains import (
     SYSTEM,
     SYSTEM_SECRETS,
@@ -67,12 +68,12 @@ def _resolved(paths: Iterable[str | Path]) -> dict[str, str]:
 
 
 def confine(
-    home: Home, roots: Sequence[Path], skills: Sequence[Path], command: Program, *, read_only: bool
+    home: Home, roots: Sequence[Path], skills: Sequence[Path], command: Program, kept: Surveys, *, read_only: bool
 ) -> Confinement:
     guard, own = Guard.of(home, roots), outermost(map(str, roots))
     # With a subfolder open, git and the tools of a monorepo need the rest.
     projects = outermost(str(enclosing_repository(Path(root)) or root) for root in own)
-    surveys = [guard.survey(Path(folder)) for folder in dict.fromkeys([*projects, *map(str, roots)])]
+    surveys = [kept.of(guard, Path(folder)) for folder in dict.fromkeys([*projects, *map(str, roots)])]
     controls = {str(path) for survey in surveys for path in survey.controls}
     repositories = _resolved(path for path in controls if os.path.basename(path) == ".git")
     of_git = [git_controls(Path(path)) for path in repositories]
@@ -110,17 +111,17 @@ def confine(
             path
             for folder in _resolved(extra).values()
             if os.path.isdir(folder)
-            for path in guard.survey(Path(folder)).hidden
+            for path in kept.of(guard, Path(folder)).hidden
         ),
         *guard.hidden_elsewhere(),
         *personal_places(home),
-        *SYSTEM_SECRETS,
+        *(path for path in SYSTEM_SECRETS if os.access(path, os.R_OK)),
         *([user] if is_under(user, SYSTEM) else []),
     ]
     in_sight = [*outside, *own]
     concealed = [path for path in outermost(_resolved(hidden).values()) if is_under(path, in_sight)]
     lent = [folder for folder in map(str, skills) if is_under(folder, concealed) or not is_under(folder, own)]
-    in_skills = [str(path) for folder in lent for path in guard.survey(Path(folder)).hidden]
+    in_skills = [str(path) for folder in lent for path in kept.of(guard, Path(folder)).hidden]
     return Confinement(
         readable=[*outside, *lent, *(own if read_only else (path for path in inside if not is_under(path, concealed)))],
         writable=[] if read_only else own,

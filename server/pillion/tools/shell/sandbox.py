@@ -21,6 +21,7 @@ from pillion.tools.shell import bubblewrap, seatbelt
 from pillion.tools.shell.confinement import Confinement, confine, is_under
 from pillion.tools.shell.git_folders import disarm
 from pillion.tools.shell.stand_ins import StandIns
+from pillion.tools.shell.surveys import Surveys
 
 _TRIAL_SECONDS = 20
 
@@ -77,6 +78,7 @@ class Sandbox:
     def __init__(self, home: Home, skill_folders: Callable[[], Sequence[Path]]) -> None:
         self._home = home
         self._skill_folders = skill_folders
+        self._surveys = Surveys()
         self._lock = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
@@ -92,7 +94,7 @@ class Sandbox:
         program = find_sandbox(roots)
         with self._lock:
             temporary = self._own_folder() / "tmp"
-            view = confine(self._home, roots, self._skill_folders(), command, read_only=read_only)
+            view = confine(self._home, roots, self._skill_folders(), command, self._surveys, read_only=read_only)
             if platform() == "darwin":
                 words, env = seatbelt.wrap(view, temporary), _with_temporary(command.env, str(temporary))
                 return Confined(supervised(Program([*words, *command.words], env, command.cwd)), view)
@@ -112,10 +114,11 @@ class Sandbox:
         found = [root / ".git" for root in roots]
         if nested:
             guard = Guard.of(self._home, roots)
-            found = [path for root in roots for path in guard.survey(root).controls if path.name == ".git"]
+            found = [path for root in roots for path in self._surveys.of(guard, root).controls if path.name == ".git"]
         return [path for path in found if view.repositories.get(str(path)) != os.path.realpath(path) and disarm(path)]
 
     def close(self) -> None:
+        self._surveys.close()
         if self._folder:
             self._folder.cleanup()
 
