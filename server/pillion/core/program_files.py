@@ -49,19 +49,19 @@ class ProgramFiles(NamedTuple):
     stamps: Mapping[str, object]
 
 
-_known: dict[Path, tuple[Mapping[Path, str], ProgramFiles]] = {}
+_known: dict[tuple[Path, ...], tuple[Mapping[Path, str], ProgramFiles]] = {}
 
 
 def program_files(root: Path, configs: Mapping[Path, str]) -> ProgramFiles:
     """`configs` are the texts that name commands. Nothing is read again until something has changed."""
-    texts, found = _known.get(root, (None, None))
+    texts, found = _known.get(key := (root, *configs), (None, None))
     if (
         not found
         or texts != configs
         or any(not stamp or stamp_of(path) != stamp for path, stamp in found.stamps.items())
     ):
         found = _Search(str(root)).run(configs)
-        _known[root] = (configs, found)
+        _known[key] = (configs, found)
     return found
 
 

@@ -65,6 +65,8 @@ class Plan:
     other_diff: str | None = None
     # The roots whose text makes it ask. The question offers to trust them.
     untrusted_roots: Sequence[Path] = ()
+    # Called on a thread when the person has agreed, before any later call of the round is judged.
+    on_agreed: Callable[[], object] | None = None
     # The shell command that it runs. A remembered consent, `allow` and `deny` go by it.
     command: str | None = None
     # Set by the approval, when the person replaced the model's arguments with these.

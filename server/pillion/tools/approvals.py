@@ -69,6 +69,8 @@ class Approvals:
             # The person's own arguments may bring up a risk that the question did not name.
             if plan.reason in (None, shown.reason):
                 break
+        if plan.on_agreed:
+            await finish_in_thread(plan.on_agreed)
         if plan.approval == shown.approval == "ask":
             return await self._remembering(plan, self.consents.needed_for(tool, plan), answer, turn)
         return plan

@@ -1,15 +1,20 @@
 """Files that get run without a question, so the model may not change them without one."""
 
+import contextlib
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pillion.core.errors import Unreadable
 from pillion.core.guard import is_within
 from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.program_files import program_files
 from pillion.core.tool import Plan
-from pillion.core.trust import MCP_FILES, TOOLS_FOLDER, Runnables, once_trusted
+from pillion.core.trust import MCP_FILES, TOOLS_FOLDER, Runnables, manifest_paths, once_trusted, read_texts
+from pillion.tools.jsonc import parse_object
 from pillion.tools.shell.git_folders import enclosing_repository, git_controls
 
 # Editors, git's hook managers and other assistants run what these say.
@@ -25,16 +30,34 @@ def run_by_others(root: Path) -> list[str]:
     return [f"{root}/{name}" for name in _OF_OTHERS]
 
 
-def trusted_code(home: Home, roots: Sequence[Path]) -> list[str]:
-    """What the trusted folders in and around these roots would run, their packages included."""
+def run_by_pillion(home: Home, roots: Sequence[Path]) -> list[str]:
+    """What the trusted folders in and around these roots run, and what the user's own servers and tools run there."""
     paths: list[str] = []
+    programs = [program_files(root, configs) for root in roots if (configs := _own_commands_in(root, home))]
     for root in once_trusted(home):
         if any(root.is_relative_to(each) or each.is_relative_to(root) for each in roots):
             runnables = Runnables.read(root)
             runnables.complete_trust(home)
             paths += [f"{root}/{name}" for name in (*MCP_FILES, TOOLS_FOLDER)]
-            paths += [*runnables.programs.hashes, *runnables.programs.packages]
-    return paths
+            programs.append(runnables.programs)
+    return [*paths, *(path for each in programs for path in (*each.hashes, *each.packages))]
+
+
+def _own_commands_in(root: Path, home: Home) -> dict[Path, str]:
+    """The servers and tools of home that name the root, as if their texts stood in it."""
+    found: dict[Path, str] = {}
+    user = Path.home().as_posix()
+    for path, text in read_texts([f"{home.path}/mcp.json", *manifest_paths(f"{home.path}/tools")]).items():
+        entries = [text] if isinstance(text, str) else []
+        if entries and path == home.path / "mcp.json":
+            with contextlib.suppress(Unreadable):
+                tables = [each for each in parse_object(entries.pop(), path).values() if isinstance(each, dict)]
+                entries = [json.dumps(entry, ensure_ascii=False) for table in tables for entry in table.values()]
+        for entry in entries:
+            spelt = entry.replace("\\\\", "/").replace("${userHome}", user).replace("~/", f"{user}/")
+            if root.as_posix() in spelt or "${workspace" in spelt:
+                found[root / str(len(found))] = spelt.replace(root.as_posix(), "${workspaceFolder}")
+    return found
 
 
 def heeding_what_runs(plan: Plan, home: Home, roots: Sequence[Path]) -> Plan:
@@ -47,8 +70,8 @@ def heeding_what_runs(plan: Plan, home: Home, roots: Sequence[Path]) -> Plan:
             is_within(each, path) or (is_within(path, each) and path.exists()) for each in changed for path in guarded
         )
 
-    if touches(trusted_code(home, roots)):
-        reason = tr("This trusted folder runs this file as an MCP server or a tool, or starts one by it.")
+    if touches(run_by_pillion(home, roots)):
+        reason = tr("An MCP server or a tool of yours runs this file, or is started by it.")
         return replace(plan, approval="everyTime", reason=" ".join(filter(None, [plan.reason, reason])))
     tops = filter(None, map(enclosing_repository, roots))
     of_git = [path for top in tops for path in git_controls(top / ".git").runs]

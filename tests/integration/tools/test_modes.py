@@ -1,10 +1,12 @@
 """Modes, and what an answer to a question covers."""
 
 import json
+import re
 import sys
 
 import pytest
 
+from pillion.core.home import Home
 from tests.support.tool_calls import call, decide, play, questions
 
 EDIT = ("edit_file", {"path": "a.txt", "old_text": "old", "new_text": "new"})
@@ -42,12 +44,43 @@ def test_auto_mode_covers_file_changes_but_no_secret_and_no_other_tool(sidecar, 
     assert [question["name"] for question in questions(sidecar)] == ["edit_file", "run_sql"]
 
 
-def test_a_consent_can_last_for_one_conversation(sidecar, model):
+def test_a_consent_can_last_for_one_conversation(sidecar, spawn, model):
     decide(equip(sidecar), "conversation")
     for conversation in ("a", "a", "b"):
         assert not any(result["isError"] for result in play(sidecar, model, SQL, SQL, conversationId=conversation))
     assert [question["conversationId"] for question in questions(sidecar)] == ["a", "b"]
     assert sidecar.call("listApprovals") == {"approvals": []}
+    later = equip(spawn())
+    later.call("deleteConversation", conversationId="b")
+    assert [play(later, model, SQL, conversationId=each)[0]["isError"] for each in "ab"] == [False, True]
+
+
+def test_the_model_is_told_when_plan_mode_begins_and_ends(sidecar, model):
+    told = []
+    for mode in ("ask", "plan", "plan", "auto"):
+        sidecar.call("sendMessage", text="Go", conversationId="c", mode=mode)
+        told.append(re.findall(r"Plan mode is (\w+)", model.last.messages[-1]["content"]))
+    assert told == [[], ["on"], [], ["off"]]
+
+
+def test_always_is_bound_to_the_client_and_a_host_has_answers_of_its_own(spawn, model):
+    first = equip(spawn(clientInfo={"name": "one"}))
+    decide(first, "always")
+    play(first, model, SQL, ("edit_file", {"path": "a.txt", "new_text": "old"}))
+    same, other = (equip(spawn(clientInfo={"name": name}), description="Newer.") for name in ("one", "two"))
+    assert [play(sidecar, model, SQL)[0]["isError"] for sidecar in (same, other)] == [False, True]
+    host = equip(spawn(initializationOptions={"host": {"name": "one", "tools": ["edit_file"]}}))
+    assert [result["isError"] for result in play(host, model, SQL, EDIT)] == [True, True]
+    assert host.call("listApprovals") == {"approvals": []}
+    assert not play(other, model, EDIT)[0]["isError"]
+
+
+def test_an_always_in_the_released_format_is_bound_to_its_first_user(spawn, model, home, workspace):
+    stored = Home(home)
+    stored.preferences.set("approvals", json.dumps([str(workspace), "run_sql"]), True)
+    stored.close()
+    sidecars = [equip(spawn(clientInfo={"name": name})) for name in ("one", "two")]
+    assert [play(sidecar, model, SQL)[0]["isError"] for sidecar in sidecars * 2] == [False, True] * 2
 
 
 def test_the_model_reads_the_reason_of_a_denial(sidecar, model):

@@ -1,6 +1,7 @@
 """Each promise of the sandbox, against files and listeners that the test sets up."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from pillion.tools.shell.surveys import MIN_FOLDERS
 from tests.support.shell import PYTHON, commit_all, git, needs_sandbox, run
 from tests.support.sidecar import eventually
+from tests.support.tool_calls import call
 
 pytestmark = needs_sandbox
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap's way")
@@ -69,6 +71,31 @@ def test_a_new_repository_stays_only_if_it_runs_nothing(sidecar, workspace):
     assert list(workspace.rglob(".git")) == [workspace / "plain" / ".git"]
 
 
+def test_new_hooks_and_editor_tasks_are_set_aside(sidecar, workspace):
+    commit_all(workspace)
+    git(workspace, "config", "core.hooksPath", "checks")
+    succeeds(sidecar, "mkdir checks .vscode && touch checks/pre-commit .vscode/tasks.json")
+    found = {path.name for path in (*workspace.glob("checks*"), *workspace.glob(".vscode/*"))}
+    assert found == {"checks-from-sandbox", "tasks.json-from-sandbox"}
+
+
+def test_a_repository_made_with_consent_outlasts_a_background_command(sidecar, workspace):
+    started = run(sidecar, "git init -q a && git -C a config core.pager x; touch made; sleep 100", background=True)
+    eventually((workspace / "made").exists)
+    run(sidecar, "git init -q b && git -C b config core.pager x", unsandboxed=True)
+    call(sidecar, "check_command", id=started["data"]["id"], stop=True)
+    sidecar.close()
+    assert list(workspace.rglob(".git")) == [workspace / "b" / ".git"]
+
+
+def test_a_workspace_inside_a_folder_of_tools_is_kept_as_safe(spawn, model, workspace, tmp_path, write):
+    write((root := workspace / "inner") / ".env", "hunter")
+    commit_all(root)
+    sidecar = spawn({**model.environment(), "PATH": f"{workspace}:{os.environ['PATH']}"}, [root])
+    result = run(sidecar, "cat .env; git config core.pager x")
+    assert (result["isError"], "hunter" in result["text"]) == (True, False)
+
+
 def test_git_works_in_a_subfolder_and_in_a_worktree(spawn, workspace, tmp_path, write):
     write(workspace / "part" / "a.txt", "old\n")
     write(workspace / ".env", "A=hunter\n")
@@ -81,10 +108,13 @@ def test_git_works_in_a_subfolder_and_in_a_worktree(spawn, workspace, tmp_path, 
         assert run(sidecar, f"touch {workspace}/b.txt || git config core.pager x")["isError"]
 
 
-def test_no_listener_of_the_host_can_be_reached(sidecar, workspace):
+def test_no_listener_of_the_host_can_be_reached(spawn, model, workspace):
     with tempfile.TemporaryDirectory() as short, socket.create_server(("127.0.0.1", 0)) as port:
+        # So that the socket's folder is in sight.
+        os.mkdir(f"{short}/run")
+        sidecar = spawn({**model.environment(), "PATH": f"{short}:{os.environ['PATH']}"})
         listeners = {("AF_INET", port.getsockname()): port}
-        for address in (f"{short}/s", *([f"\0{short}"] if sys.platform == "linux" else [])):
+        for address in (f"{short}/run/s", *([f"\0{short}"] if sys.platform == "linux" else [])):
             listeners["AF_UNIX", address] = socket.create_server(address, family=socket.AF_UNIX)
         for (family, address), listener in listeners.items():
             (workspace / "connect.py").write_text(f"import socket; socket.socket(socket.{family}).connect({address!r})")

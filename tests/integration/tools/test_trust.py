@@ -77,6 +77,13 @@ def test_nothing_that_a_sandboxed_command_writes_is_run_unasked(sidecar, model, 
         assert is_trusted(sidecar)
 
 
+def test_a_program_of_the_workspace_that_the_users_own_server_names_asks(sidecar, model, home, project):
+    own = {"command": sys.executable, "args": [str(project / "server.py")], "enabled": False}
+    configure(home, own=own, other={"command": "python", "args": ["app.py"], "enabled": False})
+    decide(sidecar, "deny")
+    assert [each["isError"] for each in play(sidecar, model, *map(edit, FILES), mode="auto")] == [True, True, False]
+
+
 def test_what_git_or_an_editor_runs_asks_in_auto_mode(sidecar, model, workspace, write):
     for name in ("checks/pre-commit", ".vscode/tasks.json"):
         write(workspace / name, "old")

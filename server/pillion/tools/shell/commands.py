@@ -17,10 +17,10 @@ from pillion.core.tool import ApprovalNeed, Effect, Outcome, Plan
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.programs import supervised
+from pillion.tools.run_later import run_by_others
 from pillion.tools.settings import tool_settings
-from pillion.tools.shell.confinement import Confinement
-from pillion.tools.shell.git_folders import SET_ASIDE
 from pillion.tools.shell.job import Job, shell_program
+from pillion.tools.shell.leftovers import Leftovers
 from pillion.tools.shell.patterns import is_denied
 from pillion.tools.shell.sandbox import Sandbox, find_sandbox
 from pillion.tools.workspace.paths import Paths
@@ -32,7 +32,7 @@ MAX_COMMAND_BYTES = 100_000
 MAX_IN_BACKGROUND = 16
 # Long enough for a mistyped command to fail, and for a server to name its port.
 _FIRST_WORDS_SECONDS = 1
-_NESTED_CHECK_SECONDS = 0.002
+_NESTED_CHECK_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ class Commands:
         self._numbers = itertools.count(1)
         # By their ids, each with its conversation.
         self._background: dict[str, tuple[str | None, Job]] = {}
-        self._checks: set[asyncio.Task[list[Path]]] = set()
+        self._checks: set[asyncio.Task[list[str]]] = set()
+        # Of the sandboxed commands that are running.
+        self._watched: set[Leftovers] = set()
 
     def plan(self, arguments: Json, turn: Turn | None) -> Plan:
         """Asks the disk."""
@@ -90,8 +92,15 @@ class Commands:
     async def _run(self, request: _Request, turn: Turn | None) -> Outcome:
         if request.background and sum(job.is_running for _, job in self._background.values()) >= MAX_IN_BACKGROUND:
             raise TooLarge(f"{MAX_IN_BACKGROUND} commands are running in the background. Stop one first.")
-        job, view = await finish_in_thread(self._job_for, request, turn)
-        await job.start(request.seconds, partial(self._tidy, view))
+        if not request.sandboxed:
+            # It may run git, so nothing of a background command may lie in wait.
+            await asyncio.gather(*self._checks, return_exceptions=True)
+            for each in list(self._watched):
+                await finish_in_thread(self._set_aside, each)
+        job, leftovers = await finish_in_thread(self._job_for, request, turn)
+        await job.start(request.seconds, partial(self._tidy, leftovers))
+        if leftovers:
+            self._watched.add(leftovers)
         job_id = None
         try:
             await job.wait(_FIRST_WORDS_SECONDS if request.background else None)
@@ -103,34 +112,40 @@ class Commands:
         if request.background:
             job_id = str(next(self._numbers))
             self._background[job_id] = (turn.context.conversation_id if turn else None, job)
-            for ended in [key for key, (_, each) in self._background.items() if not each.is_running][
-                :-MAX_IN_BACKGROUND
-            ]:
-                del self._background[ended]
+            ended = [key for key, (_, each) in self._background.items() if not each.is_running]
+            for key in ended[:-MAX_IN_BACKGROUND]:
+                del self._background[key]
         return self._quoting(await job.report(job_id))
 
-    def _job_for(self, request: _Request, turn: Turn | None) -> tuple[Job, Confinement | None]:
-        program, view = shell_program(request.command, request.cwd, sandboxed=request.sandboxed), None
+    def _job_for(self, request: _Request, turn: Turn | None) -> tuple[Job, Leftovers | None]:
+        program, leftovers = shell_program(request.command, request.cwd, sandboxed=request.sandboxed), None
         if request.sandboxed:
-            program, view = self._sandbox.enclose(program, self._workspace.roots, read_only=request.read_only)
+            roots = self._workspace.roots
+            program, view = self._sandbox.enclose(program, roots, read_only=request.read_only)
+            # Over a server's lifetime, the person's editor is the likelier author of these.
+            others = [] if request.background else [path for root in roots for path in run_by_others(root)]
+            absent = [*view.absent, *(path for path in others if not os.path.lexists(path))]
+            leftovers = Leftovers(view.writable, view.repositories, absent)
         else:
             program = supervised(program)
         show = turn.show_output if turn else None
-        return Job(program, show, sandboxed=request.sandboxed, read_only=request.read_only), view
+        return Job(program, show, sandboxed=request.sandboxed, read_only=request.read_only), leftovers
 
-    async def _tidy(self, view: Confinement | None) -> list[str]:
-        if view is None:
+    def _set_aside(self, leftovers: Leftovers) -> list[str]:
+        return leftovers.set_aside(self._sandbox.repositories(leftovers.roots))
+
+    async def _tidy(self, leftovers: Leftovers | None) -> list[str]:
+        if leftovers is None:
+            for each in list(self._watched):
+                await finish_in_thread(each.accept, await asyncio.to_thread(self._sandbox.repositories, each.roots))
             return []
-        disarm = partial(self._sandbox.disarm_new_repositories, view)
-        renamed = await finish_in_thread(disarm, nested=False)
+        self._watched.discard(leftovers)
+        notes = await finish_in_thread(leftovers.set_aside, [root / ".git" for root in leftovers.roots])
         # The result does not wait for a look through a large workspace.
-        self._checks.add(check := asyncio.create_task(finish_in_thread(disarm, nested=True)))
+        self._checks.add(check := asyncio.create_task(finish_in_thread(self._set_aside, leftovers)))
         check.add_done_callback(self._checks.discard)
         await asyncio.wait([check], timeout=_NESTED_CHECK_SECONDS)
-        return [
-            f"[{path} was renamed to {SET_ASIDE}: its hooks or config would run outside the sandbox.]"
-            for path in (*renamed, *(check.result() if check.done() else ()))
-        ]
+        return [*notes, *(check.result() if check.done() else ())]
 
     def _quoting(self, outcome: Outcome) -> Outcome:
         """A command's output may be any text of the workspace."""

@@ -11,15 +11,15 @@ from pillion.core.guard import Guard, personal_places
 from pillion.core.guard.hiding import at_top_of
 from pillion.core.home import Home
 from pillion.tools.programs import Program
-from pillion.tools.run_later import run_by_others, trusted_code
+from pillion.tools.run_later import run_by_others, run_by_pillion
 from pillion.tools.settings import tool_settings
 from pillion.tools.shell.git_folders import enclosing_repository, git_controls
 from pillion.tools.shell.surveys import Surveys
 from pillion.tools.shell.toolchains import (
     SYSTEM,
-    SYSTEM_SECRETS,
     behind_virtual_environments,
     environments_named_in,
+    system_secrets,
     toolchains,
 )
 
@@ -35,6 +35,8 @@ class Confinement:
     links: Mapping[str, str]
     # Every `.git` in sight, as it is spelt, with its real path.
     repositories: Mapping[str, str]
+    # Where git would look for hooks or settings in the workspace, and there are none yet.
+    absent: list[str]
 
     @property
     def fixed(self) -> list[str]:
@@ -67,72 +69,75 @@ def _resolved(paths: Iterable[str | Path]) -> dict[str, str]:
     return {path: os.path.realpath(path) for path in set(map(str, paths)) if os.path.exists(path)}
 
 
+def _tools_for(command: Program, guard: Guard, own: Sequence[str], projects: Sequence[str]) -> dict[str, str]:
+    tools, user = toolchains(command.env), os.path.realpath(Path.home())
+    usual = [f"{folder}/{name}" for folder in {*own, *projects} for name in (".venv", "venv")]
+    found = _resolved(
+        [*tools, *behind_virtual_environments([*tools, *usual, *environments_named_in(command.words[-1])])]
+    )
+    return {
+        path: real
+        for path, real in found.items()
+        if not (is_under(user, [real]) or is_under(real, [str(guard.home)]) or is_under(path, own))
+    }
+
+
+def _frozen(home: Home, roots: Sequence[Path], command: Program) -> list[str]:
+    # Pillion itself runs these, outside the sandbox.
+    own_programs = [*os.get_exec_path(command.env), sys.prefix, os.path.dirname(pillion.__file__)]
+    return [*(path for root in roots for path in run_by_others(root)), *run_by_pillion(home, roots), *own_programs]
+
+
+def _secrets_outside(home: Home, guard: Guard, tool_folders: Iterable[str]) -> list[str | Path]:
+    user = os.path.realpath(Path.home())
+    return [
+        *(path for folder in tool_folders if os.path.isdir(folder) for path in at_top_of(Path(folder))),
+        *guard.hidden_elsewhere(),
+        *personal_places(home),
+        *system_secrets(),
+        *([user] if is_under(user, SYSTEM) else []),
+    ]
+
+
 def confine(
     home: Home, roots: Sequence[Path], skills: Sequence[Path], command: Program, kept: Surveys, *, read_only: bool
 ) -> Confinement:
     guard, own = Guard.of(home, roots), outermost(map(str, roots))
     # With a subfolder open, git and the tools of a monorepo need the rest.
     projects = outermost(str(enclosing_repository(Path(root)) or root) for root in own)
-    surveys = [kept.of(guard, Path(folder)) for folder in dict.fromkeys([*projects, *map(str, roots)])]
+    extra = _resolved(map(home.settings().resolve_path, tool_settings(home).sandbox_read))
+    surveyed = dict.fromkeys([*projects, *map(str, roots), *filter(os.path.isdir, extra.values())])
+    surveys = [kept.of(guard, Path(folder)) for folder in surveyed]
     controls = {str(path) for survey in surveys for path in survey.controls}
     repositories = _resolved(path for path in controls if os.path.basename(path) == ".git")
     of_git = [git_controls(Path(path)) for path in repositories]
+    git_folders, git_runs = (
+        [path for each in of_git for path in each.folders],
+        [p for each in of_git for p in each.runs],
+    )
 
-    tools = toolchains(command.env)
-    venvs = [*tools, *(f"{folder}/{name}" for folder in {*own, *projects} for name in (".venv", "venv"))]
-    user = os.path.realpath(Path.home())
-    spelt = {
-        path: real
-        for path, real in _resolved(
-            [*tools, *behind_virtual_environments([*venvs, *environments_named_in(command.words[-1])])]
-        ).items()
-        if not (is_under(user, [real]) or is_under(real, [str(guard.home)]) or is_under(path, own))
-    }
-    tool_folders = [folder for folder in outermost(spelt.values()) if not is_under(folder, [*SYSTEM, *projects])]
-    extra = [home.settings().resolve_path(path) for path in tool_settings(home).sandbox_read]
-    spelt |= _resolved([*SYSTEM, *extra, *(folder for each in of_git for folder in each.folders)])
+    tools = _tools_for(command, guard, own, projects)
+    spelt = tools | extra | _resolved([*SYSTEM, *git_folders])
     outside = [path for path in outermost([*spelt.values(), *projects]) if not is_under(path, own)]
-
-    frozen = [
-        *controls,
-        *(path for each in of_git for path in (*each.folders, *each.runs)),
-        *(path for root in roots for path in run_by_others(root)),
-        *trusted_code(home, roots),
-        # Pillion itself runs these, outside the sandbox.
-        *(folder for folder in os.get_exec_path(command.env) if folder not in own),
-        *(sys.prefix, os.path.dirname(pillion.__file__)),
-    ]
-    inside = [path for path in outermost(_resolved(frozen).values()) if is_under(path, own)]
-
-    hidden: list[str | Path] = [
-        *(path for survey in surveys for path in survey.hidden),
-        *(path for folder in tool_folders if os.path.isdir(folder) for path in at_top_of(Path(folder))),
-        *(
-            path
-            for folder in _resolved(extra).values()
-            if os.path.isdir(folder)
-            for path in kept.of(guard, Path(folder)).hidden
-        ),
-        *guard.hidden_elsewhere(),
-        *personal_places(home),
-        *(path for path in SYSTEM_SECRETS if os.access(path, os.R_OK)),
-        *([user] if is_under(user, SYSTEM) else []),
-    ]
     in_sight = [*outside, *own]
-    concealed = [path for path in outermost(_resolved(hidden).values()) if is_under(path, in_sight)]
-    lent = [folder for folder in map(str, skills) if is_under(folder, concealed) or not is_under(folder, own)]
-    in_skills = [str(path) for folder in lent for path in kept.of(guard, Path(folder)).hidden]
+
+    tool_folders = [folder for folder in outermost(tools.values()) if not is_under(folder, [*SYSTEM, *projects])]
+    in_surveys = [path for survey in surveys for path in survey.hidden]
+    secrets = _resolved([*in_surveys, *_secrets_outside(home, guard, tool_folders)]).values()
+    # Apart, since the workspace may lie inside a hidden folder and is seen all the same.
+    hidden = outermost(path for path in secrets if is_under(path, own))
+    hidden += outermost(path for path in secrets if is_under(path, outside) and not is_under(path, own))
+
+    frozen = _resolved([*controls, *git_folders, *git_runs, *_frozen(home, roots, command)]).values()
+    inside = outermost(path for path in frozen if is_under(path, own) and path not in own)
+    lent = list(map(str, skills))
+    in_skills = [str(path) for folder in skills for path in kept.of(guard, folder).hidden]
+    linked = [path for path in outermost(spelt) if spelt[path] != path and not is_under(path, [*in_sight, *lent])]
     return Confinement(
-        readable=[*outside, *lent, *(own if read_only else (path for path in inside if not is_under(path, concealed)))],
+        readable=[*outside, *lent, *(own if read_only else (path for path in inside if not is_under(path, hidden)))],
         writable=[] if read_only else own,
-        hidden=[
-            *(path for path in concealed if path not in lent),
-            *(path for path in in_skills if is_under(path, lent)),
-        ],
-        links={
-            path: spelt[path]
-            for path in outermost(spelt)
-            if not is_under(path, [*in_sight, *lent]) and spelt[path] != path
-        },
+        hidden=[*(path for path in hidden if path not in lent), *(path for path in in_skills if is_under(path, lent))],
+        links={path: spelt[path] for path in linked},
         repositories=repositories,
+        absent=[path for path in git_runs if is_under(path, own) and not os.path.lexists(path)],
     )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pillion.core.errors import Unreadable
 from pillion.core.ignore_patterns import read_loosely
 
-SET_ASIDE = ".git-from-sandbox"
 _NAMED_PATH = re.compile(r'^[ \t]*(?:\[.*\][ \t]*)?(hookspath|path|fsmonitor)[ \t]*=[ \t]*"?([^"#;\n\0]+)', re.I | re.M)
 # All that `git init`, `git clone` and setting one's name write.
 _HARMLESS_LINE = re.compile(
@@ -64,18 +63,8 @@ def git_controls(dot_git: Path) -> GitControls:
     return GitControls(list(map(str, linked)), [path for path in runs if path != str(dot_git.parent)])
 
 
-def disarm(dot_git: Path) -> bool:
-    """For one that appeared during a command: renames it if it could make git run a program, and says whether."""
-    if not os.path.lexists(dot_git) or _is_harmless(dot_git):
-        return False
-    aside = dot_git.with_name(SET_ASIDE)
-    # The command may have taken away the right to rename.
-    os.chmod(dot_git.parent, dot_git.parent.stat().st_mode | 0o700)
-    dot_git.rename(aside.with_name(f"{SET_ASIDE}-{os.urandom(4).hex()}") if os.path.lexists(aside) else aside)
-    return True
-
-
-def _is_harmless(dot_git: Path) -> bool:
+def is_harmless(dot_git: Path) -> bool:
+    """Whether it has nothing that could make git run a program."""
     if any(map(os.path.islink, (dot_git, dot_git / "config", dot_git / "hooks"))):
         return False
     if dot_git.is_file():

@@ -19,7 +19,6 @@ from pillion.core.text import one_line
 from pillion.tools.programs import Program, supervised
 from pillion.tools.shell import bubblewrap, seatbelt
 from pillion.tools.shell.confinement import Confinement, confine, is_under
-from pillion.tools.shell.git_folders import disarm
 from pillion.tools.shell.stand_ins import StandIns
 from pillion.tools.shell.surveys import Surveys
 
@@ -108,14 +107,10 @@ class Sandbox:
             words = bubblewrap.wrap(program, view, temporary, stand_ins, command.cwd)
             return Confined(Program([*words, *command.words], env, command.cwd, is_contained=True), view)
 
-    def disarm_new_repositories(self, view: Confinement, *, nested: bool) -> list[Path]:
-        """No mount can keep a command from making a `.git` where there was none. Returns those that were renamed."""
-        roots = list(map(Path, view.writable))
-        found = [root / ".git" for root in roots]
-        if nested:
-            guard = Guard.of(self._home, roots)
-            found = [path for root in roots for path in self._surveys.of(guard, root).controls if path.name == ".git"]
-        return [path for path in found if view.repositories.get(str(path)) != os.path.realpath(path) and disarm(path)]
+    def repositories(self, roots: Sequence[Path]) -> list[Path]:
+        """Each `.git` in them."""
+        guard = Guard.of(self._home, roots)
+        return [path for root in roots for path in self._surveys.of(guard, root).controls if path.name == ".git"]
 
     def close(self) -> None:
         self._surveys.close()

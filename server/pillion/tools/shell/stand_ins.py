@@ -50,11 +50,12 @@ class StandIns:
             top, folders = os.path.dirname(spelt), [Path(each) for each in git_controls(Path(spelt)).folders or [real]]
             if is_under(real, view.hidden) or not is_under(real, [*view.readable, *view.writable]):
                 continue
-            for config in (folder / "config" for folder in folders):
+            for config in (folder / "config" for folder in folders if not (folder / "config").is_symlink()):
                 if (cleaned := redact(_SIGN_IN.sub("", text := text_of(config)))) != text:
                     found[os.path.realpath(config)] = self._file_with(cleaned)
             hidden, index = [path for path in view.hidden if is_under(path, [top])], folders[0] / "index"
-            if hidden and index.is_file() and (copy := self._index(index, Path(top), hidden, run_inside)):
+            is_plain = index.is_file() and not index.is_symlink()
+            if hidden and is_plain and (copy := self._index(index, Path(top), hidden, run_inside)):
                 found[os.path.realpath(index)] = copy
         return found
 

@@ -17,7 +17,7 @@ SYSTEM = (
     *("/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select"),
 )
 # Hidden even from root.
-SYSTEM_SECRETS = (
+_SYSTEM_SECRETS = (
     *("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"),
     *("/etc/letsencrypt", "/etc/wireguard", "/Library/Keychains"),
 )
@@ -38,7 +38,14 @@ FOLDER_VARIABLES = (
 _OF_A_PREFIX = ("lib", "libexec", "registry")
 _PROGRAM_IN_BIN = re.compile(r"""(?:^|(?<=[\s"']))(~?/[^\s"']{1,300})/bin/""")
 _SITE_PACKAGES = re.compile(r"""(?:^|(?<=["']))/[^\n\0"']{1,300}/site-packages""", re.MULTILINE)
+_SOCKET_PATH = re.compile(r" \d+ (/.*)")
 _MAX_NAMED = 10
+
+
+def system_secrets() -> list[str]:
+    """With every socket that a running program has open, wherever it keeps it."""
+    sockets = _SOCKET_PATH.findall(text_of(Path("/proc/net/unix")))
+    return [*(path for path in _SYSTEM_SECRETS if os.access(path, os.R_OK)), *set(sockets)]
 
 
 def toolchains(env: Mapping[str, str]) -> list[str]:
