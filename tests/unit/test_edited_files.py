@@ -10,8 +10,8 @@ from pillion.app.watcher import Watcher
 from pillion.core import edited_files
 from pillion.core.file_cache import read_or_explain
 from pillion.core.files import MAX_TEXT_BYTES
+from pillion.core.trust import read_texts
 from pillion.providers.injection import load_policy
-from pillion.tools.trust import read_texts
 
 READERS = {
     "personal-rules.md": lambda app, path: app.personal_rules.get().content,

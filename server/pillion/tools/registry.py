@@ -144,6 +144,7 @@ class ToolRegistry:
             profile=snapshot.profile,
             budget_bytes=snapshot.settings.table(ToolSettings, "tools").budget_bytes,
             message=context.text,
+            picked=context.tool_patterns is not None,
         )
 
     async def find(self, name: str) -> Tool:

@@ -1,3 +1,0 @@
-from pillion.core.trust import Runnables, Texts, read_texts
-
-__all__ = ["Runnables", "Texts", "read_texts"]
