@@ -13,11 +13,11 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
 from pillion.core.errors import InvalidInput, describe_invalid
 from pillion.core.files import unreadable
+from pillion.core.jsonc import parse_object
 from pillion.core.text import sha256
 from pillion.core.tool import Tool
 from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
-from pillion.tools.jsonc import parse_object
 from pillion.tools.programs import Program, prepare
 from pillion.tools.running import run_program
 from pillion.tools.schemas import check_name, for_models

@@ -10,11 +10,11 @@ from pathlib import Path
 from pillion.core.errors import Unreadable
 from pillion.core.guard import is_within
 from pillion.core.home import Home
+from pillion.core.jsonc import parse_object
 from pillion.core.language import tr
 from pillion.core.program_files import program_files
 from pillion.core.tool import Plan
 from pillion.core.trust import MCP_FILES, TOOLS_FOLDER, Runnables, manifest_paths, once_trusted, read_texts
-from pillion.tools.jsonc import parse_object
 from pillion.tools.shell.git_folders import enclosing_repository, git_controls
 
 # Editors, git's hook managers and other assistants run what these say.
