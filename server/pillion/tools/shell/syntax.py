@@ -17,6 +17,7 @@ _WRAPPERS = frozenset(
 # They run a word as a script.
 _SHELLS = frozenset({"bash", "dash", "eval", "ksh", "sh", "zsh"})
 _MAX_NESTING, _MAX_WRAPPER_WORDS = 4, 32
+_MAX_COMPUTED_BYTES = 1000
 _LITERAL = frozenset({"command_name", "concatenation", "number", "raw_string", "string", "string_content", "word", '"'})
 _EXPANDS = re.compile(r"(?<!\\)(?:\\\\)*[$`]")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -66,6 +67,11 @@ def _literal(node: "Node") -> str | None:
     return word
 
 
+def _as_written(node: "Node") -> str:
+    """A long word may hold every later command, and copying it for each would take quadratic time."""
+    return _literal(node) or (_text(node) if node.end_byte - node.start_byte <= _MAX_COMPUTED_BYTES else "$_")
+
+
 def lone_command(script: str) -> list[str] | None:
     """Its words, if it is one program with literal arguments and nothing else."""
     script = script.strip(" \t\n")
@@ -86,7 +92,7 @@ def commands_in(script: str, depth: int = 0) -> Commands:
     for node in _descendants(root) if depth < _MAX_NESTING else ():
         if node.type != "command" or not (name := node.child_by_field_name("name")):
             continue
-        words = [_literal(part) or _text(part) for part in (name, *node.children_by_field_name("argument"))]
+        words = [_as_written(part) for part in (name, *node.children_by_field_name("argument"))]
         starts = min(len(words), _MAX_WRAPPER_WORDS) if os.path.basename(words[0]) in _WRAPPERS else 1
         is_complete &= not re.search(r"[$`*?{]", words[0])
         for start in range(starts):
