@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pillion.rules.additions import new_parts, set_apart
@@ -10,6 +10,7 @@ bodies = st.lists(st.sampled_from(["b", "\n", " ", "<!-- pillion:end -->", "<!--
 
 
 @given(texts, bodies, bodies)
+@example("a\r", "b", "bb")
 def test_a_block_comes_and_goes_without_a_trace(text, first, second):
     linked = with_block(with_block(text, as_body(first)), as_body(second))
     blocks, is_whole = find_blocks(linked)

@@ -212,6 +212,6 @@ def test_imports_in_chinese_need_no_spaces():
 
 
 def test_secrets_are_told_from_talk_of_secrets():
-    found = ["sk-" + "a1B2" * 8, "ghp_" + "a1" * 18, "AKIA" + "Q7" * 8, "密码：" + "x9" * 8, "db://me:h7nter22@db"]
+    found = ["sk-" + "a1B2" * 8, "ghp_" + "a1" * 18, "AKIA" + "Q7" * 8, "密码：x9Kq27Lm4Tz8Wd", "db://me:h7nter22@db"]
     harmless = ["api_key = os.environ['KEY2']", "token: YOUR_TOKEN_123456", "task-" + "a1" * 12, "db://me:password@db"]
     assert [problem.line for problem in secrets("\n".join([*found, *harmless]), hidden=True)] == list(range(len(found)))

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from pillion.core import front_matter
 from pillion.core.errors import Unreadable
-from pillion.core.file_cache import FileCache
+from pillion.core.file_cache import FileCache, read_or_explain
 from pillion.core.files import unreadable
 from pillion.core.guard import Guard
 from pillion.core.home import Home
@@ -17,7 +18,7 @@ from pillion.core.text import encodable, sha256
 from pillion.core.workspace import Workspace
 from pillion.rules.assistants import ASSISTANTS, Assistant, with_tilde
 from pillion.rules.finder import FOLDER, Finder, Found
-from pillion.rules.formats import FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
+from pillion.rules.formats import FOLDER_FORMATS, FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
 from pillion.rules.imports import follow_imports
 from pillion.rules.links.store import LinkStore
 from pillion.rules.reach import Reach
@@ -77,8 +78,10 @@ class Loader:
         return self._read_all(self._find_own([assistant]), Reach(self._workspace))
 
     def load_file(self, path: Path) -> Loaded:
-        """One that the user has named. It may have a header, which the format of its folder then explains."""
-        each = next((each for each in FORMATS if each.glob_key and f"/{each.location}" in path.as_posix()), IMPORTED)
+        """One that the user has named, in whatever format."""
+        text = read_or_explain(str(path), MAX_FILE_BYTES)
+        has_header = isinstance(text, str) and front_matter.parse(text).entries
+        each = FOLDER_FORMATS[".claude/rules"] if has_header else IMPORTED
         location = RuleLocation(path.parent, None, encodable(with_tilde(path)), str(path), os.path.realpath(path), each)
         real = self._finder(None).follow(str(path))
         return self._read_all([(location, real if isinstance(real, Unreadable) else None)], Reach(self._workspace))

@@ -71,11 +71,15 @@ def _without(text: str, blocks: list[Block]) -> str:
     for block in blocks:
         before = text[at : block.start]
         # `with_block` puts one line end before a block. It stays where it parts two lines of the person's.
-        line_end = "\r\n" if text[block.start : block.end].partition("\n")[0].endswith("\r") else "\n"
-        trimmed = before.removesuffix(line_end)
+        trimmed = before.removesuffix(_line_end(text, block.start))
         kept.append(trimmed if block.end == len(text) or trimmed.endswith("\n") else before)
         at = block.end
     return "".join([*kept, text[at:]])
+
+
+def _line_end(text: str, start: int) -> str:
+    end = text.find("\n", start)
+    return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"
 
 
 def with_block(text: str, body: str) -> str:
@@ -83,7 +87,7 @@ def with_block(text: str, body: str) -> str:
     blocks = find_blocks(text)[0]
     if not body:
         return _without(text, blocks)
-    line_end = "\r\n" if text.partition("\n")[0].endswith("\r") and "\n" in text else "\n"
+    line_end = _line_end(text, blocks[0].start if blocks else 0)
     written = f"{_BEGIN.format(_digest(body))}\n{body}{_END}\n".replace("\n", line_end)
     if not blocks:
         return f"{text}{line_end}{written}" if text else written

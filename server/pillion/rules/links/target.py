@@ -17,6 +17,7 @@ from pillion.core.files import (
     write_atomic,
     write_failed,
 )
+from pillion.core.jsonc import parse_object
 from pillion.core.language import tr
 from pillion.rules.assistants import Assistant
 from pillion.rules.links.block import Block, find_blocks
@@ -80,12 +81,10 @@ def instruction_file(assistant: Assistant, folder: Path) -> Path:
 
 
 def _configured_names(folder: Path) -> list[str]:
-    if "fileName" not in (text := text_at(folder / "settings.json")):
+    if "fileName" not in (text := text_at(path := folder / "settings.json")):
         return []
-    import json5
-
-    with contextlib.suppress(ValueError, LookupError, TypeError):
-        value = json5.loads(text)["context"]["fileName"]
+    with contextlib.suppress(Unreadable, LookupError, TypeError):
+        value = parse_object(text, path)["context"]["fileName"]
         names = [name.strip() for name in (value if isinstance(value, list) else [value]) if isinstance(name, str)]
         return [name for name in names if name and name.isprintable()]
     return []
