@@ -13,7 +13,8 @@ from tests.support.secret_samples import KEY_LINES, PRIVATE_KEY, TOKEN, letters
 SECRET_NAMES = """.env .env~ .ENV.local prod.env #.env# .env.swp id_rsa.bak id_ed25519_work id_rsa.txt key.pem key.pem.1
 terraform.tfstate.backup terraform.tfstate.1712345678.backup a.tfvars.json secrets/db_password.txt secrets/db kubeconfig
 prod.kubeconfig kubeconfig-prod.yaml .docker/config.json .ssh/config .git/config .npmrc.old _netrc db_password.txt
-secrets.prod.yaml credentials.json.orig .bash_history .pgpass AuthKey.p8 .vault-token api_key.txt .my.cnf a.pfx"""
+secrets.prod.yaml credentials.json.orig .bash_history .pgpass AuthKey.p8 .vault-token api_key.txt .my.cnf a.pfx
+node_modules/.env"""
 PLAIN_NAMES = """.env.example .env.sample.bak env.py env.d.ts id_rsa.pub secrets.py src/secrets/manager.go kubeconfig.go
 secrets/README.md password.ts password_reset.html tokens.json keys.c .docker/Dockerfile cacert.pem serviceaccount.yaml
 node_modules/a/test/key.pem credentials.rs .bashrc hotkey.txt secrets.example.yaml"""

@@ -60,7 +60,7 @@ class _Listed:
         for name in folder.folders:
             child = f"{path}{name}/"
             # Assistants' ignore files list packages to save tokens, and no test would run without them.
-            has_packages = name in PACKAGE_FOLDERS or (exclusions.lists and os.path.exists(f"{child}pyvenv.cfg"))
+            has_packages = name in PACKAGE_FOLDERS or _is_virtual_environment(name, child)
             applying = exclusions.only_settings() if has_packages else exclusions
             if plain_name(name) in SECRET_FOLDERS or child in private or applying.source_for(child):
                 self.hidden.append(child)
@@ -92,6 +92,11 @@ class Hiding:
                 waiting += listed.children
             self._listed[root] = now
         return Survey(outermost(hidden), controls, now.keys())
+
+
+def _is_virtual_environment(name: str, path: str) -> bool:
+    """The name counts too, since a command could put a `pyvenv.cfg` into any folder."""
+    return "env" in name.casefold() and os.path.exists(f"{path}pyvenv.cfg")
 
 
 def _listed(path: str, inner: str, before: _Listed | None) -> _Listed:

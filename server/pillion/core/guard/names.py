@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 SECRET_FOLDERS = frozenset({".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".secrets"})
-# Other people's packages, whose certificates and test keys are public.
+# Other people's packages, whose certificates and test keys are public. Only dot files such as `.env` count there.
 PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "dist-packages"})
 # Source code lives in folders of these names too, so only their other files count.
 _MIXED_FOLDERS = frozenset({"secrets", "secret", "credentials", ".credentials"})
@@ -62,7 +62,7 @@ def secret_names(folders: Sequence[str], names: Sequence[str]) -> list[str]:
     if ".git" in steps or not SECRET_FOLDERS.isdisjoint(steps):
         return list(names)
     if not PACKAGE_FOLDERS.isdisjoint(steps):
-        return []
+        return [name for name in names if _is_secret_name(plain_name(name)) and name.startswith(".")]
     is_mixed, parent = not _MIXED_FOLDERS.isdisjoint(steps), steps[-1] if steps else ""
     known = {name for folder, name in _IN_FOLDER if folder == parent}
     if not (is_mixed or known or _HINT.search("\n".join(names).casefold())):
