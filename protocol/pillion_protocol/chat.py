@@ -29,6 +29,11 @@ class FileReference(Params):
     text: str | None = Field(None, description="The editor's unsaved text of the whole file.")
 
 
+class ActiveFile(Params):
+    uri: str
+    position: Position | None = Field(None, description="The cursor.")
+
+
 class Host(Params):
     """`initializationOptions.host`: an application that embeds Pillion."""
 
@@ -48,6 +53,7 @@ class PreviewParams(Params):
     conversation_id: ConversationId | None = Field(None, description="May be chosen by the client.")
     scopes: list[str] | None = None
     files: list[FileReference] | None = None
+    active_file: ActiveFile | None = Field(None, description="The open file. The model is told its name, not its text.")
     images: list[ImagePart] | None = None
     rules: list[str] | None = Field(None, description="Paths of manual rules to apply.")
     skills: list[str] | None = None

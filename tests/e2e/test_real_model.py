@@ -1,5 +1,6 @@
 """SmolLM2-360M, embedded and behind llama.cpp's server. It is good for plumbing, not for facts."""
 
+import contextlib
 import json
 import re
 
@@ -7,6 +8,10 @@ import httpx
 import psutil
 import pytest
 
+from pillion import commands
+from pillion.app.application import App
+from pillion.app.session import Session
+from pillion.core.client import Client
 from tests.support import llama
 from tests.support.programs import TOOLS_PATH, program
 from tests.support.sidecar import eventually
@@ -107,14 +112,16 @@ def test_a_later_process_finds_the_start_computed_and_an_edit_of_the_rules_erase
     assert not saved.exists()
 
 
-def test_the_window_grows_with_the_conversation_and_keeps_what_was_computed(spawn, home, write, gguf):
+async def test_the_window_grows_with_the_conversation_and_keeps_what_was_computed(home, write, gguf, monkeypatch):
+    # At the real sizes the model would read for a minute.
+    monkeypatch.setattr("pillion.providers.local.embedded._FIRST_WINDOW", 256)
+    monkeypatch.setattr("pillion.providers.local.embedded._REPLY_TOKENS", 16)
     write(home / "config.toml", f"[providers.local]\nmodel = '{gguf}'\nmax_output_tokens = 2\n")
-    sidecar = spawn({}, folders=[])
-    process, memory = psutil.Process(sidecar.process.pid), []
-    for text in ("Hi", "7 " * 950):
-        usage = sidecar.finish(sidecar.start("sendMessage", text=text, conversationId="c"), 500)["usage"]
-        memory.append(process.memory_info().rss / 2**20)
-    assert usage["inputTokens"] > 2048
-    assert usage["cachedTokens"] > 100
-    assert memory[1] - memory[0] > 100
-    assert [event["kind"] for event in sidecar.events("warning")] == ["weakModel"]
+    async with contextlib.AsyncExitStack() as running:
+        running.push_async_callback((app := App(home)).close)
+        session = Session(app, Client(), [], None)
+        first, second = [
+            (await commands.run(session, "sendMessage", {"text": text, "conversationId": "c"}))["usage"]
+            for text in ("Hi", "7 " * 80)
+        ]
+    assert first["inputTokens"] <= second["cachedTokens"] < 256 < second["inputTokens"]

@@ -7,6 +7,8 @@ import sys
 
 BLOCKING = {"stat", "lstat", "listdir", "scandir", "open", "readlink", "mkdir", "unlink", "replace", "rename", "fsync"}
 BLOCKING |= {"access", "chmod", "sleep", "flock", "connect", "waitpid"}
+# They open a pipe or the null device.
+OPEN_NO_FILE = {"Popen.__init__", "Popen._get_devnull", "ErrorOutput.__init__"}
 MODULES = {"posix", "io", "_io", "time", "fcntl", "_sqlite3"}
 
 
@@ -16,8 +18,7 @@ def watch(frame, event, function):
     is_query = isinstance(getattr(function, "__self__", None), sqlite3.Connection)
     if not (is_query or (function.__name__ in BLOCKING and function.__module__ in MODULES)):
         return
-    # Wrapping a pipe's descriptor waits for nothing.
-    is_pipe = function.__name__ == "open" and frame.f_code.co_qualname in ("Popen.__init__", "ErrorOutput.__init__")
+    is_pipe = function.__name__ == "open" and frame.f_code.co_qualname in OPEN_NO_FILE
     if is_pipe or asyncio._get_running_loop() is None:
         return
     callers = []

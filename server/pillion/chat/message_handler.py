@@ -5,7 +5,7 @@ import contextlib
 from dataclasses import dataclass, replace
 
 from pillion.changes.listing import news_for_model
-from pillion.chat.attachments import attach
+from pillion.chat.attachments import attach, open_file
 from pillion.chat.branch import Branch
 from pillion.chat.dialog_service import DialogService, Opening
 from pillion.chat.messages import EarlierCall, StoredMessage, new_id
@@ -110,6 +110,8 @@ class MessageHandler:
         items = {item.title: item for item in params.context or ()}
         if replaced and params.context is None:
             items = {item.title: item for item in replaced.context or ()}
+        if (active := params.active_file) and (item := open_file(active.uri, active.position, self.workspace)):
+            items[item.title] = item
         sent = branch.latest_context() if items else {}
         message.context = [item for item in items.values() if sent.get(item.title) != item] or None
         if replaced:

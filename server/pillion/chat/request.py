@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pydantic_core import to_json
 
+from pillion.chat.attachments import OPEN_FILE
 from pillion.chat.branch import Branch
 from pillion.chat.layout import Layout, lay_out
 from pillion.chat.messages import StoredMessage
@@ -92,7 +93,8 @@ class PreparedRequest:
         ]
         for kind, name, text in texts:
             fields = {"kind": kind, "name": name, "length": len(text), "sha256": sha256(text) if text else None}
-            yield ReceiptEntry.model_validate({**fields, "applied": True, "reason": "manual"})
+            detail = text if (kind, name) == ("context", OPEN_FILE) else None
+            yield ReceiptEntry.model_validate({**fields, "applied": True, "reason": "manual", "detail": detail})
         if context.tool_patterns is not None:
             offered = ", ".join(tool.name for tool in self.layout.request.tools or ())
             name = ", ".join(context.tool_patterns)

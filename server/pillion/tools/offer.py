@@ -34,6 +34,8 @@ _FINDER_AND_CALLER_BYTES, _HINT_BYTES = 1000, 380
 _FOUND_BYTES = 6000
 # A small model's whole list, the part of it that goes to tools, and the tools that a message may bring up.
 _SMALL_LIST_BYTES, _SMALL_TOOLS_BYTES, _SUGGESTED_BYTES = 1500, 500, 900
+# These are the first to be left to the finder.
+_SELDOM = frozenset({"move_file", "delete_file", "check_command"})
 _FINDER_PURPOSE = "Search the tools that are not listed here, by keywords or name. Call those found with call_tool."
 
 
@@ -117,7 +119,7 @@ class Offer:
         # Small servers go first, so that one huge server does not crowd out the others.
         sizes = Counter(map(_group, tools))
         own = sorted((tool for tool in tools if tool.source != "builtin"), key=lambda tool: sizes[_group(tool)])
-        built_in = [tool for tool in tools if tool.source == "builtin"]
+        built_in = sorted((tool for tool in tools if tool.source == "builtin"), key=lambda tool: tool.name in _SELDOM)
         rest = [*own, *built_in] if budget < self.budget_bytes else [*built_in, *own]
         room = max(budget - _FINDER_AND_CALLER_BYTES, budget // 3)
         chosen = self._fitting([*first, *(tool.name for tool in rest)], room)
