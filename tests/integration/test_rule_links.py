@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.rules import headed, preview
 from tests.support.sidecar import eventually
+from tests.support.terminal import Terminal
 
 PLACES = {
     "claude": ".claude/CLAUDE.md",
@@ -130,6 +131,7 @@ def test_the_states_name_what_is_wrong(cli, user, home, write):
     links = json.loads(cli("rules", "links", "--json").stdout)["links"]
     assert [link["state"] for link in links] == ["masked", "tooLong", "stale"]
     assert "xxx" in (user / PLACES["zed"]).read_text()
+    assert "Codex (masked)" in cli("doctor").stdout
 
 
 def test_a_link_that_cannot_be_written_is_not_made(sidecar, user, write):
@@ -202,3 +204,19 @@ def test_the_first_run_offers_both_in_one_step(sidecar, user, write):
     assert (states(sidecar), "Use tabs." in codex.read_text()) == ({"claude": "current", "codex": "current"}, True)
     sidecar.call("unlinkRules", names=["claude", "codex"])
     assert "question" not in sidecar.call("getRulesOffer")
+
+
+def test_the_setup_wizard_makes_the_offer(model, user, workspace, write):
+    codex = write(user / PLACES["codex"], "Be brief.")
+    with Terminal("setup", env={}, cwd=workspace) as terminal:
+        for prompt, keys in (
+            ("Provider", "other"),
+            ("API", "openai"),
+            ("Base URL", model.url),
+            ("Key", ""),
+            ("Model", "1"),
+        ):
+            terminal.answer(prompt, f"{keys}\n")
+        terminal.answer("Found rules in Codex. Import and link them?", "y\n")
+        terminal.expect("current")
+    assert "pillion:begin" in codex.read_text()
