@@ -115,6 +115,8 @@ def test_a_mistake_in_config_is_named_and_never_guessed_at(spawn, home, write):
         '[providers.p]\nbase_url = "127.0.0.1:8080"': "providers.p.base_url",
         '[providers.work]\nkind = "openai"\napi_key_env = "WORK_KEY"': "providers.work.base_url",
         '[providers.deepseek]\nkind = "anthropic"': "providers.deepseek.base_url",
+        '[providers.p]\napi_key_env = "KEY"': "providers.p.base_url",
+        '[providers.p]\nbase_url = ""': "providers.p.base_url",
         'model = "gone/x"': "provider/model",
         "[providers.a]\n[providers.b]": "provider/model",
     }

@@ -151,6 +151,9 @@ def _assumed_kind(name: str, base_url: str | None) -> ProviderKind:
 def build_provider(name: str, table: ProviderTable, url_setting: str) -> Provider:
     kind = table.kind or _assumed_kind(name, table.base_url)
     if kind == LOCAL:
+        # Such a table was meant for a server, and the embedded model must not answer in its place.
+        if not table.kind and (table.base_url is not None or table.api_key_env or table.headers):
+            clean_base_url("", url_setting)
         return Provider(name, "local", "", table.model, table)
     preset, vendor = PRESETS.get(name.lower()), PRESETS.get(VENDOR_OF_KIND.get(kind, ""))
     # Many speak a vendor's dialect, so its URL is assumed only where no other name or key says otherwise.

@@ -234,3 +234,13 @@ def test_automatic_sync_tells_the_editor_of_a_conflict(laptop, desktop):
     sync(laptop)
     save(desktop, BASE.replace("French", "Dutch"))
     assert "another machine" in eventually(lambda: desktop.heard("window/showMessage"))[0]["message"]
+
+
+def test_a_sync_updates_the_links_before_it_returns(laptop, machine, backend, tmp_path):
+    desktop = machine("desktop", backend.environment() | {"CODEX_HOME": str(tmp_path / "codex")})
+    desktop.call("linkRules", names=["codex"])
+    sync(desktop)
+    assert BASE in (tmp_path / "codex/AGENTS.md").read_text()
+    laptop.call("toggleRules", enabled=False)
+    assert [sync(laptop), sync(desktop)] == ["pushed", "pulled"]
+    assert not (tmp_path / "codex/AGENTS.md").exists()
