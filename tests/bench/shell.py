@@ -3,14 +3,19 @@
 import statistics
 import subprocess
 
-from tests.bench.harness import median_ms, milliseconds, p95, report, scratch
+from tests.bench.harness import cpu_seconds, median_ms, milliseconds, report, scratch
 from tests.support.model import MockModel
 from tests.support.shell import commit_all, run
 from tests.support.sidecar import Sidecar
 
 BARE = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"]
+RUNS = 60
 # Files, and folders.
 WORKSPACES = ((100, 10), (100_000, 1000), (100_000, 10_000))
+
+
+def alone():
+    subprocess.run(BARE, check=True)
 
 
 def measure(model, root, files, folders):
@@ -26,14 +31,21 @@ def measure(model, root, files, folders):
         def true():
             assert run(sidecar, "true")["data"] == {"exitCode": 0, "sandboxed": True}
 
-        first, times = milliseconds(true), [milliseconds(true) for _ in range(40)]
-    return files, folders, first, statistics.median(times), p95(times), median_ms(lambda: subprocess.run(BARE))
+        first = milliseconds(true)
+        # The second and third command set up the watch on a large workspace.
+        median_ms(true, 3)
+        began = cpu_seconds(sidecar.process)
+        times, bare = zip(*((milliseconds(true), milliseconds(alone)) for _ in range(RUNS)), strict=True)
+        cpu = (cpu_seconds(sidecar.process) - began) * 1000 / RUNS
+    return files, folders, first, min(times), statistics.median(times), cpu, min(bare), statistics.median(bare)
 
 
 def main():
     with scratch() as folder, MockModel() as model:
         rows = [measure(model, folder / f"project{number}", *size) for number, size in enumerate(WORKSPACES)]
-    report(["Files", "Folders", "First, ms", "Median, ms", "p95, ms", "bubblewrap alone, ms"], rows)
+    report(
+        ["Files", "Folders", "First, ms", "Best", "Median", "Sidecar's CPU", "bubblewrap alone: best", "Median"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ class _Search:
                 self._hashes[path] = hashlib.file_digest(file, lambda: hashlib.sha256(start)).hexdigest()
         except OSError:
             self._hashes[path], start = "", b""
-        return "" if b"\0" in start else start.decode(errors="replace")
+        return "" if b"\0" in start else start.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\\\n", " ")
 
     def _names(self, folder: str) -> set[str]:
         """Its stamp changes when a file appears that was looked for."""

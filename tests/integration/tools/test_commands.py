@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.model import Reply
-from tests.support.shell import PYTHON, Sleepers, command, needs_sandbox, run
+from tests.support.shell import PYTHON, Sleepers, command, commit_all, git, needs_sandbox, run
 from tests.support.sidecar import eventually
 from tests.support.tool_calls import call, decide, play, questions
 
@@ -39,6 +39,19 @@ def test_output_is_shown_while_the_command_runs_and_passes_the_guard(sidecar, mo
     shown = "".join(event["text"] for event in sidecar.events("toolOutput"))
     assert shown == "token [secret hidden by Pillion]\ndone\n"
     assert model.last.messages[-1]["content"] == f"{shown}[Exit code 0]"
+
+
+def test_a_failing_test_is_found_fixed_run_green_and_undone(sidecar, model, workspace, write):
+    write(workspace / "add.py", "def add(a, b):\n    return a - b\n")
+    write(workspace / "check.py", "from add import add\nassert add(1, 2) == 3\n")
+    commit_all(workspace)
+    check = command(f"{PYTHON} -B check.py")
+    fix = command("sed 's/-/+/' add.py > fixed && mv fixed add.py && git diff")
+    results = play(sidecar, model, check, fix, check, mode="auto", conversationId="c")
+    assert [result["data"]["exitCode"] for result in results] == [1, 0, 0]
+    assert ("AssertionError" in results[0]["text"], "+    return a + b" in results[1]["text"]) == (True, True)
+    assert sidecar.call("undoChanges", conversationId="c")["restored"] == [str(workspace / "add.py")]
+    assert (git(workspace, "status", "-s"), sidecar.asked) == ("", [])
 
 
 def test_long_output_keeps_both_ends_and_the_rest_can_be_read(sidecar):

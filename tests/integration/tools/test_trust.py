@@ -137,6 +137,7 @@ def test_trust_in_the_released_format_holds_and_comes_to_cover_the_programs(spaw
             | {"src/b.ts": "require('../c')", "c/index.js": ""},
         ),
         ({"command": "sh -c 'bin/start.sh'"}, {"bin/start.sh": '. "$(dirname "$0")/env.sh"', "bin/env.sh": ""}),
+        ({"command": "python a.py"}, {"a.py": "\ufeffimport b, \\\r\n  c\r\n", "b.py": "", "c.py": ""}),
         ({"command": "npx", "args": ["-y", "some-server", ".", "--db=data.db"]}, {}),
     ],
 )

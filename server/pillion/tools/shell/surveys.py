@@ -105,4 +105,4 @@ class Surveys:
 def _basis(guard: Guard, root: Path, survey: Survey) -> object:
     """The settings and the ignore files. One that has only just changed equals nothing."""
     lists = [stamp_of(str(path)) or object() for path in survey.controls if path.name != ".git"]
-    return guard, stamp_of(str(root)) or object(), lists
+    return [*guard.roots], [*guard.deny_paths], stamp_of(str(root)) or object(), lists
