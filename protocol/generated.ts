@@ -443,8 +443,9 @@ export interface McpServer {
   /** Values may be secrets and are never returned. */
   envNames?: string[];
   headerNames?: string[];
-  /** Absent means the default, 60. */
   timeoutSeconds?: number;
+  /** False while `timeoutSeconds` is the default. */
+  hasOwnTimeout?: boolean;
   /** By the full names that skills and settings use. */
   tools?: string[];
   /** Changes with its entry, but not with its switch. */

@@ -66,7 +66,8 @@ class McpServer(McpServerName):
     url: str | None = None
     env_names: list[str] = Field(default_factory=list, description="Values may be secrets and are never returned.")
     header_names: list[str] = Field(default_factory=list)
-    timeout_seconds: float | None = Field(None, description="Absent means the default, 60.")
+    timeout_seconds: float | None = None
+    has_own_timeout: bool = Field(False, description="False while `timeoutSeconds` is the default.")
     tools: list[str] = Field(default_factory=list, description="By the full names that skills and settings use.")
     revision: str | None = Field(None, description="Changes with its entry, but not with its switch.")
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pyjson5
-
 from pillion.core.files import unreadable
 from pillion.core.language import tr
 from pillion_protocol.base import Json
@@ -39,9 +37,9 @@ class _Span:
 def parse_object(text: str, path: Path) -> Json:
     """Raises Unreadable."""
     try:
-        document = pyjson5.decode(text, _MAX_DEPTH) if any(_tokens(text)) else {}
+        document = _decode(text) if any(_tokens(text)) else {}
         json.dumps(document, ensure_ascii=False).encode()
-    except (pyjson5.Json5Exception, ValueError) as error:
+    except ValueError as error:
         raise unreadable(path, tr("it is not valid JSON ({cause})", cause=_fault(error, text))) from None
     if not isinstance(document, dict):
         raise unreadable(path, tr("it must hold one JSON object"))
@@ -50,12 +48,23 @@ def parse_object(text: str, path: Path) -> Json:
     return document
 
 
+def _decode(text: str) -> Any:
+    """Raises ValueError."""
+    # Slow to import, and somebody with no such file should not wait for it.
+    import pyjson5
+
+    try:
+        return pyjson5.decode(text, _MAX_DEPTH)
+    except pyjson5.Json5Exception as error:
+        raise ValueError(error.message) from None
+
+
 def has_comments(text: str) -> bool:
     return any(not token[1] for token in _TOKEN.finditer(text))
 
 
 def _fault(error: Exception, text: str) -> str:
-    message = str(getattr(error, "message", error))
+    message = str(error)
     if not (place := re.search(r"near (\d+)", message)):
         return message[:200]
     at = max(int(place[1]) - 1, 0)
@@ -81,7 +90,7 @@ def _outline(text: str) -> _Span:
                 elif first[0] == "[":
                     span.members.append(("", value(token)))
                 else:
-                    [key] = pyjson5.decode(f"{{{token[0]}:0}}")
+                    [key] = _decode(f"{{{token[0]}:0}}")
                     span.members.append((key, member := value(next(tokens))))
                     member.key_start = token.start()
             span.end = token.end()
@@ -97,8 +106,8 @@ def _contradicted_key(span: _Span, text: str) -> str | None:
     for key, member in span.members:
         if text[span.start] == "{" and (earlier := seen.setdefault(key, member)) is not member:
             if key not in first:
-                first[key] = pyjson5.decode(text[earlier.start : earlier.end], _MAX_DEPTH)
-            if first[key] != pyjson5.decode(text[member.start : member.end], _MAX_DEPTH):
+                first[key] = _decode(text[earlier.start : earlier.end])
+            if first[key] != _decode(text[member.start : member.end]):
                 return key
         if member.members and (inner := _contradicted_key(member, text)) is not None:
             return inner

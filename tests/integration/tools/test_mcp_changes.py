@@ -51,7 +51,7 @@ def test_a_form_is_refused_when_stale_harmless_when_unchanged_and_can_clear(side
     assert sidecar.error("saveMcpServer", **form, command="stale").kind == "conflict"
     assert sidecar.error("saveMcpServer", name="local", command="twice", revision="").kind == "conflict"
     assert stored(home)["local"] == {"command": "x", "enabled": False}
-    assert "timeoutSeconds" not in servers_of(sidecar)["local"]
+    assert [each["local"]["hasOwnTimeout"] for each in (shown, servers_of(sidecar))] == [True, False]
 
 
 def test_a_dot_and_a_tilde_mean_what_they_meant(cli, spawn, home, workspace, tmp_path):

@@ -103,8 +103,8 @@ class ActiveServers:
         described.path = str(configured.path) if configured.path else None
         described.enabled, described.revision = configured.enabled, configured.revision
         if entry := configured.entry:
-            described.type = entry.transport
-            described.timeout_seconds = entry.timeout_seconds if "timeout_seconds" in entry.model_fields_set else None
+            described.type, described.timeout_seconds = entry.transport, entry.timeout_seconds
+            described.has_own_timeout = "timeout_seconds" in entry.model_fields_set
             described.command, described.args, described.url = entry.command, entry.args or None, entry.url
             described.cwd, described.env_names, described.header_names = entry.cwd, [*entry.env], [*entry.headers]
         if server:

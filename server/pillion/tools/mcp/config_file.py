@@ -105,7 +105,7 @@ def _differing(changes: Json, stored: Json) -> Json:
         entry = parse_entry(stored)
     except InvalidInput:
         return changes
-    shown = {"type": entry.transport, "url": entry.url, "args": entry.args}
+    shown = {"type": entry.transport, "url": entry.url, "args": entry.args, "timeoutSeconds": entry.timeout_seconds}
     return {key: value for key, value in changes.items() if key not in shown or shown[key] != value}
 
 
