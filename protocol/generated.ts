@@ -184,7 +184,7 @@ export interface DiagnosticsParams {
 
 export interface DialogMessage {
   role: "user" | "assistant" | "tool";
-  content?: string | (pillion_protocol__dialog__TextPart | ImagePart)[];
+  content?: string | (TextPart | ImagePart)[];
   toolCalls?: ToolCall[];
   toolCallId?: string;
   isError?: boolean;
@@ -413,6 +413,11 @@ export interface ListRecordsParams {
 export interface ListRulesParams {
   /** The model whose budget counts. Absent means the default. */
   model?: string;
+}
+
+export interface Marked {
+  text: string;
+  matched?: boolean;
 }
 
 export interface McpOAuth {
@@ -736,9 +741,8 @@ export interface RecordList {
 }
 
 export interface RecordParams {
-  /** The id, or a start of it that no other record has. */
+  type: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
   id: string;
-  type?: "experience" | "project" | "website" | "project_log" | "task" | "blog_post" | "idea" | "daily_log";
 }
 
 export interface RecordReview {
@@ -761,9 +765,9 @@ export interface RecordView {
   day: string;
   overdue?: boolean;
   /** The title on one line, with what a search matched. */
-  heading: pillion_protocol__records__TextPart[];
+  heading: Marked[];
   /** The start of its text, or the passage that a search matched. */
-  excerpt: pillion_protocol__records__TextPart[];
+  excerpt: Marked[];
 }
 
 export interface RecordsBackedUp {
@@ -1358,6 +1362,11 @@ export interface SyncState {
   conflicts?: SyncConflict[];
 }
 
+export interface TextPart {
+  type?: "text";
+  text: string;
+}
+
 export interface ToggleRulesParams {
   /** Absent or `global` means `personal-rules.md`. */
   scope?: string;
@@ -1598,16 +1607,6 @@ export interface WorkspaceFolder {
 
 export interface WorkspaceInfo {
   folders: WorkspaceFolder[];
-}
-
-export interface pillion_protocol__dialog__TextPart {
-  type?: "text";
-  text: string;
-}
-
-export interface pillion_protocol__records__TextPart {
-  text: string;
-  matched?: boolean;
 }
 
 export interface Methods {

@@ -43,7 +43,7 @@ class RecordKinds(Model):
     today: str = Field(description="In the records' time zone.")
 
 
-class TextPart(Model):
+class Marked(Model):
     text: str
     matched: bool | None = None
 
@@ -56,8 +56,8 @@ class RecordView(Model):
     revision: str
     day: str = Field(description="The day that it is filed under.")
     overdue: bool | None = None
-    heading: list[TextPart] = Field(description="The title on one line, with what a search matched.")
-    excerpt: list[TextPart] = Field(description="The start of its text, or the passage that a search matched.")
+    heading: list[Marked] = Field(description="The title on one line, with what a search matched.")
+    excerpt: list[Marked] = Field(description="The start of its text, or the passage that a search matched.")
 
 
 class ListRecordsParams(Params):
@@ -80,8 +80,8 @@ class SearchRecordsParams(Params):
 
 
 class RecordParams(Params):
-    id: str = Field(description="The id, or a start of it that no other record has.")
-    type: RecordType | None = None
+    type: RecordType
+    id: str
 
 
 class SaveRecordParams(Params):

@@ -39,7 +39,7 @@ def answered(sidecar, questions, limit):
 def both_ways(records, questions, limit):
     with holding(records) as sidecar:
         by_words = answered(sidecar, questions, limit)
-        sidecar.call("indexRecords")
+        sidecar.finish(sidecar.start("indexRecords"), 600)
         return by_words, answered(sidecar, questions, limit)
 
 

@@ -12,17 +12,37 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import psutil
 import rjieba
 
+from pillion.core.home import Home
 from pillion.records.kinds import KINDS
-from tests.bench.harness import median_ms, milliseconds, report, scratch
+from pillion.records.meaning.index import state_of, switch
+from pillion.records.meaning.model import DIMENSIONS, SCALE
+from pillion.records.store import open_store
+from tests.bench.harness import cpu_seconds, median_ms, milliseconds, report, scratch
 from tests.support.model import MockModel, Reply
-from tests.support.records import COMMON_CHINESE, COMMON_ENGLISH, Records, sample_records, write_lines
+from tests.support.records import (
+    COMMON_CHINESE,
+    COMMON_ENGLISH,
+    Records,
+    lend_embedding_model,
+    sample_records,
+    write_lines,
+)
 from tests.support.sidecar import PILLION, Sidecar
 
 STARTS = 5
+REALLY_INDEXED = 500
+QUESTIONS = (
+    "When did I last see the doctor?",
+    "Which daily meeting was about the server backup and the cache index?",
+    "我上次和房东谈续租的记录是什么时候？",
+)
 DELTA_GAP_SECONDS = 0.01
 
 
@@ -138,6 +158,52 @@ def measure_calls(model, baseline):
         yield "Permanent delete", milliseconds(lambda: records.delete(doomed, permanent=True))
 
 
+def fill_with_vectors(database, made_up):
+    """Indexing them all for real takes too long, and an exact search costs the same whatever the vectors are."""
+    with contextlib.closing(sqlite3.connect(database)) as connection, connection:
+        keys = connection.execute("SELECT key FROM unembedded ORDER BY key LIMIT ?", (made_up,)).fetchall()
+        vectors = np.random.default_rng(7).normal(0, SCALE / DIMENSIONS**0.5, (len(keys), DIMENSIONS)).astype(np.int8)
+        rows = [(key, vector.tobytes()) for (key,), vector in zip(keys, vectors, strict=True)]
+        connection.executemany("INSERT INTO vectors (key, vector) VALUES (?, ?)", rows)
+        connection.executemany("DELETE FROM unembedded WHERE key = ?", keys)
+
+
+def measure_questions(model, database, count):
+    def compared(sidecar, way):
+        records, process = Records.of(sidecar), psutil.Process(sidecar.process.pid)
+        yield f"First question after a start, {way}", milliseconds(lambda: records.near(QUESTIONS[0]))
+        for question in QUESTIONS:
+            # In turns, so that both meet the same load.
+            pairs = [
+                (search_ms(records, COMMON_ENGLISH), milliseconds(partial(records.near, question))) for _ in range(9)
+            ]
+            common, asked = map(statistics.median, zip(*pairs, strict=True))
+            yield f"A question, {way}: {question}", asked, f"{asked / common:.1f} times a word in most records"
+        memory = [f"{each.memory_info().rss / 2**20:,.0f} MiB" for each in (process, *process.children())]
+        yield f"Memory of the sidecar and any child, {way}", "", " + ".join(memory)
+
+    with started(model) as sidecar:
+        yield from compared(sidecar, "by words")
+    lend_embedding_model(database.parent)
+    before = database.stat().st_size
+    with open_store(Home(database.parent)) as store:
+        switch(store, on=True)
+        waiting = state_of(store).waiting
+    fill_with_vectors(database, max(0, waiting - REALLY_INDEXED))
+    with started(model) as sidecar:
+        each = milliseconds(lambda: sidecar.finish(sidecar.start("indexRecords"), 600)) / min(waiting, REALLY_INDEXED)
+        used = cpu_seconds(*psutil.Process(sidecar.process.pid).children()) * 1000 / min(waiting, REALLY_INDEXED)
+        yield (
+            "Indexing one record by meaning",
+            each,
+            f"{used:.0f} ms of CPU; {each * count / 60_000:,.0f} minutes for all",
+        )
+    yield "Size of the vectors", "", f"{(database.stat().st_size - before) / 2**20:,.0f} MiB"
+    with started(model) as sidecar:
+        yield from compared(sidecar, "by meaning")
+        yield "Durable write, with the model at work", median_ms(lambda: Records.of(sidecar).create_idea(title="new"))
+
+
 def measure(count):
     with scratch() as folder, MockModel() as model:
         yield from measure_import(model, write_lines(folder / "records.jsonl", sample_records(count)))
@@ -146,6 +212,7 @@ def measure(count):
         yield "In-memory index: first search after a start or an outside write", baseline
         yield from measure_calls(model, baseline)
         yield "Size of the file", "", f"{database.stat().st_size / 2**20:,.0f} MiB"
+        yield from measure_questions(model, database, count)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The Records page in Chromium, against the real process."""
 
 import re
+from datetime import date
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -26,6 +28,7 @@ def test_records_are_browsed_searched_edited_and_restored(tab, tool):
         tool("create_idea", title=f"Idea {n}")
     rows = tab.go("Records").find("listitem", within=tab.find("main"))
     expect(rows).to_have_count(50)
+    expect(tab.page.get_by_text("50 of 57 shown")).to_be_visible()
     tab.press("Show more")
     expect(rows).to_have_count(57)
     tab.find("searchbox", "Search records").fill("房东")
@@ -34,19 +37,19 @@ def test_records_are_browsed_searched_edited_and_restored(tab, tool):
     tab.press("Experiences")
     tab.page.get_by_text("<b>Dune</b>").click()
 
-    tab.fill({"Rating, 0 to 10": "11", "Tags": "sci-fi，沙漠"})
+    tab.fill({"Rating, 0 to 10": "11", "Tags": 'sci-fi，沙漠, "Washington, DC"'})
     tab.press("Save")
     expect(tab.find("alert", within=tab.dialog)).to_contain_text("10")
     tool("update_personal_record", **address, expected_revision=film["revision"], patch={"note": "From elsewhere"})
     tab.fill({"Rating, 0 to 10": "8.5"})
     tab.press("Save")
-    expect(tab.find("alert", within=tab.dialog)).to_contain_text("changed elsewhere")
-    tab.press("Save")
     expect(rows).to_contain_text(["8.5"])
     row = tool("get_personal_record", **address)["row"]
-    assert (row["rating"], row["tags"], row["note"]) == (8.5, ["sci-fi", "沙漠"], "From elsewhere")
+    assert (row["rating"], row["tags"], row["note"]) == (8.5, ["sci-fi", "沙漠", "Washington, DC"], "From elsewhere")
 
+    expect(rows).to_contain_text(["#Washington, DC"])
     rows.get_by_role("button").click()
+    expect(tab.find("textbox", "Tags")).to_have_value('sci-fi, 沙漠, "Washington, DC"')
     tab.press("Delete")
     expect(rows).to_have_count(0)
     tab.press("Undo last change")
@@ -60,7 +63,7 @@ def test_a_task_is_added_ticked_off_and_counted_in_the_review(tab, tool):
     box = tab.find("checkbox", "Renew the certificate")
     box.click()
     expect(box).to_have_count(0)
-    tab.press("Undo")
+    tab.page.get_by_role("button", name="Undo", exact=True).last.click()
     expect(box).not_to_be_checked()
     box.click()
     expect(box).to_have_count(0)
@@ -72,31 +75,94 @@ def test_a_task_is_added_ticked_off_and_counted_in_the_review(tab, tool):
     expect(days).to_have_count(7)
     expect(days.filter(has_text="1")).to_have_accessible_name(re.compile("day: Tasks done 1$"))
     expect(box).to_be_checked()
+    done = date.fromisoformat(task["doneAt"])
+    expect(tab.find("listitem", "Renew the certificate")).to_contain_text(f"{done:%b} {done.day}")
+    tool("create_task", title="Made today")
     tab.press("Previous week")
     expect(tab.page.get_by_text("Nothing was recorded")).to_be_visible()
+    expect(tab.find("checkbox", "Made today")).to_have_count(0)
 
 
-def test_every_field_of_every_type_can_be_saved(tab, tool):
-    made = [
-        tool("create_project", name="project"),
-        tool("register_website", name="website", domain="example.com"),
-        tool("create_task", title="task"),
-        tool("record_experience", category="book", action="read", title="experience"),
-        tool("record_project_log", project="project", title="project_log"),
-        tool("create_idea", title="idea"),
-        tool("create_blog_post", title="blog_post"),
-        tool("record_daily_log", summary="daily_log"),
-    ]
+def test_every_type_is_added_with_every_field_and_its_date(tab, sidecar):
     tab.go("Records")
-    for record in made:
-        tab.find("listitem", record["type"]).get_by_role("button").click()
-        expect(tab.dialog).to_be_visible()
+    kinds = {kind["type"]: kind["label"] for kind in sidecar.call("listRecordKinds")["kinds"]}
+    for type_name in sorted(kinds, key=lambda name: name not in ("project", "website")):
+        tab.press("New record")
+        tab.find("button", kinds[type_name], within=tab.dialog).click()
+        expect(tab.find("button", "Save")).to_be_visible()
         for field in tab.dialog.locator("input, textarea").all():
-            field.fill({"date": "2024-02-29", "number": "5"}.get(field.get_attribute("type"), "new.example.com"))
+            typed = {"date": "2024-02-29", "time": "15:00", "number": "5"}
+            field.fill(typed.get(field.get_attribute("type"), "new.example.com"))
         for menu in tab.dialog.locator("select").all():
             menu.select_option(index=1)
         tab.press("Save")
         expect(tab.dialog).to_have_count(0)
-        row = tool("get_personal_record", type=record["type"], id=record["row"]["id"])["row"]
-        assert "new.example.com" in row.values()
-        assert {name for name, value in row.items() if not value} <= {"doneAt", "sourceType", "sourceId"}
+        [record] = sidecar.call("listRecords", type=type_name)["records"]
+        assert {name for name, value in record["row"].items() if not value} <= {"doneAt", "sourceType", "sourceId"}
+        assert (record["day"], record["row"].get("dueAt", "2024-02-29T15:00")) == ("2024-02-29", "2024-02-29T15:00")
+    expect(tab.page.get_by_text(re.compile(r"Was due Feb 29, 2024 3:00\sPM"))).to_be_visible()
+
+
+def test_search_marks_the_passage_as_you_type_and_answers_a_question(tab, tool):
+    tool("record_daily_log", summary="Monday", raw_text="Nothing much. " * 100 + "Then the dentist found a hole.")
+    search = tab.go("Records").find("searchbox", "Search records")
+    search.fill("denti")
+    expect(tab.page.locator("mark")).to_have_text(["dentist"])
+    search.fill("When did I see the dentist?")
+    expect(tab.find("region", "Related")).to_contain_text("the dentist found a hole")
+
+
+def test_undo_takes_back_what_it_names_and_a_double_click_ticks_once(tab, tool):
+    idea = tool("create_idea", title="draft")
+    tool(
+        "update_personal_record",
+        type="idea",
+        id=idea["row"]["id"],
+        expected_revision=idea["revision"],
+        patch={"title": "kept"},
+    )
+    for title in ("second", "first"):
+        tool("create_task", title=title)
+    tab.go("Records").press("To do")
+    tab.find("checkbox", "first").dblclick(delay=150)
+    expect(tab.find("checkbox", "first")).to_have_count(0)
+    tab.find("textbox", "New task").fill("mistake")
+    tab.page.keyboard.press("Enter")
+    expect(tab.page.get_by_text("adding “mistake”")).to_be_visible()
+    tab.press("Undo last change")
+    expect(tab.find("checkbox", "mistake")).to_have_count(0)
+    tab.press("Redo")
+    expect(tab.find("checkbox", "mistake")).to_be_visible()
+    assert [row["title"] for row in tool("query_tasks", statuses=["DONE"])["records"]] == ["first"]
+    assert tool("search_personal_data", text="kept")["total"] == 1
+
+
+def test_an_open_form_outlives_back_and_a_reload(tab, tool):
+    tool("create_idea", title="Idea one")
+    tab.go("Records").find("listitem", "Idea one").get_by_role("button").click()
+    tab.fill({"Content": "half a thought"})
+    for leave in (lambda: (tab.page.go_back(), tab.go("Records")), tab.page.reload):
+        leave()
+        expect(tab.find("textbox", "Content")).to_have_value("half a thought")
+
+
+def test_records_are_imported_exported_and_erased(tab, tool, tmp_path, write):
+    tab.go("Records").press("Manage")
+    chooser, file = (
+        tab.page.locator("input[type=file]"),
+        write(tmp_path / "due.csv", "type;title;due\ntask;Rent;3/5/2026"),
+    )
+    chooser.set_input_files(file)
+    expect(tab.find("alert")).to_contain_text("2026-03-05 or 2026-05-03")
+    tab.page.get_by_label("Dates such as").select_option("dmy")
+    chooser.set_input_files(file)
+    expect(tab.page.get_by_text("importing due.csv")).to_be_visible()
+    tab.press("CSV")
+    saved = tab.page.get_by_text("Saved as").inner_text().removeprefix("Saved as ")
+    assert "2026-05-03" in Path(saved).read_text("utf-8")
+    tab.press("Undo last change")
+    expect(tab.find("button", "Redo")).to_be_visible()
+    tab.press("Erase now…")
+    tab.press("Erase")
+    expect(tab.page.get_by_text("Erased 1 version.")).to_be_visible()
+    assert tool("query_tasks")["total"] == 0

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group(add)
 
 
-def _add_address(parser: argparse.ArgumentParser, count: str) -> None:
-    parser.add_argument("address", nargs=count, metavar="[TYPE] ID", help="the start of an id is enough")
+def _add_address(parser: argparse.ArgumentParser, count: str, note: str = "the start of an id is enough") -> None:
+    parser.add_argument("address", nargs=count, metavar="ID", help=f"its type may go before it; {note}")
 
 
 def _add_finding(add: Add) -> None:
@@ -88,7 +88,7 @@ def _add_upkeep(add: Add) -> None:
     backup = add("backup", files.back_up, "copy the database, safely while it is in use")
     backup.add_argument("file", nargs="?", metavar="FILE", help="default: a new file in backups/ beside it")
     purge = add("purge", files.purge, "erase all that could be undone, or one record with its past")
-    _add_address(purge, "*")
+    _add_address(purge, "*", "give the whole id")
     purge.add_argument("--yes", "-y", action="store_true", help="do not ask")
     sharing = add("sharing", files.sharing, "list the remote providers that may be sent stored records")
     sharing.add_argument("--revoke", metavar="ADDRESS", help="ask again before records go to this one")

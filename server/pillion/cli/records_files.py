@@ -132,6 +132,9 @@ def _agrees(question: str) -> bool:
 def purge(home: Home, arguments: argparse.Namespace) -> None:
     with open_store(home) as store:
         target = addressed(store, arguments.address)
+        # Once a record is gone, the same command must not erase the next one whose id starts so.
+        if target and target[1] != arguments.address[-1]:
+            raise InvalidInput(tr("Nothing was erased. Give the whole id: {id}", id=target[1]))
         record = target and store.find(*target)
     what = f"“{one_line(record.title, 60)}”" if record else target[1] if target else None
     question = tr("Erase {what} for good? [y/N] ", what=what or tr("every deleted record and earlier version"))

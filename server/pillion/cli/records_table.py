@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pillion.cli.terminal import print_table, warn
 from pillion.core.language import tr
 from pillion.core.text import one_line
-from pillion_protocol.records import RecordView, TextPart
+from pillion_protocol.records import Marked, RecordView
 
 _WIDTH = 60
 _DETAILS = ("category", "action", "rating", "status", "priority", "domain")
 
 
-def _marked(parts: Sequence[TextPart]) -> str:
+def _marked(parts: Sequence[Marked]) -> str:
     return "".join(f"[{part.text}]" if part.matched else part.text for part in parts)
 
 

@@ -101,9 +101,7 @@ async def find_related_records(session: Session, params: SearchRecordsParams) ->
 
 async def get_record(session: Session, params: RecordParams) -> RecordView:
     """One record."""
-    return await _in_transaction(
-        session, lambda store: views.view(store, queries.by_start(store, params.type, params.id))
-    )
+    return await _in_transaction(session, lambda store: views.view(store, store.get(KINDS[params.type], params.id)))
 
 
 async def save_record(session: Session, params: SaveRecordParams) -> RecordChanged:

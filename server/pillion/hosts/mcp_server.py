@@ -117,6 +117,7 @@ async def serve(home: Path, *, allow_changes: bool, share_rules: bool) -> None:
         on_read_resource=rules.read_resource if share_rules else None,
     )
     try:
+        await app.start_watching()
         async with stdio_server() as (read_stream, write_stream):
             await server.run(read_stream, write_stream, server.create_initialization_options())
     finally:

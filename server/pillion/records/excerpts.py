@@ -10,7 +10,7 @@ from pillion.core.search_terms import Term, fold, is_unspaced
 from pillion.core.text import one_line
 from pillion.records.index import searched_text
 from pillion.records.store import Record, Store
-from pillion_protocol.records import TextPart
+from pillion_protocol.records import Marked
 
 _LENGTH, _LEAD = 200, 24
 _OPEN, _CLOSE = "\x02", "\x03"
@@ -52,10 +52,10 @@ def _spans(text: str, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
     return [(places[start], max(places[end], places[end - 1] + 1)) for start, end in spans]
 
 
-def marked(text: str, pattern: re.Pattern[str]) -> list[TextPart]:
+def marked(text: str, pattern: re.Pattern[str]) -> list[Marked]:
     """The text on one line. A long one is cut to the stretch with the most different matches."""
     if pattern is NO_WORDS:
-        return [TextPart(text=one_line(text, _LENGTH))] if text else []
+        return [Marked(text=one_line(text, _LENGTH))] if text else []
     spans = _spans(text := " ".join(text.split()), pattern)
 
     def variety(first: int) -> int:
@@ -72,7 +72,7 @@ def marked(text: str, pattern: re.Pattern[str]) -> list[TextPart]:
             parts += [(text[place:start], False), (text[start:end], True)]
             place = end
     parts.append((text[place:stop] + ("…" if max(place, stop) < len(text) else ""), False))
-    return [TextPart(text=part, matched=is_match or None) for part, is_match in parts if part]
+    return [Marked(text=part, matched=is_match or None) for part, is_match in parts if part]
 
 
 def body_of(record: Record) -> str:

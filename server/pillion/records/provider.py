@@ -12,7 +12,6 @@ from pillion.core.footprint import NOTHING, Footprint
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.profile import ModelProfile
-from pillion.core.threads import finish_in_thread
 from pillion.core.tool import ApprovalNeed, Effect, Outcome, Plan, Tool
 from pillion.core.turn import Turn
 from pillion.records import privacy
@@ -81,21 +80,16 @@ class RecordTools:
         untrusted = await asyncio.to_thread(privacy.untrusted_roots, turn)
         needs_consent, reasons = await asyncio.to_thread(self._reasons_to_ask, declared, arguments, turn, untrusted)
 
-        async def execute() -> Outcome:
-            # Having been asked, the call runs only if the user agreed.
-            if needs_consent:
-                await finish_in_thread(privacy.remember_consent, self._home, turn.profile)
-            return await self._perform(declared, arguments)
-
         is_change = declared.access == "change"
         usual: ApprovalNeed = "ask" if is_change else "never"
         return Plan(
-            execute,
+            partial(self._perform, declared, arguments),
             effect,
             "everyTime" if needs_consent else "askUnlessAllowed" if reasons else usual,
             reasons or None,
             other_diff=await self._dry_run(declared, arguments) if is_change else None,
             untrusted_roots=untrusted,
+            on_agreed=partial(privacy.remember_consent, self._home, turn.profile) if needs_consent else None,
         )
 
     def _reasons_to_ask(

@@ -11,7 +11,7 @@ import pytest
 from pillion.records.catalogue import BY_NAME
 from tests.support.model import Reply
 from tests.support.records import Records, ids
-from tests.support.sidecar import eventually
+from tests.support.sidecar import RpcError, eventually
 
 
 @pytest.fixture
@@ -182,3 +182,22 @@ def test_calls_are_read_as_models_write_them_and_faults_are_named(records):
     for fault, cause in (({"rating": 11}, "from 0 to 10"), ({"stars": 1}, "stars"), ({"title": 5}, "must be text")):
         failure = records.fails.record_experience(**{**film, **fault})
         assert (failure["kind"], cause in failure["text"]) == ("invalid", True)
+
+
+def test_a_retry_saves_nothing_twice_unless_it_was_deleted(sidecar, model, records, spawn):
+    swim = {"category": "sport", "action": "swam", "title": "Swim"}
+    respelt = {**swim, "category": "Sport", "title": "swim ", "tags": []}
+
+    def attempt(through, calls, **options):
+        model.script(Reply(calls=[("record_experience", call) for call in calls]), Reply("Sav", ending="drop"))
+        with pytest.raises(RpcError):
+            through.call("sendMessage", conversationId="chat", **options)
+        asked = through.call("getConversation", conversationId="chat")["messages"][0]["id"]
+        return {"text": "", "replaceFrom": asked}
+
+    retry = attempt(sidecar, [swim], text="I swam")
+    retry = attempt(spawn(), [swim, respelt], **retry)
+    [saved] = records.query_experiences()["records"]
+    records.delete(records.get_personal_record(type="experience", id=saved["id"]))
+    attempt(sidecar, [swim, {**swim, "occurred_on": "2020-01-01"}], **retry)
+    assert records.query_experiences()["total"] == 2

@@ -93,3 +93,29 @@ def test_a_terminal_gets_a_progress_bar_and_a_question(tmp_path):
     shown = on_a_terminal("records", "import", write_lines(tmp_path / "many.jsonl", sample_records(12_100)))
     assert all(part in shown for part in ("Importing", "100%", "Imported 12,100 records"))
     assert "Nothing was erased" in on_a_terminal("records", "purge", typed=b"n\n")
+
+
+def test_a_day_with_tasks_and_a_diary(cli):
+    late = json.loads(cli("records", "add", "task", "Pay", "rent", "--due", "5 Mar 2020 9:30", "--json").stdout)["row"]
+    assert (late["title"], late["dueAt"]) == ("Pay rent", "2020-03-05T09:30")
+    cli("records", "add", "task", "Buy milk", "--due", "tomorrow")
+    cli("records", "add", "diary", "Quiet day", "--text", "-", stdin="Told two stories to the dentist.")
+    overdue = cli("records", "tasks", "--overdue").stdout
+    assert ("overdue since 2020-03-05 09:30" in overdue, "milk" in overdue) == (True, False)
+    assert "Several ids" in cli("records", "show", "task_").stderr
+    assert "DONE" in cli("records", "done", late["id"][5:13]).stdout
+    assert "status: DONE" in cli("records", "show", late["id"][:13]).stdout
+    assert "two [stories] to the [dentist]" in cli("records", "search", "What story did the dentist hear?").stdout
+
+
+def test_an_undo_names_what_it_took_back(cli, imported):
+    assert cli("records", "undo").stdout.startswith("Undid importing in.jsonl.")
+    assert cli("records", "redo").stdout == "Redid importing in.jsonl.\n"
+    assert json.loads(cli("records", "list", "--json").stdout)["total"] == 2
+
+
+def test_a_piped_no_erases_nothing_and_a_diary_is_not_replaced(cli, imported, workspace, write):
+    assert "Nothing was erased" in cli("records", "purge", "idea", "i1", stdin="n\n").stderr
+    assert "Erased 1 " in cli("records", "purge", "i1", stdin="y\n").stdout
+    diary = write(workspace / "diary.md", "Dear diary")
+    assert (cli("records", "export", "diary.md").returncode, diary.read_text()) == (1, "Dear diary")

@@ -93,6 +93,16 @@ def test_a_conversation_that_has_read_records_asks_before_it_moves_to_a_remote_p
     assert [len(reasons(willing, model, conversationId="chat")) for _ in range(2)] == [1, 0]
 
 
+def test_the_question_offers_to_trust_the_workspace(sidecar, model, workspace, write):
+    write(workspace / "AGENTS.md", "Use tabs.")
+    sidecar.handlers["approveToolCall"] = lambda params: {"decision": "allow"}
+    [reason] = reasons(sidecar, model, SEARCH)
+    [uri] = sidecar.asked[0]["params"]["untrustedFolders"]
+    assert "pillion mcp trust" in reason
+    sidecar.call("trustWorkspace", uri=uri, trusted=True)
+    assert reasons(sidecar, model, SEARCH) == []
+
+
 def test_an_untrusted_workspaces_text_makes_every_call_ask(sidecar, model, workspace, write):
     sidecar.handlers["approveToolCall"] = lambda params: {"decision": "always"}
     write(workspace / "AGENTS.md", "Use tabs.")

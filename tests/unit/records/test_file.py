@@ -6,11 +6,15 @@ import sqlite3
 
 import pytest
 
-from pillion.core.errors import Unreadable
+from pillion.core.errors import Busy, Unreadable
 from pillion.core.home import Home
 from pillion.records import index, schema, upkeep
+from pillion.records.actions import perform
+from pillion.records.catalogue import BY_NAME
+from pillion.records.file import looking_at
 from pillion.records.kinds import IDEA
 from pillion.records.store import open_store
+from tests.support.environment import ROOT
 from tests.support.records import ids, sample_records
 
 
@@ -107,3 +111,26 @@ def test_erasing_leaves_no_trace_in_any_file(records, store, home, load, monkeyp
     assert traces() == []
     assert records.fails.undo_personal_change()["kind"] == "notFound"
     assert len(records.found("daily", limit=200)) == min(others, 200)
+
+
+def test_a_released_file_opens_whole_and_its_upgrade_keeps_nothing_erased(home):
+    home.mkdir()
+    shutil.copy(ROOT / "tests/fixtures/format-1/pillion/personal.db", home)
+    with contextlib.closing(sqlite3.connect(home / "personal.db")) as old:
+        film, category = old.execute("SELECT id, category FROM experiences").fetchone()
+        changes = old.execute("SELECT number, row FROM changes").fetchall()
+    with open_store(Home(home)) as store:
+        assert store.run("SELECT number, row FROM changes").fetchall() == changes
+        assert film in [
+            row["id"] for row in perform(store, BY_NAME["query_experiences"], {"text": category}).data["records"]
+        ]
+        assert len(list((home / "backups").iterdir())) == 1
+        asked_for = upkeep.back_up(store, None, bool)
+        upkeep.purge(store, None, bool)
+    assert list((home / "backups").iterdir()) == [asked_for]
+
+
+def test_a_file_that_is_written_during_a_look_without_locks_is_not_trusted(tmp_path):
+    run_sql(path := tmp_path / "theirs.db", "PRAGMA journal_mode = WAL; CREATE TABLE theirs (x)")
+    with pytest.raises(Busy), looking_at(path):
+        run_sql(path, "INSERT INTO theirs VALUES (zeroblob(9000))")

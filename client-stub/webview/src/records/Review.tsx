@@ -1,119 +1,90 @@
 import { CalendarDays, ChevronLeft, ChevronRight } from "lucide-preact";
+import type { RecordReview } from "pillion-client";
 import { useState } from "preact/hooks";
-import { formatDay, formatNumber, tr } from "../language";
+import { formatDay, formatNumber, locale } from "../language";
 import { useQuery } from "../rpc/hooks";
+import { sidecar } from "../rpc/sidecar";
 import { Button, IconButton } from "../ui/controls";
 import { Empty, Notice, Section } from "../ui/layout";
-import { KINDS } from "./kinds";
-import { RecordList } from "./RecordList";
-import { callTool, changes, type Revised, type Row } from "./store";
+import { Cut } from "./Results";
+import { Rows } from "./Rows";
+import { changes, declared } from "./store";
+import { tr } from "./tr";
 
-const SERIES = [
-  { key: "tasksDone", type: "task", title: tr("Tasks done", "完成的任务") },
-  { key: "experiences", type: "experience", title: KINDS.experience.plural },
-  { key: "projectLogs", type: "project_log", title: KINDS.project_log.plural },
-  { key: "dailyLogs", type: "daily_log", title: KINDS.daily_log.plural },
-  { key: "blogPosts", type: "blog_post", title: KINDS.blog_post.plural },
-  { key: "ideas", type: "idea", title: KINDS.idea.plural },
-] as const;
-const OPEN = { key: "tasksOpen", type: "task", title: tr("Still open", "尚未完成") } as const;
 const MOST_LISTED = 30;
 
-type Key = (typeof SERIES)[number]["key"];
-
-interface Week extends Record<Key | "tasksOpen", Row[]> {
-  from: string;
-  to: string;
-  counts: Record<Key | "tasksOpen", number>;
-  days: ({ date: string; total: number } & Record<Key, number>)[];
-}
-
 const shifted = (day: string, days: number) => new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
+const totalOf = (counts: Record<string, number>) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
-/** The year stands once: last in English, first in Chinese. */
-function span({ from, to }: Week): string {
-  const short = (day: string) => formatDay(day, { month: "short", day: "numeric" });
-  return tr(`${short(from)} – ${formatDay(to)}`, `${formatDay(from)} – ${short(to)}`);
-}
+const spans = new Intl.DateTimeFormat(locale, { year: "numeric", month: "short", day: "numeric", timeZone: "UTC" });
+const span = (monday: string) => spans.formatRange(new Date(monday), new Date(shifted(monday, 6)));
 
-export function Review({ onOpen }: { onOpen: (record: Revised) => void }) {
+export function Review() {
   const [date, setDate] = useState<string>();
-  const { data: week, error } = useQuery(
-    () => callTool<Week>("generate_weekly_review", { date }),
-    [date, changes.value],
-  );
-  if (!week) return <Notice tone="error">{error}</Notice>;
+  const { data: week, error } = useQuery(() => sidecar.reviewRecords({ date }), [date, changes.value]);
+  const monday = week?.days[0]?.date;
+  if (!week || !monday) return <Notice tone="error">{error}</Notice>;
+  const step = (days: number) => setDate(shifted(date ?? declared.value?.today ?? monday, days));
   return (
     <>
       <Notice tone="error">{error}</Notice>
       <div class="panel padded stack">
-        <div class="row">
-          <h2 class="grow">{span(week)}</h2>
+        <div class="row" data-repeats>
+          <h2 class="grow">{span(monday)}</h2>
           {date && (
             <Button kind="quiet" onClick={() => setDate(undefined)}>
-              {tr("This week", "本周")}
+              {tr("This week")}
             </Button>
           )}
-          <IconButton
-            icon={ChevronLeft}
-            label={tr("Previous week", "上一周")}
-            onClick={() => setDate(shifted(week.from, -7))}
-          />
-          <IconButton
-            icon={ChevronRight}
-            label={tr("Next week", "下一周")}
-            onClick={() => setDate(shifted(week.from, 7))}
-          />
+          <IconButton icon={ChevronLeft} label={tr("Previous week")} onClick={() => step(-7)} />
+          <IconButton icon={ChevronRight} label={tr("Next week")} onClick={() => step(7)} />
         </div>
-        {week.days.some((day) => day.total) ? (
+        {week.days.some((day) => totalOf(day.counts)) ? (
           <Chart week={week} />
         ) : (
-          <Empty icon={CalendarDays}>{tr("Nothing was recorded in this week.", "这一周没有记录。")}</Empty>
+          <Empty icon={CalendarDays}>{tr("Nothing was recorded in this week.")}</Empty>
         )}
       </div>
-      {[...SERIES, OPEN]
-        .filter(({ key }) => week.counts[key])
-        .map(({ key, type, title }) => {
-          const items = week[key].slice(0, MOST_LISTED).map((row) => ({ type, row }));
-          const rest = formatNumber(week.counts[key] - items.length);
-          return (
-            <Section key={key} title={title}>
-              <RecordList items={items} onOpen={onOpen} />
-              {rest !== "0" && <p class="muted small">{tr(`And ${rest} more.`, `另有 ${rest} 条。`)}</p>}
-            </Section>
-          );
-        })}
+      {week.sections
+        .filter(({ total }) => total)
+        .map(({ name, label, records, total }) => (
+          <Section key={name} title={label}>
+            <Rows records={records.slice(0, MOST_LISTED)} />
+            {total > MOST_LISTED && <Cut shown={MOST_LISTED} total={total} />}
+          </Section>
+        ))}
     </>
   );
 }
 
-function Chart({ week }: { week: Week }) {
-  const busiest = Math.max(...week.days.map((day) => day.total));
+function Chart({ week: { days, sections } }: { week: RecordReview }) {
+  const busiest = Math.max(...days.map((day) => totalOf(day.counts)));
+  const series = sections.filter(({ name }) => days.some(({ counts }) => counts[name]));
   return (
     <>
-      <ol class="chart" aria-label={tr("Activity by day", "每日活动")}>
-        {week.days.map((day) => {
-          const parts = SERIES.filter(({ key }) => day[key]);
-          const facts = parts.map(({ key, title }) => `${title} ${day[key]}`).join(", ") || tr("nothing", "无");
-          const label = `${formatDay(day.date, { weekday: "long" })}: ${facts}`;
+      <ol class="chart" aria-label={tr("Activity by day")}>
+        {days.map(({ date, counts }) => {
+          const parts = series.filter(({ name }) => counts[name]);
+          const facts = parts.map(({ name, label }) => `${label} ${counts[name] ?? 0}`).join(", ") || tr("nothing");
+          const summary = `${formatDay(date, { weekday: "long" })}: ${facts}`;
           return (
-            <li aria-label={label} title={label}>
-              <span>{day.total || ""}</span>
-              <span class="day-bar" style={{ height: `${(day.total / busiest) * 8}rem` }}>
-                {parts.map(({ key }) => (
-                  <span class={`series-${key}`} style={{ flexGrow: day[key] }} />
+            <li aria-label={summary} title={summary}>
+              <span>{totalOf(counts) || ""}</span>
+              <span class="day-bar" style={{ height: `${(totalOf(counts) / busiest) * 8}rem` }}>
+                {parts.map(({ name }) => (
+                  <span class={`series-${name}`} style={{ flexGrow: counts[name] }} />
                 ))}
               </span>
-              <span class="day-name">{formatDay(day.date, { weekday: "short" })}</span>
+              <span class="day-name">{formatDay(date, { weekday: "short" })}</span>
             </li>
           );
         })}
       </ol>
       <ul class="legend">
-        {SERIES.filter(({ key }) => week.counts[key]).map(({ key, title }) => (
+        {series.map(({ name, label, total }) => (
           <li>
-            <i class={`series-${key}`} />
-            {title} <span class="muted">{formatNumber(week.counts[key])}</span>
+            <i class={`series-${name}`} />
+            {label} <span class="muted">{formatNumber(total)}</span>
           </li>
         ))}
       </ul>

@@ -11,6 +11,7 @@ from pillion.records.store import Record
 # In UTF-8. A token has at least one byte, so a passage always fits the model's 512.
 PASSAGE_BYTES = 480
 MAX_PASSAGES = 64
+_SHORTEST_PARAGRAPH_BYTES = 160
 _UP_TO_A_BREAK = re.compile(r".{60,}(?:[.!?;] |[。\n])|.{60,}[\s,]", re.DOTALL)
 
 
@@ -25,8 +26,21 @@ def cut(text: str) -> Iterator[str]:
         rest = rest[len(passage) :]
 
 
+def _paragraphs(text: str) -> Iterator[str]:
+    """In a long text a new line is often a new subject, which would be lost among its neighbours."""
+    if len(text.encode()) <= PASSAGE_BYTES:
+        yield text
+        return
+    paragraph = ""
+    for line in text.splitlines(keepends=True):
+        if len((paragraph := paragraph + line).encode()) >= _SHORTEST_PARAGRAPH_BYTES:
+            yield paragraph
+            paragraph = ""
+    yield paragraph
+
+
 def passages(record: Record) -> list[str]:
     title, tags, body, labels = searched_text(record.kind, record.row)
     # A diary's summary is often the start of its text.
-    parts = [labels, "" if title in body else title, body, tags]
-    return list(itertools.islice(cut("\n".join(parts)), MAX_PASSAGES))
+    text = "\n".join([labels, "" if body.startswith(title) else title, tags, body])
+    return list(itertools.islice(itertools.chain.from_iterable(map(cut, _paragraphs(text))), MAX_PASSAGES))
