@@ -100,3 +100,16 @@ def test_a_small_folder_goes_whole_and_a_large_one_as_a_list(sidecar, model, wor
     write(workspace / "src/large.txt", "x" * 40_000)
     content = sent(sidecar, model, folder)
     assert ["large.txt" in content, "without its files' text" in content, "first" in content] == [True, True, False]
+
+
+def test_the_open_file_is_named_but_not_sent(sidecar, model, workspace, write):
+    write(workspace / ".aiignore", "private.py")
+    active = {"uri": write(workspace / "src/a.py", "unsent").as_uri(), "position": {"line": 11, "character": 2}}
+    receipt = sidecar.call("sendMessage", text="Explain", activeFile=active)["receipt"]
+    words = "src/a.py, cursor at line 12, column 3"
+    assert (words in model.last.messages[-1]["content"], b"unsent" in model.last.raw) == (True, False)
+    assert [(entry["name"], entry["detail"]) for entry in receipt if entry["kind"] == "context"] == [
+        ("Open file", words)
+    ]
+    sidecar.call("sendMessage", text="Explain", activeFile={"uri": (workspace / "private.py").as_uri()})
+    assert b"private.py" not in model.last.raw

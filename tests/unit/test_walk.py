@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from pillion.core.ignore_patterns import ignore_patterns
 from pillion.core.walk import walk
 from tests.support.programs import program
 
@@ -75,3 +76,8 @@ def test_no_ignore_file_holds_up_the_walk(workspace, write):
     write(workspace / "sub" / ("a" * 200), "")
     os.mkfifo(workspace / "sub/.gitignore")
     assert walked(workspace) == [".gitignore", "sub/.gitignore", "sub/" + "a" * 200]
+
+
+def test_a_name_matches_however_the_system_spells_it():
+    spellings = ["café", "cafe\u0301", "café".encode().decode("ascii", "surrogateescape")]
+    assert [ignore_patterns("café").excludes(name) for name in spellings] == [True] * 3

@@ -47,7 +47,10 @@ def _expression(pattern: str) -> str:
 
 def _comparable(text: str) -> str:
     """macOS often spells the é of a name as two code points, and people type it as one."""
-    return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
+    # In an ASCII locale, Python gives a UTF-8 name as escaped bytes.
+    with contextlib.suppress(UnicodeError):
+        text = text.encode(errors="surrogateescape").decode()
+    return unicodedata.normalize("NFC", encodable(text))
 
 
 class IgnorePatterns:
