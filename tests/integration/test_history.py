@@ -18,7 +18,7 @@ def found(sidecar, query):
     return sidecar.call("listConversations", query=query)["conversations"]
 
 
-def test_search_takes_punctuation_phrases_accents_and_the_starts_of_words(sidecar):
+def test_search_takes_punctuation_phrases_accents_and_parts_of_words(sidecar):
     texts = {
         "weather": "北京明天的天气怎么样",
         "phrase": "Plan the Kubernetes migration",
@@ -35,7 +35,7 @@ def test_search_takes_punctuation_phrases_accents_and_the_starts_of_words(sideca
         "北京,天气": ["weather"],
         '"Kubernetes migration"': ["phrase"],
         "“kubernetes migration”": ["phrase"],
-        "kube migr": ["apart", "phrase"],
+        "bernet migr": ["apart", "phrase"],
         "migration,kubernetes": ["apart", "phrase"],
         "cafe abc": ["cafe"],
         "lunch plans": ["cafe"],

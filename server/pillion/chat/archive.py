@@ -18,6 +18,8 @@ from pillion_protocol.tools import ShownCall
 
 RECENT_MESSAGES = 20
 _RESULTS_WITH_PASSAGES = 50
+_NEWEST = """SELECT min(+rowid), min(updated_at) FROM conversations
+    WHERE updated_at >= (SELECT updated_at FROM conversations ORDER BY updated_at DESC LIMIT 1 OFFSET 1500)"""
 
 
 class Archive:
@@ -34,14 +36,17 @@ class Archive:
         conditions, values = query.conditions()
         while query.expressions and index_some(database):
             pass
-        rows = database.rows(
-            f"""SELECT rowid, id, title, updated_at, folder,
+        statement = f"""SELECT rowid, id, title, updated_at, folder,
             (SELECT json_extract(body, '$.failure') IS NOT NULL FROM messages WHERE id = head) FROM conversations c
-            WHERE host IS ? AND (? IS NULL OR folder = ?) AND (1{conditions} OR instr(lower(title), lower(?)))
-            ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?""",
-            *(self._host, params.folder, params.folder, *values, (params.query or "").strip()),
-            *(min(params.limit or -1, 2**31), min(params.offset, 2**31)),
-        )
+            WHERE +rowid >= ?1 AND updated_at >= ? AND host IS ? AND (? IS NULL OR folder = ?)
+            AND (1{conditions} OR instr(lower(title), lower(?)))
+            ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?"""
+        page = (min(params.limit or -1, 2**31), min(params.offset, 2**31))
+        rest = (self._host, params.folder, params.folder, *values, (params.query or "").strip(), *page)
+        # Finding every match of a common word is slow, and the newest conversations have enough of them.
+        rows = database.rows(statement, *database.rows(_NEWEST)[0], *rest) if params.limit and values else []
+        if len(rows) != params.limit:
+            rows = database.rows(statement, 0, "", *rest)
         found = [
             ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f, failed=failed or None)
             for _, i, t, at, f, failed in rows

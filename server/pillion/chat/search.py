@@ -12,7 +12,7 @@ MAX_TERMS = 32
 # An entry's rowid is its conversation's, shifted by this, plus its message's. So a search reads no other table.
 _SHIFT = 36
 MIGRATION = [
-    "CREATE VIRTUAL TABLE message_index USING fts5 (tokens, columnsize = 0)",
+    "CREATE VIRTUAL TABLE message_index USING fts5 (tokens, columnsize = 0, tokenize = 'trigram case_sensitive 1')",
     "CREATE TABLE unindexed (message INTEGER PRIMARY KEY)",
     "INSERT INTO unindexed SELECT rowid FROM messages",
     """CREATE TRIGGER queue_new_message AFTER INSERT ON messages BEGIN
@@ -29,33 +29,41 @@ _PASSAGE_LENGTH, _PASSAGE_LEAD = 160, 30
 
 
 def _spaced(text: str) -> str:
-    return fold(text) if text.isascii() else _UNSPACED.sub(r" \g<0> ", fold(text))
+    apart = fold(text) if text.isascii() else _UNSPACED.sub(r" \g<0> ", fold(text))
+    return f" {' '.join(_TOKEN.findall(apart))} "
+
+
+def _searchable(term: str) -> str:
+    """The index knows runs of three characters, so a shorter term must begin a word, and one character be a word."""
+    return term if term[2:] else f" {term} "[:3]
 
 
 class Query:
-    """Words, each of which may be the start of a longer one, and phrases in quotation marks."""
+    """Words, which may be parts of longer ones, and phrases in quotation marks."""
 
     def __init__(self, typed: str) -> None:
         pieces = [piece for phrase, word in _TYPED.findall(typed) for piece in ([phrase] if phrase else cut_han(word))]
         self._terms = [tokens for piece in pieces if (tokens := _TOKEN.findall(_spaced(piece)))][:MAX_TERMS]
         # Tokens hold no quotation mark, so nothing that was typed is FTS5 syntax.
-        self.expressions = [f'"{" ".join(tokens)}"*' for tokens in self._terms]
+        self._runs = [_searchable(" ".join(tokens)) for tokens in self._terms]
+        self.expressions = [f'"{run}"' for run in self._runs]
         # Such as `=>` or an emoji, which the index leaves out.
         self.symbols = [] if self._terms else typed.replace("\0", " ").split()[:MAX_TERMS]
 
     def conditions(self) -> tuple[str, Sequence[str]]:
-        """SQL on the conversation `c`, and its values."""
-        indexed = f" AND +c.rowid IN (SELECT rowid >> {_SHIFT} FROM message_index WHERE message_index MATCH ?)"
+        """SQL on the conversation `c`, and its values. It passes over conversations below the rowid `?1`."""
+        indexed = f""" AND +c.rowid IN (
+            SELECT rowid >> {_SHIFT} FROM message_index WHERE rowid >= ?1 << {_SHIFT} AND message_index MATCH ?)"""
         scanned = " AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND instr(text, ?))"
         return indexed * len(self.expressions) + scanned * len(self.symbols), self.expressions or self.symbols
 
     def hit(self, database: Database, conversation: int) -> tuple[str, str] | None:
         """The id and a passage of the conversation's newest message with all the terms, or else with the first."""
-        for expression in dict.fromkeys([" AND ".join(self.expressions), *self.expressions[:1]]) if self._terms else ():
+        for runs in (self._runs, self._runs[:1]) if self._runs else ():
             found = database.rows(
-                """SELECT id, text FROM messages WHERE rowid = (SELECT rowid - ? FROM message_index
-                WHERE message_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT 1)""",
-                *(conversation << _SHIFT, expression, *_range_of(conversation)),
+                f"""SELECT id, text FROM messages WHERE rowid = (SELECT rowid - ? FROM message_index
+                WHERE rowid BETWEEN ? AND ?{" AND instr(tokens, ?)" * len(runs)} ORDER BY rowid DESC LIMIT 1)""",
+                *(conversation << _SHIFT, *_range_of(conversation), *runs),
             )
             if found:
                 return found[0][0], self._passage(found[0][1])
