@@ -109,6 +109,29 @@ def test_rules_selection_approvals_and_a_crash(start_code, model, workspace, wri
     assert (model.last.messages[0]["content"], file.read_text()) == ("hello", "FIRST\ntwo\n")
 
 
+def test_the_open_file_its_diagnostics_a_diagram_and_inserted_code(start_code, model, workspace, write):
+    write(workspace / "a.json", '{"size": 1}\n')
+    code = start_code({"pillion.command": COMMAND})
+    code.open_file("a.json")
+    code.run("Pillion: Open Chat")
+    breaking = Reply(calls=[("edit_file", {"path": "a.json", "old_text": '"size":', "new_text": '"size"'})])
+    model.script(breaking, Reply("```mermaid\ngraph TD; A-->B\n```\n\n```js\n// $1 inserted\n```"))
+    send(code, "Change this")
+    code.view.get_by_role("button", name="Allow", exact=True).click()
+    expect(code.view.get_by_role("img", name="Diagram")).to_be_visible()
+    assert "a.json" in model.requests[0].messages[-1]["content"]
+    assert "size" not in model.requests[0].messages[-1]["content"]
+    assert "Colon expected" in model.last.messages[-1]["content"]
+    expect(code.view.get_by_role("group", name="Receipt")).to_contain_text("a.json")
+
+    lines = code.page.locator(".monaco-editor .view-lines")
+    code.view.get_by_role("button", name="Undo", exact=True).click()
+    expect(lines).to_contain_text('"size":')
+    assert eventually(lambda: (workspace / "a.json").read_text() == '{"size": 1}\n')
+    code.view.get_by_role("button", name="Insert at the cursor").click()
+    expect(lines).to_contain_text("// $1 inserted")
+
+
 def test_only_the_users_settings_choose_the_program(start_code, model, workspace, tmp_path, write):
     script = write(workspace / "pillion-in-workspace", f"#!/bin/sh\ntouch '{workspace}/ran'\n")
     script.chmod(0o755)

@@ -1,39 +1,15 @@
-"""Every page and dialog, filled with content, at both widths, in both themes and both languages.
-
-Each view must fit its window, name its controls and keep its text legible. With PILLION_SCREENSHOTS set to a folder, a
-screenshot of each goes there.
-"""
+"""Every page and dialog beside the chat, filled with content, at each width, in both themes and both languages."""
 
 import json
-import os
 import sys
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.support.backend import Backend
-from tests.support.browser import NARROW, WIDE
-from tests.support.model import Reply, chunk, sse
+from tests.support.looks import Looks
 from tests.support.web import running_ui
-
-SCREENSHOTS = os.environ.get("PILLION_SCREENSHOTS")
-INSPECT = (Path(__file__).parents[1] / "support" / "inspect_page.js").read_text()
-ANSWER = """Retry only what is safe to repeat, and **back off with jitter** so that clients don't return in step.
-
-```python
-async def fetch(url: str, tries: int = 4) -> Response:
-    for attempt in range(tries):
-        if (response := await client.get(url)).status_code < 500:
-            return response
-        await asyncio.sleep(random.uniform(0, 2**attempt))  # full jitter
-    raise Unavailable(f"{url} failed {tries} times")
-```
-"""
-TABLE = (
-    "### 对比 Options\n\n| Way | Wait |\n|---|--:|\n| Fixed | 1 s |\n| `2**n` | 8 s |\n\n- [x] One\n- [ ] Two\n\n> Note"
-)
 
 
 @pytest.fixture
@@ -67,65 +43,17 @@ def furnished(home, workspace, write, spawn):
     sidecar.close()
 
 
-def thoughtful(text):
-    return Reply(raw=sse(chunk({"reasoning_content": "Keep it short."}), chunk({"content": text}, "stop"), "[DONE]"))
-
-
 @pytest.mark.usefixtures("furnished")
 @pytest.mark.parametrize("locale", ["en-US", "zh-CN"])
 def test_every_view_fits_and_is_legible(open_tab, spawn, model, workspace, tmp_path, locale):
-    tab, flaws = open_tab(locale=locale), {}
-    page = tab.page
-
-    def tr(english, chinese):
-        return chinese if locale == "zh-CN" else english
-
-    def look(name, ready):
-        expect(ready).to_be_visible()
-        for size in (NARROW, WIDE):
-            page.set_viewport_size(size)
-            expect(page.locator(".app.wide" if size is WIDE else ".app.narrow")).to_be_visible()
-            ready.scroll_into_view_if_needed()
-            for scheme in ("light", "dark"):
-                page.emulate_media(color_scheme=scheme)
-                view = f"{name}-{size['width']}-{scheme}"
-                if SCREENSHOTS:
-                    page.screenshot(path=Path(SCREENSHOTS, locale, f"{view}.png"))
-                if found := page.evaluate(INSPECT):
-                    flaws[view] = found
+    tab = open_tab(locale=locale)
+    page, looks = tab.page, Looks(tab.page, locale)
+    look, tr = looks.look, looks.tr
 
     def look_at_dialog(name, button, text):
         tab.press(button)
         look(name, tab.dialog.get_by_text(text).first)
         page.keyboard.press("Escape")
-
-    def send(text):
-        tab.find("textbox", tr("Message", "消息")).fill(text)
-        page.keyboard.press("Enter")
-
-    look("welcome", page.get_by_text("Give the conclusion first."))
-    page.evaluate("document.body.append(Object.assign(document.createElement('button'), {id: 'nameless'}))")
-    assert page.evaluate(INSPECT), "the inspection finds nothing, even where there is a flaw"
-    page.evaluate("nameless.remove()")
-    model.script(thoughtful(ANSWER))
-    send("How should I retry a flaky HTTP call?")
-    tab.find("group", tr("Receipt", "回执")).locator("summary").click()
-    look("chat", page.locator(".hljs-keyword").first)
-    refusal = Reply(status=401, raw=[b'{"error": {"message": "Invalid key"}}'])
-    edit = {"path": "client.py", "old_text": "TRIES = 1", "new_text": "TRIES = 4"}
-    model.script(Reply(TABLE, calls=[("read_file", {"path": "client.py"}), ("edit_file", edit)]), refusal)
-    send("Do that in client.py")
-    look("approval", tab.find("button", tr("Allow", "允许")))
-    tab.press(tr("Allow", "允许"))
-    look("failure", tab.find("alert"))
-    tab.find("textbox", tr("Message", "消息")).fill("/")
-    look("slash", page.get_by_role("option", name="/week"))
-    tab.find("textbox", tr("Message", "消息")).fill("")
-    page.get_by_role("button", name=tr("Scopes and rules", "场景与规则")).click()
-    look("scopes", page.get_by_text("jvmDiagnostic"))
-    look_at_dialog("preview", tr("Preview the request", "预览请求"), "Show code in Python.")
-    page.evaluate("location.hash = 'history'")
-    look("history", tab.find("main").get_by_text("Plan the release notes"))
 
     tab.go(tr("Rules", "规则"))
     look("rules", page.get_by_text("AGENTS.md"))
@@ -165,4 +93,4 @@ def test_every_view_fits_and_is_legible(open_tab, spawn, model, workspace, tmp_p
             page.goto(f"{with_backend}#rules")
             tab.press(tr("Sync now", "立即同步"))
             look("sync", tab.find("button", tr("Keep the backend's", "保留后端的")))
-    assert flaws == {}
+    assert looks.flaws == {}

@@ -28,7 +28,12 @@ class Tab:
         self.faults = []
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.faults.append(error.stack))
-        page.on("console", lambda entry: "Content Security Policy" in entry.text and self.faults.append(entry.text))
+        page.on("console", self._note)
+
+    def _note(self, entry):
+        # In the diagrams' frame, the policy is meant to refuse.
+        if "Content Security Policy" in entry.text and not entry.location["url"].startswith("about:srcdoc"):
+            self.faults.append(f"{entry.location['url']}: {entry.text}")
 
     def find(self, role, name=None, within=None):
         return (within or self.page).get_by_role(role, name=name, exact=True)

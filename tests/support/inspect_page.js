@@ -20,7 +20,7 @@
     if (!element.checkVisibility()) continue;
     const what = `${element.localName}.${element.getAttribute("class")} ${element.textContent.slice(0, 30)}`;
     const { left, right } = element.getBoundingClientRect();
-    const scrollsSideways = element.parentElement.closest(".code-block pre, .table, .clip");
+    const scrollsSideways = element.parentElement.closest(".code-block pre, .table, .clip, .diagram, .formula");
     if (!scrollsSideways && (left < 0 || right > innerWidth + 0.5)) flaws.add(`outside the window: ${what}`);
 
     const named = element.ariaLabel || element.labels?.length || (element.matches("button") && element.textContent);

@@ -59,6 +59,11 @@ export class Client<Heard = Notifications> extends Calls {
     return reply as Promise<Methods[M]["result"]>;
   }
 
+  /** For LSP's own notifications, such as `textDocument/didOpen`. */
+  notify(method: string, params: unknown): void {
+    if (this.current.name === "open") this.peer.notify(method, params);
+  }
+
   /** Returns the function that stops listening. */
   on<N extends keyof Heard>(method: N, listener: (params: Heard[N]) => void): () => void {
     const listeners = this.listeners.get(method) ?? new Set();

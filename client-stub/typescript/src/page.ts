@@ -7,3 +7,7 @@ export interface ToPage {
   "host/navigate": { page: string };
   "host/reconnected": Record<string, never>;
 }
+
+export interface FromPage {
+  "host/insert": { text: string };
+}

@@ -5,6 +5,7 @@ import {
   type ApplyWorkspaceEditParams,
   CloseAction,
   ErrorAction,
+  type InitializeParams,
   LanguageClient,
   RevealOutputChannelOn,
   ShowMessageNotification,
@@ -43,6 +44,11 @@ export class Client extends LanguageClient {
       const buttons = actions.map(({ title }, place) => ({ title, isCloseAffordance: place === actions.length - 1 }));
       return (await vscode.window.showInformationMessage(message, { modal: true }, ...buttons)) ?? null;
     });
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { pillion: { diagnostics: true } };
   }
 
   /** The library would show several notifications for one failure. Sidecar shows one. */

@@ -1,8 +1,10 @@
 /** Starts the sidecar, and puts its webview, its switch and its commands into VS Code. */
+import type { DiagnosticsParams } from "pillion-client";
 import * as vscode from "vscode";
 
-import type { FileReference } from "pillion-client";
-import { messageOf, tr, withoutLinks } from "./language";
+import { DiagnosticsWatcher } from "./diagnostics";
+import { selection } from "./editor";
+import { attempt, tr } from "./language";
 import { SETTINGS } from "./launch";
 import { Sidecar } from "./sidecar";
 import { showRulesSwitch } from "./status";
@@ -12,7 +14,10 @@ let running: Sidecar | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const output = vscode.window.createOutputChannel("Pillion", { log: true });
-  const sidecar = (running = new Sidecar(output, (...question) => view.ask(...question)));
+  const diagnostics = new DiagnosticsWatcher();
+  const sidecar = (running = new Sidecar(output, (method, params, withdrawn) =>
+    method === "getDiagnostics" ? diagnostics.answer(params as DiagnosticsParams) : view.ask(method, params, withdrawn),
+  ));
   const view: ChatView = new ChatView(vscode.Uri.joinPath(context.extensionUri, "dist", "webview"), sidecar);
   sidecar.onFailed(offerRemedies);
 
@@ -28,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   context.subscriptions.push(
     output,
+    diagnostics,
     showRulesSwitch(sidecar),
     vscode.window.registerWebviewViewProvider(VIEW_ID, view, { webviewOptions: { retainContextWhenHidden: true } }),
     vscode.workspace.onDidChangeConfiguration((change) => {
@@ -41,24 +47,6 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export async function deactivate(): Promise<void> {
   await running?.stop();
-}
-
-async function attempt(run: () => unknown): Promise<void> {
-  try {
-    await run();
-  } catch (error) {
-    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
-  }
-}
-
-/** The whole file when nothing is selected. The text goes along, so that later typing cannot move the range. */
-function selection(): FileReference[] {
-  const editor = vscode.window.activeTextEditor;
-  if (!editor) return [];
-  const at = ({ line, character }: vscode.Position) => ({ line, character });
-  const { start, end, isEmpty } = editor.selection;
-  const range = isEmpty ? undefined : { start: at(start), end: at(end) };
-  return [{ uri: editor.document.uri.toString(), text: editor.document.getText(), range }];
 }
 
 async function offerRemedies(message: string): Promise<void> {

@@ -11,3 +11,12 @@ export function messageOf(error: unknown): string {
 export function withoutLinks(message: string): string {
   return message.replaceAll("](", "] (");
 }
+
+/** Runs what the person asked for, and tells them if it fails. */
+export async function attempt(run: () => unknown): Promise<void> {
+  try {
+    await run();
+  } catch (error) {
+    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+  }
+}

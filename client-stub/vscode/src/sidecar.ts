@@ -19,13 +19,15 @@ const START_MS = 60_000;
 const NOTIFICATIONS: Record<keyof Notifications, true> = {
   chatEvent: true,
   rulesChanged: true,
+  ruleListChanged: true,
   conversationsChanged: true,
   mcpServersChanged: true,
 };
-const REQUESTS: Record<Exclude<keyof ProtocolRequests, "getDiagnostics">, true> = {
+const REQUESTS: Record<keyof ProtocolRequests, true> = {
   approveToolCall: true,
   runClientTool: true,
   askUser: true,
+  getDiagnostics: true,
 };
 
 export type Notification = { [M in keyof Notifications]: { method: M; params: Notifications[M] } }[keyof Notifications];

@@ -1,4 +1,5 @@
 /** The webview in the side bar. */
+import { readFileSync } from "node:fs";
 import { Failure, type Peer, type RpcMessage, type ToPage } from "pillion-client";
 import * as vscode from "vscode";
 
@@ -74,9 +75,10 @@ export class ChatView implements vscode.WebviewViewProvider {
   private page(webview: vscode.Webview): string {
     const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.assets, name)).toString();
     const own = webview.cspSource;
-    const policy = `default-src 'none'; script-src ${own}; style-src ${own}; img-src data: blob:; base-uri 'none'; form-action 'none'`;
+    const mermaid = readFileSync(vscode.Uri.joinPath(this.assets, "mermaid.sha256").fsPath, "ascii");
+    const policy = `default-src 'none'; script-src ${own} 'sha256-${mermaid}'; style-src ${own}; font-src ${own}; img-src data: blob:; base-uri 'none'; form-action 'none'`;
     return `<!doctype html>
-<html lang="${vscode.env.language}">
+<html lang="${vscode.env.language}" data-inserts>
   <head>
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">

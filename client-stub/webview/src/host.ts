@@ -12,6 +12,9 @@ declare const acquireVsCodeApi: (() => EditorApi) | undefined;
 
 export const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
 
+/** Whether the editor takes `host/insert`. */
+export const editorInserts = "inserts" in document.documentElement.dataset;
+
 // `randomUUID` is missing where a page is not served securely.
 export const newId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join("");
 

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { startChat } from "./chat/chats";
+import "./chat/unsent";
 import { locale } from "./language";
 import { App } from "./shell/App";
 import "./shell/appearance";

@@ -11,7 +11,7 @@ interface Props {
 }
 
 function titleOf({ uri, range }: FileReference): string {
-  let name = fileName(uri);
+  let name = fileName(uri.replace(/^dropped:/, ""));
   try {
     name = decodeURIComponent(name);
   } catch {

@@ -1,14 +1,13 @@
 import type { ConversationSummary } from "pillion-client";
-import { Trash2 } from "lucide-preact";
+import { CircleAlert, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { formatMoment } from "../language";
 import { useNotification, useQuery, useSettled } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
-import { page } from "../shell/navigation";
-import { attemptIfSure } from "../shell/notices";
+import { attempt, attemptIfSure } from "../shell/notices";
 import { Button, IconButton, SearchBox } from "../ui/controls";
 import { Notice, Page } from "../ui/layout";
-import { chats, current, openChat, switchChat } from "./chats";
+import { chats, current, isInView, openChat, switchChat } from "./chats";
 import { tr } from "./tr";
 
 const PAGE_SIZE = 50;
@@ -77,21 +76,33 @@ export function HistoryList() {
   );
 }
 
-function Item({ conversationId: id, title, updatedAt, onDelete }: ConversationSummary & { onDelete: () => void }) {
+function Item(props: ConversationSummary & { onDelete: () => void }) {
+  const { conversationId: id, title, updatedAt, messageId, passage, failed, onDelete } = props;
+  const known = chats.value.find((chat) => chat.id === id);
+  const hasUnsent = known?.turns.value.some((turn) => turn.failure && !turn.version);
+  function open() {
+    openChat(id);
+    if (messageId) attempt(() => current.value.reveal(messageId));
+  }
   return (
     <li>
       <button
         class="clip"
+        aria-label={title}
         title={`${title}\n${formatMoment(updatedAt)}`}
-        aria-current={page.value === "chat" && current.value.id === id}
-        onClick={() => openChat(id)}
+        aria-current={isInView(id)}
+        onClick={open}
       >
         {title}
+        {passage && passage !== title && <span class="passage small clamp">{passage}</span>}
       </button>
-      {chats.value.some((chat) => chat.id === id && chat.running.value) ? (
+      {known?.busy ? (
         <span class="working" role="img" aria-label={tr("Running")} />
       ) : (
-        <IconButton icon={Trash2} label={tr("Delete {title}", { title })} onClick={onDelete} />
+        <>
+          {(failed || hasUnsent) && <CircleAlert size={14} class="error" role="img" aria-label={tr("Failed")} />}
+          <IconButton icon={Trash2} label={tr("Delete {title}", { title })} onClick={onDelete} />
+        </>
       )}
     </li>
   );

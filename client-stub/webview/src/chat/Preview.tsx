@@ -16,10 +16,16 @@ export function Preview({ conversationId, onClose }: { conversationId: string; o
           {data.warnings.map((warning) => (
             <Notice tone="warning">{warning.message}</Notice>
           ))}
+          <Notice>{data.summaryFirst && tr("Older messages would be summarised first.")}</Notice>
           <ReceiptDetails receipt={data.receipt} layers={data.layers} />
           <pre class="output" role="group" aria-label={tr("System text")} tabIndex={0}>
             {data.system}
           </pre>
+          {data.appended && (
+            <pre class="output" role="group" aria-label={tr("Added to the message")} tabIndex={0}>
+              {data.appended}
+            </pre>
+          )}
           <Fold summary={tr("{count} {tool|tools}", { count: data.tools.length })}>
             {() => <p class="code small">{data.tools.map((tool) => tool.name).join(", ")}</p>}
           </Fold>

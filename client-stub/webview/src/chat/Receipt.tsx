@@ -6,6 +6,7 @@ import { formatNumber } from "../language";
 import { fileName } from "../text";
 import { Fold } from "../ui/layout";
 import { tr } from "./tr";
+import { briefUsage, UsageDetails } from "./Usage";
 
 const REASONS: Record<ReceiptEntry["reason"], string> = {
   always: tr("Always applies"),
@@ -38,6 +39,7 @@ const LAYERS: Record<Layer["kind"], string> = {
   scope: tr("Scoped prompts"),
   project: tr("Project rules"),
   skill: tr("Skills"),
+  mcp: tr("MCP servers"),
   tools: tr("Tools"),
   messages: tr("Messages"),
 };
@@ -61,6 +63,7 @@ export function Receipt(props: Props) {
       <Bar layers={props.layers} />
       <span class="clip">{names ? tr("Applied: {names}", { names }) : tr("No rules applied")}</span>
       {troubled > 0 && <span class="warning">{tr("{troubled} left out", { troubled })}</span>}
+      {props.usage && <span class="spent">{briefUsage(props.usage)}</span>}
     </>
   );
   return (
@@ -87,8 +90,6 @@ function Bar({ layers = [] }: { layers?: Layer[] }) {
 }
 
 export function ReceiptDetails({ receipt, layers = [], model, usage }: Props) {
-  const [sent = "", received = ""] = [usage?.inputTokens, usage?.outputTokens].map((count) => formatNumber(count ?? 0));
-  const tokens = usage && tr("{sent} tokens in, {received} out", { sent, received });
   return (
     <div class="receipt-details">
       <Entries title={tr("Applied")} entries={receipt.filter((entry) => entry.applied)} />
@@ -108,7 +109,12 @@ export function ReceiptDetails({ receipt, layers = [], model, usage }: Props) {
             ))}
         </ul>
       </div>
-      {model && <p class="muted">{[model, tokens].filter(Boolean).join(" · ")}</p>}
+      {model && (
+        <div>
+          <h3>{model}</h3>
+          {usage && <UsageDetails usage={usage} />}
+        </div>
+      )}
     </div>
   );
 }
@@ -130,7 +136,11 @@ function Entries({ title, entries }: { title: string; entries: ReceiptEntry[] })
               <Icon size={13} class={tone} />
               <span class="grow">
                 <span class="entry-name">{nameOf(entry)}</span>{" "}
-                <span class="muted">{[REASONS[entry.reason], entry.detail].filter(Boolean).join(" · ")}</span>
+                <span class="muted">
+                  {[REASONS[entry.reason], entry.detail, entry.appended && tr("Sent where it came up")]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </span>
               </span>
               {entry.applied && <span class="muted">{formatNumber(entry.length ?? 0)}</span>}
             </li>

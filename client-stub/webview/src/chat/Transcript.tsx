@@ -11,7 +11,7 @@ const NEAR_END_PX = 24;
 
 export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   const running = chat.running.value;
-  const { scroller, following, follow, onScroll, onClick } = useFollowing();
+  const { scroller, following, follow, stay, onScroll, onClick } = useFollowing();
   // The newest turns are drawn first, and the earlier ones one at a time.
   const [hidden, setHidden] = useState(turns.length - 2);
   const first = Math.max(0, Math.min(hidden, turns.length - 2));
@@ -19,13 +19,25 @@ export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   useLayoutEffect(() => {
     if (running) follow();
   }, [running]);
+  const found = chat.found.value;
+  useLayoutEffect(() => {
+    // The turns above it must be there first, or they would push it away.
+    const elements = [...(scroller.current?.querySelectorAll<HTMLElement>("[data-message]") ?? [])];
+    const element = found && !first ? elements.findLast(({ dataset }) => dataset.message === found) : undefined;
+    if (!element) return;
+    stay();
+    element.querySelector(".tool details")?.setAttribute("open", "");
+    element.scrollIntoView({ block: "center" });
+    element.classList.add("found");
+    return () => element.classList.remove("found");
+  }, [found, !first, turns.at(-1)?.key]);
   return (
     <div class="transcript">
       <div class="scroller" ref={scroller} onScroll={onScroll} onClick={onClick}>
         <div class="column" role="log" aria-label={tr("Conversation")} aria-busy={running || first > 0}>
           {turns.slice(first).map((turn, offset) => {
             const last = first + offset === turns.length - 1;
-            return <StableTurn key={first + offset} chat={chat} turn={turn} last={last} live={last && running} />;
+            return <StableTurn key={turn.key} chat={chat} turn={turn} last={last} live={last && running} />;
           })}
         </div>
       </div>
@@ -56,6 +68,10 @@ function useFollowing() {
     setFollowing(true);
   }
 
+  function stay() {
+    state.current.following = false;
+  }
+
   function onScroll() {
     if (!scroller.current) return;
     const { scrollTop: top, scrollHeight: height, clientHeight } = scroller.current;
@@ -69,7 +85,7 @@ function useFollowing() {
 
   // What the person unfolds is read from its top. A receipt is short, and better brought into view.
   function onClick({ target }: Event) {
-    if ((target as Element).closest("details:not([open], .receipt *) > summary")) state.current.following = false;
+    if ((target as Element).closest("details:not([open], .receipt *) > summary")) stay();
   }
 
   useLayoutEffect(() => {
@@ -83,5 +99,5 @@ function useFollowing() {
     return () => observer.disconnect();
   }, []);
 
-  return { scroller, following, follow, onScroll, onClick };
+  return { scroller, following, follow, stay, onScroll, onClick };
 }

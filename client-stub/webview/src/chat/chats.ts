@@ -1,27 +1,36 @@
-/** The conversation in view, those still running behind it, and the approvals that they wait for. */
+/** The conversation in view, those still running behind it, and the questions that they wait for. */
 
 import { computed, effect, signal, untracked } from "@preact/signals";
-import type { Approval, ApproveToolCallParams } from "pillion-client";
+import type { Approval, ApproveToolCallParams, AskUserParams, UserAnswer } from "pillion-client";
 import { newId, remembered } from "../host";
 import { Questions } from "../rpc/questions";
 import { sidecar } from "../rpc/sidecar";
-import { navigate } from "../shell/navigation";
+import { navigate, page } from "../shell/navigation";
+import { say } from "../shell/notices";
 import { Chat } from "./chat";
-import { focusComposer, unstored } from "./draft";
+import { focusComposer } from "./draft";
+import { tr } from "./tr";
 
 const currentId = remembered("conversation", newId());
 
-export const current = signal(new Chat(currentId.value));
+export const current = signal(new Chat(currentId.value, reportFailure));
 const behind = signal<Chat[]>([]);
 export const chats = computed(() => [current.value, ...behind.value]);
-export const approvals = new Questions<ApproveToolCallParams, Approval["decision"]>("deny");
+export const approvals = new Questions<ApproveToolCallParams, Approval>({ decision: "deny" });
+/** MCP servers' forms. */
+export const forms = new Questions<AskUserParams, UserAnswer>({ action: "cancel" });
 
-/** The diffs that were shown for approval, by call. A stored call has only its arguments. */
-export const approvedDiffs = new Map<string, string>();
+export const isInView = (id?: string) => page.value === "chat" && current.value.id === id;
+
+function reportFailure({ id, title, turns }: Chat): void {
+  if (isInView(id)) return;
+  const text = tr("A reply failed in “{title}”.", { title: title.value || (turns.value[0]?.text.slice(0, 40) ?? "") });
+  say({ text, tone: "error", action: { title: tr("Show"), run: () => openChat(id) } });
+}
 
 export function switchChat(id = newId()): void {
-  const chat = chats.value.find((known) => known.id === id) ?? new Chat(id);
-  const unfinished = (other: Chat) => other.running.value || other.turns.value.at(-1)?.failure || other.unstored();
+  const chat = chats.value.find((known) => known.id === id) ?? new Chat(id, reportFailure);
+  const unfinished = (other: Chat) => other.busy || other.turns.value.some((turn) => !turn.version);
   behind.value = chats.value.filter((other) => other !== chat && unfinished(other));
   currentId.value = id;
   current.value = chat;
@@ -40,15 +49,10 @@ effect(() => {
   if (sidecar.state.value === "open") untracked(() => void chat.refresh());
 });
 
-effect(() => {
-  unstored.value = chats.value.flatMap((chat) => chat.unstored()?.text ?? []);
-});
-
 sidecar.on("conversationsChanged", () => void current.value.refresh());
 
 sidecar.on("chatEvent", (event) => chats.value.find((chat) => chat.id === event.conversationId)?.receive(event));
 
-sidecar.answer("approveToolCall", async (call, withdrawn) => {
-  if (call.diff) approvedDiffs.set(`${call.conversationId} ${call.id}`, call.diff);
-  return { decision: await approvals.ask(call, withdrawn) };
-});
+sidecar.answer("approveToolCall", (call, withdrawn) => approvals.ask(call, withdrawn));
+
+sidecar.answer("askUser", (form, withdrawn) => forms.ask(form, withdrawn));

@@ -1,4 +1,4 @@
-/** The message being written, and the choices that go with it. They outlive a change of page. */
+/** The message being written, and the choices that go with it. */
 
 import { batch, signal } from "@preact/signals";
 import type { FileReference, ImagePart, SendMessageParams } from "pillion-client";
@@ -6,28 +6,20 @@ import { remembered } from "../host";
 import { kept } from "../kept";
 import { sidecar } from "../rpc/sidecar";
 import { navigate } from "../shell/navigation";
-import { tr } from "./tr";
+
+export type Mode = NonNullable<SendMessageParams["mode"]>;
+export type Effort = NonNullable<SendMessageParams["effort"]>;
 
 export const text = kept("message", "");
-/** Messages that were sent and never stored. A reload forgets their turns, and puts them back in the box. */
-export const unstored = remembered<string[]>("unstored", []);
-text.value = [...unstored.value, text.value].filter(Boolean).join("\n\n");
-unstored.value = [];
-export const files = signal<FileReference[]>([]);
-export const images = signal<ImagePart[]>([]);
+export const files = kept<FileReference[]>("message.files", []);
+export const images = kept<ImagePart[]>("message.images", []);
 export const scopes = remembered<string[]>("scopes", []);
 export const manualRules = remembered<string[]>("manualRules", []);
-/** Empty means the default model. */
+export const mode = remembered<Mode>("mode", "ask");
+/** Empty means the default, for both. */
 export const model = remembered("model", "");
+export const effort = remembered<Effort | "">("effort", "");
 export const focusRequests = signal(0);
-
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
-const MOST_IMAGES = 8;
-const LARGEST_IMAGE_MB = 5;
-// What a message's images may add up to, as Base64, within one WebSocket frame.
-const MOST_IMAGE_DATA = 14_000_000;
-
-export const ACCEPTED_IMAGES = IMAGE_TYPES.join();
 
 export function focusComposer(): void {
   focusRequests.value++;
@@ -35,7 +27,13 @@ export function focusComposer(): void {
 
 export const isEmpty = () => !text.value.trim() && !files.value.length && !images.value.length;
 
-export const choices = () => ({ scopes: scopes.value, rules: manualRules.value, model: model.value || undefined });
+export const choices = () => ({
+  scopes: scopes.value,
+  rules: manualRules.value,
+  mode: mode.value,
+  model: model.value || undefined,
+  effort: effort.value || undefined,
+});
 
 export const message = (): SendMessageParams => ({
   ...choices(),
@@ -52,35 +50,25 @@ export function clear(): void {
   });
 }
 
-function base64(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).replace(/^.*?,/, ""));
-    reader.onerror = () => reject(new Error(tr("{name} could not be read.", { name: file.name })));
-    reader.readAsDataURL(file);
+/** A file that is there already is replaced. Dropped files have only a name, which several may share. */
+export function attach(added: FileReference[]): void {
+  const place = ({ uri, range, text }: FileReference) =>
+    JSON.stringify([uri, uri.startsWith("dropped:") ? text : range]);
+  files.value = [...new Map([...files.value, ...added].map((file) => [place(file), file])).values()];
+}
+
+/** Puts messages back in the box, before what is being written. */
+export function restore(requests: SendMessageParams[]): void {
+  if (!requests.length) return;
+  batch(() => {
+    text.value = [...requests.map((request) => request.text), text.value].filter(Boolean).join("\n\n");
+    attach(requests.flatMap((request) => request.files ?? []));
+    images.value = [...requests.flatMap((request) => request.images ?? []), ...images.value];
   });
 }
 
-export async function addImage(file: File): Promise<void> {
-  const mimeType = IMAGE_TYPES.find((type) => type === file.type);
-  if (!mimeType || !file.size) {
-    throw new Error(tr("{name} is not a PNG, JPEG, GIF or WebP image.", { name: file.name }));
-  }
-  if (file.size > LARGEST_IMAGE_MB * 1e6) {
-    throw new Error(tr("{name} is over {limit} MB.", { name: file.name, limit: LARGEST_IMAGE_MB }));
-  }
-  const data = await base64(file);
-  const all = [...images.value, { mimeType, data }];
-  if (all.length > MOST_IMAGES || all.reduce((sum, image) => sum + image.data.length, 0) > MOST_IMAGE_DATA) {
-    throw new Error(tr("A message takes up to {limit} images, of 10 MB in all.", { limit: MOST_IMAGES }));
-  }
-  images.value = all;
-}
-
 sidecar.on("host/attach", (attached) => {
-  const place = (file: FileReference) => JSON.stringify([file.uri, file.range]);
-  const all = [...files.value, ...(attached.files ?? [])];
-  files.value = [...new Map(all.map((file) => [place(file), file])).values()];
+  attach(attached.files ?? []);
   if (attached.text) text.value = [text.value, attached.text].filter(Boolean).join("\n");
   navigate("chat");
   focusComposer();

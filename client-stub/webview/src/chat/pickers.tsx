@@ -1,60 +1,60 @@
-import { Check, Cpu, Layers, type LucideIcon } from "lucide-preact";
-import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { Check, Cpu, Layers, ListChecks, ShieldQuestion, Zap } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { useRules } from "../rules/useRules";
 import { toggled } from "../text";
-import { SearchBox, Switch } from "../ui/controls";
-import { isComposing } from "../ui/keys";
+import { Choices, SearchBox, Switch } from "../ui/controls";
 import { Notice } from "../ui/layout";
+import { current } from "./chats";
 import * as draft from "./draft";
+import { Picker } from "./Picker";
 import { tr } from "./tr";
 
 const MOST_MODELS_UNSEARCHED = 8;
 const MOST_MODELS = 100;
 
-interface PickerProps {
-  label: string;
-  icon: LucideIcon;
-  value: string;
-  children: (close: () => void) => ComponentChildren;
-}
+const MODES = {
+  ask: { icon: ShieldQuestion, title: tr("Ask"), about: tr("Asks before it changes a file or runs a command.") },
+  plan: { icon: ListChecks, title: tr("Plan"), about: tr("Reads and plans. Nothing may change.") },
+  auto: { icon: Zap, title: tr("Auto"), about: tr("Changes files and runs sandboxed commands without asking.") },
+} satisfies Record<draft.Mode, unknown>;
 
-function Picker({ label, icon: Icon, value, children }: PickerProps) {
-  const [open, setOpen] = useState(false);
-  const root = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (!open) return;
-    const listening = new AbortController();
-    const closeIfOutside = (event: Event) => {
-      if (!root.current?.contains(event.target as Node)) setOpen(false);
-    };
-    for (const type of ["pointerdown", "focusin"]) addEventListener(type, closeIfOutside, listening);
-    return () => listening.abort();
-  }, [open]);
-  function close() {
-    setOpen(false);
-    draft.focusComposer();
-  }
+const EFFORTS: [draft.Effort | "", string][] = [
+  ["", tr("Default")],
+  ["none", tr("None")],
+  ["low", tr("Low")],
+  ["medium", tr("Medium")],
+  ["high", tr("High")],
+  ["max", tr("Max")],
+];
+
+export function ModePicker() {
+  const { icon, title } = MODES[draft.mode.value];
   return (
-    <div
-      class="picker"
-      ref={root}
-      onKeyDown={(event) => {
-        if (event.key === "Escape" && !isComposing(event)) close();
-      }}
-    >
-      <button aria-label={`${label}: ${value}`} title={label} aria-expanded={open} onClick={() => setOpen(!open)}>
-        <Icon size={14} />
-        <span class="clip">{value}</span>
-      </button>
-      {open && (
-        <div class="menu" role="group" aria-label={label}>
-          {children(close)}
-        </div>
-      )}
-    </div>
+    <Picker label={tr("Mode")} icon={icon} value={title}>
+      {(close) => [
+        Object.entries(MODES).map(([mode, { icon: Icon, title, about }]) => (
+          <button
+            class="menu-row"
+            aria-label={title}
+            aria-pressed={mode === draft.mode.value}
+            onClick={() => {
+              draft.mode.value = mode as draft.Mode;
+              close();
+            }}
+          >
+            <Icon size={15} />
+            <span class="grow">
+              {title}
+              <p class="muted small">{about}</p>
+            </span>
+            {mode === draft.mode.value && <Check size={14} />}
+          </button>
+        )),
+        current.value.running.value && <h3>{tr("The running turn keeps the mode that it began with.")}</h3>,
+      ]}
+    </Picker>
   );
 }
 
@@ -118,8 +118,10 @@ function ScopeOptions() {
 export function ModelPicker() {
   const settings = useQuery(() => sidecar.call("getSettings", {}), [draft.focusRequests.value]);
   const id = draft.model.value || settings.data?.model;
+  const effort = draft.effort.value && EFFORTS.find(([value]) => value === draft.effort.value)?.[1];
+  const value = [id?.split("/").at(-1) || tr("Default"), effort].filter(Boolean).join(" · ");
   return (
-    <Picker label={tr("Model")} icon={Cpu} value={id?.split("/").at(-1) || tr("Default")}>
+    <Picker label={tr("Model")} icon={Cpu} value={value}>
       {(close) => <ModelOptions close={close} />}
     </Picker>
   );
@@ -146,6 +148,14 @@ function ModelOptions({ close }: { close: () => void }) {
   );
   return (
     <>
+      <h3>{tr("Effort")}</h3>
+      <Choices
+        label={tr("Effort")}
+        options={EFFORTS}
+        value={draft.effort.value}
+        onChange={(value) => (draft.effort.value = value)}
+      />
+      <h3>{tr("Model")}</h3>
       {models.length > MOST_MODELS_UNSEARCHED && (
         <SearchBox label={tr("Find a model")} value={search} onInput={setSearch} />
       )}

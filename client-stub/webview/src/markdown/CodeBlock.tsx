@@ -1,7 +1,10 @@
+import { TextCursorInput } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { editorInserts } from "../host";
+import { sidecar } from "../rpc/sidecar";
 import { soon } from "../ui/backlog";
-import { CopyButton } from "../ui/controls";
+import { CopyButton, IconButton } from "../ui/controls";
 import { tr } from "./tr";
 
 const LINES_PER_RUN = 150;
@@ -17,7 +20,14 @@ export function CodeBlock({ code, language }: { code: string; language: string }
   return (
     <div class="code-block">
       <header>
-        <span>{language}</span>
+        <span class="grow">{language}</span>
+        {editorInserts && (
+          <IconButton
+            icon={TextCursorInput}
+            label={tr("Insert at the cursor")}
+            onClick={() => sidecar.notify("host/insert", { text: code })}
+          />
+        )}
         <CopyButton text={code} label={tr("Copy code")} />
       </header>
       <pre tabIndex={0}>

@@ -8,19 +8,46 @@ import type { MarkedToken, Token, Tokens } from "marked";
 import { h, type ComponentChild } from "preact";
 import { Link } from "../ui/layout";
 import { CodeBlock } from "./CodeBlock";
+import { Diagram } from "./Diagram";
+import { Formula } from "./Formula";
+import type { FormulaToken } from "./formulas";
 import { tr } from "./tr";
 
 const DEEPEST = 32;
 
 export const elements = (tokens: Token[], depth = 0): ComponentChild[] =>
-  tokens.map((token) => (depth > DEEPEST ? token.raw : element(token as MarkedToken, depth + 1)));
+  tokens.map((token, place) => {
+    if (token.type === "escape") return escaped(token.raw, tokens.slice(Math.max(0, place - 8), place));
+    return depth > DEEPEST ? token.raw : element(token as Parameters<typeof element>[0], depth + 1);
+  });
+
+/** A backslash goes only where it keeps a mark from being Markdown, and never in a Windows path. */
+function escaped(raw: string, before: Token[]): string {
+  const word =
+    before
+      .map((token) => token.raw.slice(-200))
+      .join("")
+      .split(/\s/)
+      .at(-1) ?? "";
+  if (/\b[a-z]:\\|%\\|^\.\.?\\|\\[\p{L}\d]/iu.test(word + raw)) return raw;
+  const isMark = /[*_`~[\]<>|#$&]/.test(raw) || (/^\d+$/.test(word) && /[.)]/.test(raw)) || (!word && /[-+]/.test(raw));
+  return isMark ? raw.slice(1) : raw;
+}
+
+function fenced({ text, lang, raw }: Tokens.Code): ComponentChild {
+  const language = lang?.split(/[\s:{]/)[0] ?? "";
+  const isClosed = /\n\s*(```|~~~)[`~]*\s*$/.test(raw);
+  if (isClosed && language === "mermaid") return <Diagram source={text} />;
+  if (isClosed && language === "math") return <Formula raw={text} tex={text} display />;
+  return <CodeBlock code={text} language={language} />;
+}
 
 const withEntities = (text: string) =>
   text.replace(/&#?\w{1,32};/g, (entity) =>
     new DOMParser().parseFromString(`.${entity}`, "text/html").body.textContent.slice(1),
   );
 
-function element(token: MarkedToken, depth: number): ComponentChild {
+function element(token: Exclude<MarkedToken, Tokens.Escape> | FormulaToken, depth: number): ComponentChild {
   const inside = (parent: { tokens: Token[] }) => elements(parent.tokens, depth);
   const cells = (row: Tokens.TableCell[]) =>
     row.map((cell) => h(cell.header ? "th" : "td", { class: cell.align ?? undefined }, inside(cell)));
@@ -64,7 +91,9 @@ function element(token: MarkedToken, depth: number): ComponentChild {
         </div>
       );
     case "code":
-      return <CodeBlock code={token.text} language={token.lang?.split(/[\s:{]/)[0] ?? ""} />;
+      return fenced(token);
+    case "formula":
+      return <Formula {...token} />;
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
@@ -83,8 +112,6 @@ function element(token: MarkedToken, depth: number): ComponentChild {
       );
     case "text":
       return token.tokens ? elements(token.tokens, depth) : withEntities(token.text);
-    case "escape":
-      return token.text;
     case "html":
       if (token.block) return <p class="lines">{token.text.trimEnd()}</p>;
       // Models write this one in table cells, which have no other way to break a line.

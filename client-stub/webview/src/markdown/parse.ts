@@ -1,5 +1,6 @@
 import { Marked, type MarkedToken, type Tokenizer } from "marked";
 import cjkFriendly from "marked-cjk-friendly";
+import { formulas } from "./formulas";
 
 // The parser searches the rest of a paragraph for each mark that never closes, so thousands of them take seconds.
 // Once this many characters were searched in vain, the remaining marks show as written.
@@ -37,7 +38,10 @@ function bareAddress(this: unknown, source: string) {
   return address ? url.call(this, address) : undefined;
 }
 
-marked.use({ tokenizer: { emStrong: bounded(emphasis), del: bounded(strikeThrough), url: bareAddress } });
+marked.use({
+  extensions: formulas,
+  tokenizer: { emStrong: bounded(emphasis), del: bounded(strikeThrough), url: bareAddress },
+});
 
 export function parse(source: string): MarkedToken[] {
   searchedInVain = 0;

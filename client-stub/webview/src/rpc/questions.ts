@@ -1,7 +1,9 @@
-import { signal } from "@preact/signals";
+import { signal, type Signal } from "@preact/signals";
 
 export interface Question<Asked, Answer> {
   asked: Asked;
+  /** What the person has filled in so far, which outlives a change of page. */
+  typed: Signal<Record<string, string | boolean | string[]>>;
   answer(answer: Answer): void;
 }
 
@@ -15,6 +17,7 @@ export class Questions<Asked, Answer> {
     return new Promise((resolve) => {
       const question: Question<Asked, Answer> = {
         asked,
+        typed: signal({}),
         answer: (answer) => {
           this.open.value = this.open.value.filter((other) => other !== question);
           resolve(answer);

@@ -1,6 +1,6 @@
 import { BookOpen, History, MessageSquare, Plug, ScrollText, Settings, Sparkles, SquarePen } from "lucide-preact";
 import { useErrorBoundary } from "preact/hooks";
-import { ApprovalsElsewhere } from "../chat/Approval";
+import { WaitingElsewhere } from "../chat/Approval";
 import { ChatPage } from "../chat/ChatPage";
 import { startChat } from "../chat/chats";
 import { HistoryList, HistoryPage } from "../chat/History";
@@ -61,7 +61,7 @@ export function App() {
       </aside>
       <main>
         <ConnectionNotice />
-        <ApprovalsElsewhere />
+        <WaitingElsewhere />
         {started && <View key={page.value} name={page.value} />}
       </main>
       <Overlays />

@@ -20,7 +20,7 @@ export interface FieldProps {
   required?: boolean;
   disabled?: boolean;
   code?: boolean;
-  type?: "password" | "date" | "number";
+  type?: "password" | "date" | "time" | "number";
   /** Makes it a text area. */
   rows?: number;
   /** Makes it a menu of values and their titles. */

@@ -21,17 +21,19 @@ from pillion.hosts.http import LocalGuard
 from pillion.hosts.web.tab import Tab
 
 STATIC = Path(__file__).parent / "static"
+# The one inline script, which draws diagrams in a sandboxed frame.
+_MERMAID = f"'sha256-{(STATIC / 'mermaid.sha256').read_text('ascii')}'"
 _HEADERS = {
     "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; script-src 'self' {_MERMAID}; style-src 'self'; font-src 'self'; connect-src 'self'; "
+        "img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "referrer-policy": "no-referrer",
     "x-content-type-options": "nosniff",
     "cache-control": "no-cache",
 }
 # Python asks the Windows registry for these, which often calls JavaScript plain text.
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
 
 
 def _matches(offered: str | None, secret: str | None) -> bool:
