@@ -32,6 +32,3 @@ export const translator =
         return name === "count" ? formatNumber(Number(values.count)) : String(values[name]);
       },
     );
-
-/** For src/records, until it has a catalogue. */
-export const tr = (english: string, inChinese: string) => (chinese ? inChinese : english);
