@@ -37,6 +37,19 @@ class Process(asyncio.SubprocessProtocol):
         self._drained = asyncio.Event()
 
     async def start(self, given: bytes | None = None, *, merge_stderr: bool = False) -> None:
+        """A cancel takes effect once it has started: asyncio would kill the first process alone, and leave the rest."""
+        starting = asyncio.ensure_future(self._start(given, merge_stderr))
+        try:
+            await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            while not starting.done():
+                with contextlib.suppress(asyncio.CancelledError):
+                    await asyncio.wait([starting])
+            if not starting.exception():
+                await self.close()
+            raise
+
+    async def _start(self, given: bytes | None, merge_stderr: bool) -> None:
         program = self._program
         try:
             with self.stderr.pipe:

@@ -2,7 +2,9 @@
 
 import re
 import sys
+import time
 
+import psutil
 import pytest
 
 from tests.support.model import Reply
@@ -90,6 +92,18 @@ def test_no_descendant_outlives_a_command(sidecar, model, end, unsandboxed):
         sidecar.finish(turn)
         call(sidecar, "check_command", id="1", stop=True) if end == "stop" else sidecar.close()
     eventually(lambda: not sleepers.alive())
+
+
+@pytest.mark.parametrize("unsandboxed", [False, True])
+def test_a_cancel_while_a_command_starts_is_answered_and_leaves_nothing(sidecar, unsandboxed):
+    run(sidecar, "true")
+    for delay in range(0, 30, 2):
+        arguments = {"command": "sleep 100", "unsandboxed": unsandboxed}
+        request = sidecar.start("callTool", name="run_command", arguments=arguments)
+        time.sleep(delay / 1000)
+        sidecar.notify("$/cancelRequest", id=request.id)
+        assert "error" in request.result(60)
+    assert not psutil.Process(sidecar.process.pid).children()
 
 
 def test_a_background_command_is_read_in_pieces_by_its_own_conversation(sidecar, model, workspace, write):

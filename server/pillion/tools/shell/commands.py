@@ -26,7 +26,6 @@ from pillion.tools.shell.sandbox import Sandbox, find_sandbox
 from pillion.tools.workspace.paths import Paths
 from pillion_protocol.base import Json
 
-DEFAULT_SECONDS = 120
 # Linux takes 128 KiB in one argument.
 MAX_COMMAND_BYTES = 100_000
 MAX_IN_BACKGROUND = 16
@@ -46,7 +45,10 @@ class _Request:
 
 
 class Commands:
-    def __init__(self, home: Home, workspace: Workspace, skill_folders: Callable[[], Sequence[Path]]) -> None:
+    def __init__(
+        self, home: Home, workspace: Workspace, skill_folders: Callable[[], Sequence[Path]], usual_seconds: float
+    ) -> None:
+        self._usual_seconds = usual_seconds
         self._home = home
         self._workspace = workspace
         self._sandbox = Sandbox(home, skill_folders)
@@ -74,7 +76,7 @@ class Commands:
         if turn and denied is None:
             reasons.append(tr("Pillion cannot tell whether this runs a command that your settings deny."))
         read_only = not outside and turn is not None and turn.context.mode == "plan"
-        seconds = arguments.get("timeout_seconds") or (None if background else DEFAULT_SECONDS)
+        seconds = arguments.get("timeout_seconds") or (None if background else self._usual_seconds)
         execute = partial(self._run, _Request(command, cwd, seconds, background, not outside, read_only), turn)
         effect: Effect = "nothing" if read_only else "command"
         # With a read-only workspace it can do no more than the tools that read.

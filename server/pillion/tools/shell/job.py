@@ -48,6 +48,9 @@ _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "PYTHONUNBUFFERED": "1",
 }
+# The echo fails if Pillion died while the sandbox was being set up, which bubblewrap would miss. The streams are
+# merged only after it, so that what the sandbox and the supervisor say stays apart.
+_LAUNCH = 'echo >&2 && exec "$@" 2>&1'
 _POWERSHELL_START = "[Console]::OutputEncoding = [Text.Encoding]::UTF8"
 _POWERSHELL_END = "if (!$?) { exit [Math]::Max(1, $LASTEXITCODE) }"
 _REFUSED = re.compile(
@@ -72,8 +75,7 @@ def shell_program(command: str, cwd: Path, *, sandboxed: bool) -> Program:
             ["powershell", "-NoProfile", "-NonInteractive", "-Command", script], env | {"PYTHONUTF8": "1"}, cwd
         )
     shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
-    # Merged here, so that what the sandbox and the supervisor say stays apart.
-    return located(["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", shell, "-c", command], env, cwd)
+    return located(["/bin/sh", "-c", _LAUNCH, "sh", shell, "-c", command], env, cwd)
 
 
 class Job:
