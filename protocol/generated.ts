@@ -568,6 +568,8 @@ export interface PreviewParams {
   context?: ContextItem[];
   /** Name patterns. Only these tools are offered and can run. */
   tools?: string[];
+  /** Entries like those of `[tools] allow`, for this turn alone. */
+  allow?: string[];
 }
 
 export interface PrivateRulesParams {
@@ -1199,6 +1201,8 @@ export interface SendMessageParams {
   context?: ContextItem[];
   /** Name patterns. Only these tools are offered and can run. */
   tools?: string[];
+  /** Entries like those of `[tools] allow`, for this turn alone. */
+  allow?: string[];
 }
 
 export interface SendMessageResult {

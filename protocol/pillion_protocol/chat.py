@@ -64,6 +64,7 @@ class PreviewParams(Params):
     instructions: str | None = Field(None, max_length=200_000, description="The host application's own prompt.")
     context: list[ContextItem] | None = Field(None, max_length=100, description="The host's state, as data.")
     tools: list[str] | None = Field(None, description="Name patterns. Only these tools are offered and can run.")
+    allow: list[str] | None = Field(None, description="Entries like those of `[tools] allow`, for this turn alone.")
 
 
 class SendMessageParams(PreviewParams):

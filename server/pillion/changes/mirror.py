@@ -9,8 +9,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pillion.changes.tree import Scanner, Tree, entries_not_in, was_ignored
-from pillion.changes.version import MAX_FILE_BYTES, Version, read_version
+from pillion.changes.version import Version, read_version
 from pillion.core.database import Database, opened
+from pillion.core.files import MAX_UNDO_BYTES
 
 MAX_MIRROR_BYTES = 1024 * 1024 * 1024
 # A command of another window may still need what a file held when it began.
@@ -114,7 +115,7 @@ def _copy(database: Database, new: Collection[tuple[bytes, int]]) -> None:
         rows, full_at = [], room - _BATCH_BYTES
         while waiting and room > full_at:
             path, stamp = waiting.pop()
-            if version := read_version(os.fsdecode(path), min(room, MAX_FILE_BYTES)):
+            if version := read_version(os.fsdecode(path), min(room, MAX_UNDO_BYTES)):
                 data = None if version.data is None else zlib.compress(version.data, 1)
                 rows.append((path, stamp, size := len(version.data or b""), version.mode, version.digest, data))
                 room -= size

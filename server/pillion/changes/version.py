@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pillion.core.errors import Unreadable
-from pillion.core.files import decode_text, overwrite, read_bytes, write_atomic
+from pillion.core.files import MAX_UNDO_BYTES, decode_text, overwrite, read_bytes, write_atomic
 from pillion.core.text import with_lf
-
-MAX_FILE_BYTES = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Version:
             return None
 
 
-def read_version(path: str, limit: int = MAX_FILE_BYTES) -> Version | None:
+def read_version(path: str, limit: int = MAX_UNDO_BYTES) -> Version | None:
     """None when nothing is there. No link is followed."""
     try:
         status = os.lstat(path)

@@ -15,6 +15,7 @@ from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, PillionError
 from pillion.core.footprint import NOTHING, Footprint
 from pillion.core.language import tr
+from pillion.core.params import parse
 from pillion.core.threads import finish_in_thread
 from pillion.core.turn import Expansion, Notice, TurnContext
 from pillion.core.workspace import Workspace, path_of
@@ -24,6 +25,7 @@ from pillion.skills.skills import Skills
 from pillion.tools.indirect import real_call
 from pillion.tools.mcp.servers import McpServers
 from pillion.tools.registry import ToolRegistry
+from pillion.tools.settings import ToolSettings
 from pillion_protocol.chat import (
     CompactConversationParams,
     Host,
@@ -135,6 +137,7 @@ class MessageHandler:
             skills=tuple(params.skills or ()),
             instructions=params.instructions,
             host_context=tuple(items.values()),
+            allow=parse(ToolSettings, {"allow": params.allow}).allow if params.allow else (),
             tool_patterns=None if params.tools is None else tuple(params.tools),
         )
         return Opening(context, provider, branch, message, notices)

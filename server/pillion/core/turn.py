@@ -43,6 +43,8 @@ class TurnContext:
     host_context: tuple[ContextItem, ...] = ()
     # None leaves all tools in reach.
     tool_patterns: tuple[str, ...] | None = None
+    # Added to `[tools] allow` for this turn.
+    allow: tuple[str, ...] = ()
     # Those that the prompt of a slash command names.
     named_tools: tuple[str, ...] = ()
 
