@@ -16,6 +16,7 @@ from pillion.providers.dialects.ollama import ollama_root
 from pillion.providers.families import THREE_EFFORTS, is_named_as_ollama
 from pillion.providers.model_list import fetch_entries, fetch_json
 from pillion.providers.prices import listed_window
+from pillion.providers.profiles import ReadyProvider
 from pillion_protocol.base import Json
 
 _SECONDS = 5
@@ -32,24 +33,30 @@ _MODELFILE_WINDOW = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)
 _NO_ANSWER = (ProviderError, ValueError, LookupError, TypeError, AttributeError)
 
 
-async def discover(provider: Provider) -> Json | None:
-    """None when it is worth asking again. The request for a reply is the one to say what is wrong."""
-    connections = Connections()
-    try:
-        async with asyncio.timeout(_SECONDS):
-            facts = await _ask(connections, provider)
-    except (httpx.RequestError, httpx.InvalidURL, *_NO_ANSWER):
-        return None
-    except TimeoutError:
-        # A list that is this slow must not hold up every turn.
-        if provider.kind == "ollama" or provider.on_loopback or is_named_as_ollama(provider):
-            return None
-        facts = {}
-    finally:
-        await connections.close()
-    if "context_tokens" not in facts and (window := await listed_window(provider)):
-        facts["context_tokens"] = window
-    return facts
+class Discovery:
+    def __init__(self) -> None:
+        self._connections = Connections()
+
+    async def update(self, provider: ReadyProvider) -> None:
+        """A failure is passed over: the request for a reply is the one to say what is wrong."""
+        known, is_waiting = provider.known, provider.known.asking.locked()
+        async with known.asking:
+            if is_waiting:
+                return
+            await asyncio.to_thread(known.read)
+            if known.is_current:
+                return
+            facts: Json | None = None
+            with contextlib.suppress(TimeoutError, httpx.RequestError, httpx.InvalidURL, *_NO_ANSWER):
+                async with asyncio.timeout(_SECONDS):
+                    facts = await _ask(self._connections, provider)
+            answers = facts or {}
+            if "context_tokens" not in answers and (window := await listed_window(provider)):
+                answers = {**answers, "context_tokens": window}
+            await asyncio.to_thread(known.take_answers, answers, has_answered=facts is not None)
+
+    async def close(self) -> None:
+        await self._connections.close()
 
 
 async def _ask(connections: Connections, provider: Provider) -> Json:

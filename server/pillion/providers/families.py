@@ -47,8 +47,14 @@ def assumed_facts(provider: Provider) -> Json:
         case "anthropic":
             return _claude_facts(provider)
         case "openai":
-            return _chat_facts(provider)
+            return _chat_facts(provider) | _gpt_facts(provider)
+        case "responses":
+            return _gpt_facts(provider)
     return {}
+
+
+def _gpt_facts(provider: Provider) -> Json:
+    return {"thinking": "never"} if (_version(_GPT, provider) or (5, 0)) < (5, 0) else {}
 
 
 def _claude_facts(provider: Provider) -> Json:

@@ -79,7 +79,11 @@ def _quirk(refusal: Refusal, profile: ModelProfile) -> Json | None:
 
 def _output_limit(refusal: Refusal, profile: ModelProfile) -> Json | None:
     asked = refusal.sent.get("max_tokens")
-    if not asked or not re.search(r"max[_ ]tokens", refusal.words) or "context limit" in refusal.words:
+    if (
+        not asked
+        or not re.search(r"max[_ ]tokens", refusal.words)
+        or re.search(r"context (limit|length|size)", refusal.words)
+    ):
         return None
     stated = _OUTPUT_LIMIT.search(refusal.words)
     limit = int(stated[1]) if stated else 8192 if asked > 8192 else 4096

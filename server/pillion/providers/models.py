@@ -1,8 +1,6 @@
 """From a model's name to a provider that is ready to be asked."""
 
-import asyncio
 import contextlib
-import time
 from collections.abc import AsyncIterator, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,13 +13,10 @@ from pillion.providers.config import Provider, Providers
 from pillion.providers.keys import Keys
 from pillion.providers.profiles import KnownModel, ReadyProvider
 from pillion.providers.removed import refuse_removed
-from pillion.providers.silence import is_self_hosted
 
 if TYPE_CHECKING:
+    from pillion.providers.discovery import Discovery
     from pillion.providers.local.embedded import EmbeddedModel
-
-# How long a server's answers hold. One's own is restarted with other options, and costs nothing to ask.
-_OWN_SERVER_SECONDS, _VENDOR_SECONDS = 60, 24 * 3600
 
 
 class Models:
@@ -42,6 +37,13 @@ class Models:
         from pillion.providers.local.embedded import EmbeddedModel
 
         return EmbeddedModel(self._home)
+
+    @cached_property
+    def _discovery(self) -> "Discovery":
+        """It brings httpx, which a start without a turn does not need."""
+        from pillion.providers.discovery import Discovery
+
+        return Discovery()
 
     def choose(self, model_id: str | None) -> Provider:
         """Reads the settings, so call it on a thread. Starts and downloads nothing."""
@@ -82,33 +84,15 @@ class Models:
         assert self._providers
         try:
             ready = ReadyProvider.of(await self.keys.attach(provider, self._providers), known)
-            await _update(ready)
+            if provider.kind != "backend" and not known.is_current:
+                await self._discovery.update(ready)
             yield ready
         except ProviderError:
             self.keys.forget()
             raise
 
     async def close(self) -> None:
+        if "_discovery" in self.__dict__:
+            await self._discovery.close()
         if "embedded" in self.__dict__:
             await self.embedded.close()
-
-
-async def _update(provider: ReadyProvider) -> None:
-    """Ask the server about the model, unless its last answers still hold."""
-    known, seconds = provider.known, _OWN_SERVER_SECONDS if is_self_hosted(provider) else _VENDOR_SECONDS
-
-    def is_current() -> bool:
-        return 0 <= time.time() - known.asked_at < seconds
-
-    if provider.kind == "backend" or is_current():
-        return
-    is_waiting = known.asking.locked()
-    async with known.asking:
-        # It brings httpx, which a start without a turn does not need.
-        from pillion.providers.discovery import discover
-
-        if is_waiting:
-            return
-        await asyncio.to_thread(known.read)
-        if not is_current() and (answers := await discover(provider)) is not None:
-            await asyncio.to_thread(known.take_answers, answers)

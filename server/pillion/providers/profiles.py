@@ -20,6 +20,8 @@ from pillion_protocol.base import Json
 AroundRequest = Callable[[Json], contextlib.AbstractAsyncContextManager[None]]
 _TOPIC, _RESPONSES_TOPIC = "model profile", "serves responses"
 _LESSON_SECONDS = 7 * 24 * 3600
+# Until a server is asked again. One's own may be restarted with other options, and costs nothing to ask.
+_OWN_SERVER_SECONDS, _VENDOR_SECONDS, _UNANSWERED_SECONDS = 60, 24 * 3600, 600
 
 
 class KnownModel:
@@ -28,14 +30,18 @@ class KnownModel:
     def __init__(self, home: Home, provider: Provider) -> None:
         self._home = home
         self.provider = provider
-        # By the wall clock, since another process may have done it.
-        self.asked_at = 0.0
+        self._current_until = 0.0
         self.asking = asyncio.Lock()
         # What the database has not taken. A chat goes on without it.
         self._unsaved: Json | None = None
         self._loaded_tokens = 0
         # As it was last read.
         self.profile = self._profile({})
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the server's last answers still hold. This asks nothing."""
+        return time.time() < self._current_until
 
     def _stored(self) -> Json:
         stored: Json = self._unsaved or self._home.preferences.get(_TOPIC, self.provider.origin, {})
@@ -51,8 +57,7 @@ class KnownModel:
 
     def read(self) -> ModelProfile:
         stored, provider = self._stored(), self.provider
-        # One's own server is asked by each process, so its time is not stored.
-        self.asked_at = max(self.asked_at, stored.get("asked_at", 0))
+        self._current_until = max(self._current_until, stored.get("current_until", 0))
         is_untried = provider.kind == "openai" and "api" not in stored and wants_responses(provider)
         if is_untried and self._home.preferences.get(_RESPONSES_TOPIC, provider.public_url):
             stored = {**stored, "api": "responses"}
@@ -88,19 +93,24 @@ class KnownModel:
         lessons = {name: [value, time.time()] for name, value in facts.items()}
         self._store({**stored, "lessons": stored.get("lessons", {}) | lessons})
 
-    def take_answers(self, answers: Json) -> None:
-        """What the server says of the model, as fields of the profile in JSON's types."""
-        answers, stored = dict(answers), self._stored()
+    def take_answers(self, answers: Json, *, has_answered: bool) -> None:
+        """What the server says of the model, as fields of the profile in JSON's types. Else what the table does."""
+        answers, stored, is_own = dict(answers), self._stored(), is_self_hosted(self.provider)
+        earlier = stored.get("answers", {})
+        if not has_answered:
+            self._current_until = 0 if is_own else time.time() + _UNANSWERED_SECONDS
+            self._store({**stored, "answers": answers} if answers and not earlier else stored)
+            return
         self._loaded_tokens = answers.pop("loaded_tokens", 0)
+        self._current_until = time.time() + (_OWN_SERVER_SECONDS if is_own else _VENDOR_SECONDS)
         # A server that was restarted with a larger window must not be held to the old one.
-        if answers and stored.get("answers") and stored["answers"] != answers:
-            stored = {**stored, "lessons": {}}
-        self.asked_at = time.time()
-        stored = {**stored, "answers": answers} if answers or "answers" in stored else stored
-        self._store(stored if is_self_hosted(self.provider) else {**stored, "asked_at": self.asked_at})
+        if answers != earlier:
+            stored = {**stored, "answers": answers, "lessons": {} if earlier else stored.get("lessons", {})}
+        # Each process asks one's own server for itself.
+        self._store(stored if is_own else {**stored, "current_until": self._current_until})
 
     def forget(self) -> None:
-        self.asked_at = 0
+        self._current_until = 0
         self._store({name: value for name, value in self._stored().items() if name == "api"})
 
 

@@ -1,6 +1,13 @@
+import asyncio
+import contextlib
+import os
+
 import pytest
 
-from tests.support.chatting import PIXEL, say, warnings
+from pillion.core.client import Client
+from pillion.core.home import Home
+from pillion.providers.models import Models
+from tests.support.chatting import PIXEL, refusal, say, warnings
 from tests.support.vendors import Ollama
 
 PAGE = "A line about pears.\n" * 1000
@@ -39,6 +46,31 @@ def test_abilities_come_from_the_server_without_a_refusal(start, model):
     assert (sorted(warnings(sidecar)), model.refused) == (["imagesLeftOut", "noTools"], [])
     say(start(Ollama(capabilities=("completion", "vision", "thinking"))), effort="none")
     assert (model.last.messages[0]["images"], model.last.body["think"]) == ([PIXEL["data"]], False)
+
+
+def test_a_server_that_was_not_up_yet_is_asked_again(start, model):
+    sidecar = start(vendor := Ollama())
+    vendor.look_up = vendor.refusal = lambda request: None if request.raw else refusal(502, "Bad gateway")
+    model.script(refusal(401, "Not yet"))
+    sidecar.error("sendMessage", text="hi")
+    del vendor.look_up, vendor.refusal
+    say(sidecar, PAGE)
+    assert (model.last.path, vendor.cuts) == ("/api/chat", 0)
+
+
+def test_a_cloud_model_is_not_on_this_machine(model, home):
+    async def profile():
+        models = Models(Home(home))
+        provider = models.choose(None)
+        async with contextlib.AsyncExitStack() as exits:
+            exits.push_async_callback(models.close)
+            await exits.enter_async_context(models.connect(provider, Client(), print))
+            return models.profile(provider)
+
+    for remote_host in (None, "https://ollama.com:443"):
+        model.vendor = Ollama(remote_host=remote_host)
+        os.environ.update(model.environment())
+        assert asyncio.run(profile()).on_this_machine == (remote_host is None)
 
 
 def test_a_missing_model_is_named_with_its_remedy(start):

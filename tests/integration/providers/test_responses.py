@@ -40,7 +40,7 @@ def test_the_efforts_and_the_summaries_that_a_model_lacks_are_learnt(start, mode
 
 
 def test_a_model_that_does_not_reason_answers_whatever_the_effort(start, model):
-    sidecar = start(OpenAi(kind="responses", model="gpt-4.1", efforts=()))
+    sidecar = start(OpenAi(kind="responses", model="alias", efforts=()))
     assert [say(sidecar, effort="high")["text"] for _ in range(2)] == ["Good answer."] * 2
     assert len(model.refused) == 2
 

@@ -32,7 +32,7 @@ def test_a_conversation_with_tools_is_never_refused(start, model, name):
     assert say(sidecar, "What is the code?")["text"] == "Looking.\n\nIt is 4711."
     assert model.last.raw.count(b"The gate code") >= 2
     sidecar.call("saveRules", content="Be brief.")
-    for effort in ("none", "low", "medium", "high", "max") if name != "Chat Completions" else [None]:
+    for effort in ("none", "low", "medium", "high", "max"):
         model.script(Reply(calls=[READ]))
         assert say(sidecar, effort=effort)["stopReason"] == "end"
     assert "Be brief." in model.last.system

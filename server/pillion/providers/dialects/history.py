@@ -25,7 +25,10 @@ def prompt_tokens(request: DialogRequest, system: str) -> int:
     """An estimate."""
     total = estimate_tokens(system) + len(to_json(request.tools)) // 3
     for message in request.messages:
-        total += 8 + estimate_tokens(message.plain_text) + len(images_of(message)) * _IMAGE_TOKENS
+        text = message.plain_text
+        # Many models take a token for each digit, and a log or a table is mostly digits.
+        digits = sum(map(text.count, "0123456789"))
+        total += 8 + estimate_tokens(text) + digits * 2 // 3 + len(images_of(message)) * _IMAGE_TOKENS
         if message.tool_calls:
             total += len(to_json(message.tool_calls)) // 3
     return total
