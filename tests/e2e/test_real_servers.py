@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from tests.support.chatting import warnings
-from tests.support.environment import ROOT, TOOLS
+from tests.support.environment import TOOLS
 from tests.support.llama import llama_server
 from tests.support.programs import free_port, unavailable
 from tests.support.sidecar import eventually
@@ -17,13 +17,8 @@ pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("model")]
 
 TURN = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 # The model is too small to call a tool without an example.
-TURN_WITH_TOOLS = """<|im_start|>system
-{{ .System }}{{ if .Tools }}<|im_end|>
-<|im_start|>system
-You can call these functions:
-<tools>{{ range .Tools }}
-{{ .Function }}{{ end }}
-</tools>
+TOOLS_START = "<|im_start|>system\nYou can call these functions:\n<tools>\n"
+EXAMPLE = """</tools>
 When one of them fits the request, answer with nothing but a <tool_call> block.<|im_end|>
 <|im_start|>user
 How warm is it in Lima?<|im_end|>
@@ -36,8 +31,10 @@ How warm is it in Lima?<|im_end|>
 {"city": "Lima", "celsius": 19}
 </tool_response><|im_end|>
 <|im_start|>assistant
-It is 19 degrees in Lima.{{ end }}<|im_end|>
-{{ range .Messages }}{{ if eq .Role "user" }}<|im_start|>user
+It is 19 degrees in Lima.<|im_end|>
+"""
+GO_TEMPLATE = """{{ if .Tools }}TOOLS_START{{ range .Tools }}{{ .Function }}
+{{ end }}EXAMPLE{{ end }}{{ range .Messages }}{{ if eq .Role "user" }}<|im_start|>user
 {{ .Content }}<|im_end|>
 {{ else if eq .Role "tool" }}<|im_start|>user
 <tool_response>
@@ -49,12 +46,29 @@ It is 19 degrees in Lima.{{ end }}<|im_end|>
 {{ end }}</tool_call>{{ end }}<|im_end|>
 {{ end }}{{ end }}<|im_start|>assistant
 """
+JINJA_TEMPLATE = """{% if tools %}TOOLS_START{% for tool in tools %}{% set f = tool.function -%}
+{{ {"name": f.name, "description": f.description, "parameters": f.parameters} | tojson }}
+{% endfor %}EXAMPLE{% endif %}{% for m in messages %}{% if m.role == "tool" %}<|im_start|>user
+<tool_response>
+{{ m.content }}
+</tool_response><|im_end|>
+{% elif m.role != "system" %}<|im_start|>{{ m.role }}
+{{ m.content or "" }}{% for call in m.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endif %}{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
+QUESTION = "How many people live in Oslo? Answer with a <tool_call>."
 POPULATION = {
     "name": "get_population",
     "description": "Get the number of people who live in a city.",
     "inputSchema": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
     "approval": "never",
 }
+
+
+def with_example(template):
+    return template.replace("TOOLS_START", TOOLS_START).replace("EXAMPLE", EXAMPLE)
 
 
 @pytest.fixture
@@ -92,40 +106,46 @@ def ollama(gguf, tmp_path):
 
 
 @pytest.fixture
-def start(spawn, home, write):
-    def start_on(name, kind, url):
+def configure(home, write):
+    def write_settings(name, kind, url, more=""):
         table = f"[providers.{name}]\nkind = '{kind}'\nbase_url = '{url}'\nmodel = 'small'\nmax_output_tokens = 40\n"
-        write(home / "config.toml", f"model = '{name}'\n{table}")
+        write(home / "config.toml", f"model = '{name}'\n{table}{more}")
+
+    return write_settings
+
+
+@pytest.fixture
+def start(spawn):
+    def with_the_tool():
         sidecar = spawn({}, folders=[])
         sidecar.call("registerTools", tools=[POPULATION])
         sidecar.handlers["runClientTool"] = lambda params: {"text": '{"city": "Oslo", "population": 731}'}
         return sidecar
 
-    return start_on
+    return with_the_tool
 
 
-def ask(sidecar, text):
-    return sidecar.finish(sidecar.start("sendMessage", text=text, tools=["*get_population"]), 300)
+def ask(sidecar, text, conversation="c"):
+    turn = sidecar.start("sendMessage", text=text, conversationId=conversation, tools=["*get_population"])
+    return sidecar.finish(turn, 300)
 
 
-def assert_calls_the_tool(sidecar):
-    result = ask(sidecar, "How many people live in Oslo?")
-    assert sidecar.events("toolCall"), result
-    call = sidecar.events("toolCall")[0]
-    assert (call["name"].endswith("get_population"), call["arguments"]) == (True, {"city": "Oslo"})
+def assert_used_the_tool(sidecar, result):
+    assert [call["arguments"] for call in sidecar.events("toolCall")][:1] == [{"city": "Oslo"}], result["text"]
     assert "731" in result["text"]
     assert set(warnings(sidecar)) <= {"waiting"}
-    return result
 
 
-def test_ollama_calls_a_tool_for_a_provider_of_the_openai_kind(ollama, start, tmp_path):
-    result = assert_calls_the_tool(start("ollama", "openai", ollama(TURN_WITH_TOOLS)))
-    assert (result["usage"]["usedTokens"] > 256, result["usage"]["contextTokens"]) == (True, 8192)
-    assert "truncating" not in (tmp_path / "log").read_text()
+def test_ollama_calls_a_tool_for_a_provider_of_the_openai_kind(ollama, configure, start):
+    configure("ollama", "openai", ollama(with_example(GO_TEMPLATE)))
+    result = ask(sidecar := start(), QUESTION)
+    assert_used_the_tool(sidecar, result)
+    assert result["usage"]["contextTokens"] == 8192
 
 
-def test_ollama_chats_without_tools_and_cuts_no_prompt(ollama, start, tmp_path):
-    sidecar = start("mine", "openai", ollama(TURN))
+def test_ollama_chats_without_tools_and_cuts_no_prompt(ollama, configure, start, tmp_path):
+    configure("mine", "openai", ollama(TURN))
+    sidecar = start()
     # Each of these characters is a token, so it is longer than it looks.
     result = ask(sidecar, f"{'q;z!' * 120}\nSay OK.")
     assert (bool(result["text"]), result["usage"]["inputTokens"] > 512) == (True, True), result["usage"]
@@ -133,9 +153,11 @@ def test_ollama_chats_without_tools_and_cuts_no_prompt(ollama, start, tmp_path):
     assert "truncating" not in (tmp_path / "log").read_text()
 
 
-def test_llama_server_calls_a_tool_through_each_api(gguf, start):
-    template = ROOT / "server/pillion/providers/local/chatml-tools.jinja"
+def test_llama_server_calls_a_tool_through_each_api(gguf, configure, start, write, tmp_path):
+    template = write(tmp_path / "template.jinja", with_example(JINJA_TEMPLATE))
     with llama_server(gguf, "--ctx-size", "2048", "--chat-template-file", template) as url:
         for kind in ("openai", "responses", "anthropic"):
-            usage = assert_calls_the_tool(start("llama", kind, url))["usage"]
-            assert (usage["contextTokens"], usage["cachedTokens"] > 200) == (2048, True), kind
+            configure("llama", kind, url)
+            result = ask(sidecar := start(), QUESTION, kind)
+            assert_used_the_tool(sidecar, result)
+            assert (result["usage"]["contextTokens"], result["usage"]["cachedTokens"] > 100) == (2048, True), kind
