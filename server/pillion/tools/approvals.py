@@ -15,7 +15,7 @@ from pillion.core.turn import Turn
 from pillion.core.workspace import Workspace
 from pillion.tools.consents import Consent, Consents
 from pillion.tools.run_later import heeding_what_runs
-from pillion.tools.settings import tool_settings
+from pillion.tools.settings import ToolSettings, tool_settings
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ToolCall
 from pillion_protocol.tools import Approval, ApproveToolCallParams
@@ -96,9 +96,9 @@ class Approvals:
                 return True
 
         def look_up() -> bool:
-            return tool_settings(self._home).allows(tool.name, plan.command) or (
-                plan.approval == "ask" and self.consents.holds(consent)
-            )
+            lists = tool_settings(self._home), ToolSettings.model_construct(allow=turn.context.allow)
+            is_allowed = any(each.allows(tool.name, plan.command) for each in lists)
+            return is_allowed or (plan.approval == "ask" and self.consents.holds(consent))
 
         return await asyncio.to_thread(look_up)
 
