@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.records import lend_embedding_model
+
 
 @pytest.fixture
 def tool(sidecar):
@@ -103,13 +105,19 @@ def test_every_type_is_added_with_every_field_and_its_date(tab, sidecar):
     expect(tab.page.get_by_text(re.compile(r"Was due Feb 29, 2024 3:00\sPM"))).to_be_visible()
 
 
-def test_search_marks_the_passage_as_you_type_and_answers_a_question(tab, tool):
+def test_search_marks_the_passage_as_you_type_and_answers_a_question(tab, tool, home):
     tool("record_daily_log", summary="Monday", raw_text="Nothing much. " * 100 + "Then the dentist found a hole.")
     search = tab.go("Records").find("searchbox", "Search records")
     search.fill("denti")
     expect(tab.page.locator("mark")).to_have_text(["dentist"])
     search.fill("When did I see the dentist?")
     expect(tab.find("region", "Related")).to_contain_text("the dentist found a hole")
+    lend_embedding_model(home)
+    tool("record_daily_log", summary="下班后游了一千米")
+    tab.press("Search by meaning")
+    expect(tab.find("button", "Search by meaning")).to_have_count(0)
+    search.fill("swimming")
+    expect(tab.find("region", "Related").get_by_role("listitem").first).to_contain_text("游了")
 
 
 def test_undo_takes_back_what_it_names_and_a_double_click_ticks_once(tab, tool):

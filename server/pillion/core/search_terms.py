@@ -83,6 +83,11 @@ def index_tokens(text: str) -> tuple[str, str]:
     return " ".join(words), " ".join(pieces)
 
 
+def spaced_pieces(text: str) -> list[str]:
+    """Those of its pieces that are words between spaces."""
+    return _digits_apart(_WORD.findall(_RUN.sub(" ", fold(text))))
+
+
 def _known_words(han: str, is_indexed_word: Callable[[str], bool]) -> list[str] | None:
     """The run as the fewest words that Jieba has found in the records. Loading Jieba takes far longer than a search."""
     if len(han) == 1:

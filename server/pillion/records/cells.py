@@ -1,7 +1,9 @@
 """A value as a spreadsheet's cell, and back."""
 
 import csv
+import io
 import re
+import unicodedata
 
 from pillion.records.kinds import Field
 
@@ -21,7 +23,7 @@ def as_text(value: object) -> str:
 
 def split_tags(text: str) -> list[str]:
     """At commas, except inside quotation marks."""
-    return [tag for line in csv.reader(text.splitlines(keepends=True), skipinitialspace=True) for tag in line]
+    return [tag for line in csv.reader(io.StringIO(text, newline=""), skipinitialspace=True) for tag in line]
 
 
 def to_cell(field: Field, value: object) -> str:
@@ -32,5 +34,5 @@ def to_cell(field: Field, value: object) -> str:
 def from_cell(field: Field, cell: str) -> str:
     if field.shape == "rating":
         # No rating has thousands, so a comma is a decimal one.
-        return cell.replace(",", ".")
+        return unicodedata.normalize("NFKC", cell).replace(",", ".")
     return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell, 1) else cell

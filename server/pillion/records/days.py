@@ -12,13 +12,12 @@ MONTHS = {
 } | {"sept": 9}
 _MONTH, _DAY, _YEAR = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_YEAR_LAST = rf"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}"
 _WRITTEN_DAYS = [
     rf"{_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?: ?[日号])?",
     rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
     rf"{_WEEKDAY}{_DAY}(?: of |\. |[ /-]){_MONTH},?[ /-]{_YEAR}",
     rf"{_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",
-    _YEAR_LAST,
+    rf"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}",
 ]
 _TIME_OF_DAY = re.compile(r"(?:t|,? at |,? *)(\d\d?):(\d\d.*?) ?(?:([ap])\.?m\.?)?")
 
@@ -56,9 +55,13 @@ def read_moment(text: str, zone: tzinfo) -> datetime:
 
 
 def in_order(text: str, order: DateOrder) -> str:
-    """Puts the year first in a date such as 03/05/2026."""
-    year_first = r"\g<year>-\g<second>-\g<first>" if order == "dmy" else r"\g<year>-\g<first>-\g<second>"
-    return re.sub(f"^{_YEAR_LAST}", year_first, text.strip())
+    """Puts the year first in a date such as 03/05/2026 or 3/5/26."""
+    if not (found := re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b", text := text.strip())):
+        return text
+    day, month = (found[1], found[2]) if order == "dmy" else (found[2], found[1])
+    # As POSIX reads a year of two digits.
+    century = "" if found[3][2:] else "20" if found[3] < "69" else "19"
+    return f"{century}{found[3]}-{month}-{day}{text[found.end() :]}"
 
 
 def has_time(text: str) -> bool:

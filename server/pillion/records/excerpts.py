@@ -1,37 +1,37 @@
 """The passage of a record that a search matched, with the words that did."""
 
+import contextlib
 import itertools
-import json
 import re
+import sqlite3
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from pillion.core.search_terms import Term, fold, is_unspaced
+from pillion.core.search_terms import Term, fold, is_unspaced, spaced_pieces
 from pillion.core.text import one_line
 from pillion.records.index import searched_text
-from pillion.records.store import Record, Store
+from pillion.records.store import Record
 from pillion_protocol.records import Marked
 
 _LENGTH, _LEAD = 200, 24
-_OPEN, _CLOSE = "\x02", "\x03"
 NO_WORDS = re.compile("(?!)")
 _folded = lru_cache(maxsize=8192)(fold)
 
 
-def matched_words(store: Store, terms: Sequence[Term], keys: Collection[int]) -> set[str]:
-    """The terms as these records spell them. Only FTS5 knows which words have the same stem."""
+def matched_words(terms: Sequence[Term], records: Sequence[Record]) -> set[str]:
+    """The terms as these records spell them."""
     words = {term.text for term in terms if is_unspaced(term.text)}
-    if not (spaced := [term for term in terms if term.text not in words]):
+    if not (asked := [(piece, term.pieces[-1] == "*") for term in terms for piece in spaced_pieces(term.text)]):
         return words
-    for table in ("words", "pieces"):
-        marked = " || ".join(f"highlight({table}, {column}, '{_OPEN}', '{_CLOSE}')" for column in range(3))
-        found = store.run(
-            f"SELECT {marked} FROM {table} WHERE {table} MATCH ? AND +rowid IN (SELECT value FROM json_each(?))",
-            *(" OR ".join(getattr(term, table) for term in spaced), json.dumps(list(keys))),
-        )
-        for (text,) in found:
-            words.update(" ".join(re.findall(f"{_OPEN}(.*?){_CLOSE}", text)).split())
-    return words
+    spelt = {piece for record in records for piece in spaced_pieces(f"{record.title} {body_of(record)}")}
+    beginnings = tuple(piece for piece, is_beginning in asked if is_beginning)
+    # Only FTS5 knows its stems. Its own `highlight` takes seconds on a long text with many matches.
+    with contextlib.closing(sqlite3.connect(":memory:")) as stems:
+        stems.execute("""CREATE VIRTUAL TABLE spelt USING fts5(word, tokenize = "porter ascii tokenchars '+#'")""")
+        stems.executemany("INSERT INTO spelt VALUES (?)", zip(spelt))
+        expression = " OR ".join(f'"{piece}"{"*" * is_beginning}' for piece, is_beginning in asked)
+        words.update(word for (word,) in stems.execute("SELECT word FROM spelt(?)", (expression,)))
+    return words | {word for word in spelt if word.startswith(beginnings)}
 
 
 def pattern_of(words: Collection[str]) -> re.Pattern[str]:

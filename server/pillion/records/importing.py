@@ -6,6 +6,7 @@
 """
 
 import contextlib
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -92,7 +93,9 @@ class _Import:
             else:
                 self._stage_record(KINDS[type_name], item)
         except InvalidInput as error:
-            raise at(item.place, error) from None
+            is_year_last = re.match(r"\d\d?[-/.]\d\d?[-/.]\d", str(item.row.get(error.data.get("field", ""))))
+            advice = tr(" Or say whether the day or the month comes first (--date-order dmy or mdy).")
+            raise at(item.place, f"{error}{advice if is_year_last else ''}") from None
 
     def _stage_link(self, item: Item) -> None:
         given = values.cleaned(LINK_FIELDS, item.row, self._store.options.zone)
@@ -101,8 +104,10 @@ class _Import:
 
     def _stage_record(self, kind: Kind, item: Item) -> None:
         store = self._store
-        filed_on = FILED_ON in item.row and values.day(FILED_ON, item.row.pop(FILED_ON), store.options.zone)
-        given = values.cleaned(kind.fields, item.row, store.options.zone)
+        filed_on = FILED_ON in item.row and values.day(FILED_ON, item.row[FILED_ON], store.options.zone)
+        given = values.cleaned(
+            kind.fields, {name: value for name, value in item.row.items() if name != FILED_ON}, store.options.zone
+        )
         row = self._completed(kind, given)
         if "id" in given and (existing := store.find(kind, row["id"])):
             if any(existing.row[name] != value for name, value in given.items() if name != "updatedAt"):

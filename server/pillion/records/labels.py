@@ -38,7 +38,8 @@ def of_fields() -> dict[str, str]:
         "hosting": tr("Hosting"),
         **dict.fromkeys(("content", "rawText"), tr("Content")),
         **dict.fromkeys(("projectId", "relatedProjectId"), tr("Project")),
-        **dict.fromkeys(("date", "occurredOn", FILED_ON), tr("Date")),
+        **dict.fromkeys(("date", "occurredOn"), tr("Date")),
+        FILED_ON: tr("Added on"),
     }
 
 

@@ -78,12 +78,13 @@ def _by_words(
     weights = {term: math.log(1 + (max(total - held, 0) + 0.5) / (held + 0.5)) for term, held in holders.items()}
     if not (present := [term for term in terms if holders[term]]):
         return {}
-    # Ranking every holder of an everyday word would be slow, and is needed only where the others find too few.
-    rare = [term for term in present if holders[term] <= max(count, total // 10)]
-    ranks = _ranks(store, rare, where, times, count) if rare else {}
+    # Ranking every holder of an everyday word is slow. Where there are rarer words, its newest holders fill the list.
+    rare = [term for term in present if holders[term] <= max(count, total // 10)] or present
+    ranks = _ranks(store, rare, where, times, count)
     if len(ranks) < count and rare != present:
-        ranks = _ranks(store, present, where, times, count)
-    best = max(ranks.values(), default=1)
+        newest = f"SELECT e.key, 0 {matching('pieces', where)} ORDER BY pieces.rowid DESC LIMIT ?"
+        ranks = dict(store.run(newest, " OR ".join(term.pieces for term in present), *where.values, count)) | ranks
+    best = max(ranks.values(), default=0) or 1
     scores = {key: _BM25_SHARE * rank / best for key, rank in ranks.items()}
     among = "SELECT rowid FROM pieces WHERE pieces MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
     candidates, whole = _listed({*ranks, *others}), sum(weights.values())

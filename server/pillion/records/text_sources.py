@@ -89,7 +89,7 @@ def _from_array(text: str, hints: Hints) -> Iterator[Item]:
 def _from_table(lines: Iterator[str], head: list[str], hints: Hints) -> Iterator[Item]:
     above, delimiter = _find_header(head)
     csv.field_size_limit(MAX_LINE_CHARACTERS)
-    rows = csv.reader(itertools.islice(lines, above, None), delimiter=delimiter, strict=True)
+    rows = csv.reader(itertools.islice(lines, above, None), delimiter=delimiter, skipinitialspace=True, strict=True)
     place = _line(above + 1)
     try:
         header = [name.strip() for name in next(rows)]

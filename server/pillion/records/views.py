@@ -62,7 +62,7 @@ def view(store: Store, record: Record, matched: re.Pattern[str] = excerpts.NO_WO
 
 
 def views(store: Store, records: Sequence[Record], terms: Sequence[Term] = ()) -> list[RecordView]:
-    matched = excerpts.pattern_of(excerpts.matched_words(store, terms, [record.key for record in records]))
+    matched = excerpts.pattern_of(excerpts.matched_words(terms, records))
     return [view(store, record, matched) for record in records]
 
 

@@ -52,6 +52,7 @@ def test_the_same_record_from_any_of_them(records, store, tmp_path, write, data)
     ("data", "cause"),
     [
         ("type,title,due\ntask,a,25/12/2026\n\ntask,b,03/05/2026", 'Line 4: dueAt "03/05/2026" could be 2026-03-05 or'),
+        ("type,title,date\nidea,a,3/5/26", "not a real date.*--date-order"),
         ('type,title\ntask,"never closed\ntask,b', "Line 2: it is not CSV"),
         ("type,title\ntask,milk, eggs", "Line 2: a cell has no heading"),
         ("type,title,mood\ntask,a,fine", 'Unknown field "mood"'),
@@ -72,7 +73,7 @@ def test_a_fault_is_named_and_nothing_is_imported(records, store, tmp_path, writ
 
 @pytest.mark.parametrize(("order", "due"), [("dmy", "2026-05-03T15:30"), ("mdy", "2026-03-05T15:30")])
 def test_the_user_can_name_the_type_and_the_order_of_dates(records, store, tmp_path, write, order, due):
-    import_file(store, write(tmp_path / "tasks.csv", "Title,Due\nRent,3/5/2026 3:30 PM"), hints=Hints("task", order))
+    import_file(store, write(tmp_path / "tasks.csv", "Title,Due\nRent,3/5/26 3:30 PM"), hints=Hints("task", order))
     assert records.query_tasks()["records"][0]["dueAt"] == due
 
 
