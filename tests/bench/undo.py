@@ -1,6 +1,7 @@
 """The snapshots around a command, beside `git status`: `undo [FILES]`."""
 
 import asyncio
+import statistics
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from pillion.changes.recorder import Recorder
 from pillion.changes.snapshots import Snapshots
 from pillion.core.home import Home
 from pillion.core.workspace import Workspace
-from tests.bench.harness import median_ms, milliseconds, report, scratch
+from tests.bench.harness import milliseconds, report, scratch
 
 
 def main(count=100_000):
@@ -30,20 +31,22 @@ def main(count=100_000):
         home = Home(folder / "home")
         context = SimpleNamespace(conversation_id="c", turn_id="t", workspace=Workspace(home, [root]))
 
-        def around(snapshots):
-            async def command():
-                async with Recorder(snapshots, context, print).around_program("r"):
-                    file.write_text(str(time.time()))
+        async def command(snapshots):
+            recorder, start = Recorder(snapshots, context, print), time.perf_counter()
+            async with recorder.around_program("r"):
+                file.write_text(str(start))
+            result = time.perf_counter()
+            await recorder.settle()
+            return (result - start) * 1000, (time.perf_counter() - result) * 1000
 
-            return lambda: asyncio.run(command())
-
+        first, later = asyncio.run(command(Snapshots(home))), asyncio.run(command(warm := Snapshots(home)))
+        runs = [(*asyncio.run(command(warm)), milliseconds(lambda: git("status"))) for _ in range(9)]
         rows = [
-            ("The first command in the folder", milliseconds(around(Snapshots(home)))),
-            ("The first of a later process", milliseconds(warm := around(Snapshots(home)))),
-            ("Any other, before and after together", median_ms(warm, 9)),
-            ("`git status`", median_ms(lambda: git("status"), 9)),
+            ("The first command in the folder", *first, ""),
+            ("The first of a later process", *later, ""),
+            ("Any other", *map(statistics.median, zip(*runs, strict=True))),
         ]
-    report(["", "ms"], rows)
+    report(["ms", "The command waits", "After it, while the model is asked", "`git status`"], rows)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ class Session:
     async def run(self, program):
         async with self.recorder.around_program("r"):
             program()
+        await self.recorder.settle()
 
     async def shell(self, command):
         await self.run(lambda: os.system(f"cd '{self.root}' && {command}"))

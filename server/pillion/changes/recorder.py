@@ -1,4 +1,4 @@
-"""Notes what the calls of one round change, so that it can be undone."""
+"""Notes what the calls of one turn change, so that it can be undone."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ from pillion.core.errors import PillionError
 from pillion.core.files import encode_like
 from pillion.core.language import tr
 from pillion.core.text import with_lf
-from pillion.core.threads import finish_in_thread
+from pillion.core.threads import finish, finish_in_thread
 from pillion.core.turn import TurnContext
 
 
@@ -32,6 +32,7 @@ class Recorder:
         self._programs = 0
         self._before: dict[Path, Tree] = {}
         self._since_ns = 0
+        self._comparing: asyncio.Task[None] | None = None
 
     def note_editor_edit(self, path: Path, old: str, new: str) -> None:
         self._editor_edits[str(path)] = (old, new)
@@ -39,6 +40,7 @@ class Recorder:
     @contextlib.asynccontextmanager
     async def around_files(self, result_id: str, files: Sequence[str]) -> AsyncIterator[None]:
         """For a tool that has named all that it will change."""
+        await self.settle()
         before = await asyncio.to_thread(lambda: {path: read_version(path) for path in self._with_folders(files)})
         try:
             yield
@@ -73,6 +75,7 @@ class Recorder:
         """For a command or an outside tool, which may change any file."""
         async with self._looking:
             if not self._programs:
+                await self.settle()
                 await self._finish(self._look)
             self._programs += 1
         try:
@@ -80,8 +83,14 @@ class Recorder:
         finally:
             self._programs -= 1
             if not self._programs:
-                async with self._looking:
-                    await self._finish(lambda: self._keep(result_id, "program", self._differences()))
+                # The model reads the call's result meanwhile.
+                compare = self._finish(lambda: self._keep(result_id, "program", self._differences()))
+                self._comparing = asyncio.create_task(compare)
+
+    async def settle(self) -> None:
+        """Waits until all that has run is in the journal, also when it is cancelled."""
+        if self._comparing:
+            await finish(self._comparing)
 
     def _look(self) -> None:
         self._before, self._since_ns = {}, time.time_ns()

@@ -51,12 +51,21 @@ def _stamp_of(path: str) -> int:
         return 0
 
 
+def _statuses(folder: str, names: tuple[str, ...]) -> list[os.stat_result]:
+    if os.stat not in os.supports_dir_fd:
+        return [os.lstat(os.path.join(folder, name)) for name in names]
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return [os.lstat(name, dir_fd=descriptor) for name in names]
+    finally:
+        os.close(descriptor)
+
+
 def _stamps(folder: str, names: tuple[str, ...], known: "array[int] | None" = None) -> "array[int]":
     if known is not None:
-        # Nearly every folder is as it was, and this way no Python code runs for each file.
+        # Nearly every folder is as it was, which this finds out with the least work for each file.
         with contextlib.suppress(OSError):
-            paths = map(os.path.join(folder, "").__add__, names)
-            if array("q", map(hash, map(_STAMP_FIELDS, map(os.lstat, paths)))) == known:
+            if array("q", map(hash, map(_STAMP_FIELDS, _statuses(folder, names)))) == known:
                 return known
     return array("q", (_stamp_of(os.path.join(folder, name)) for name in names))
 

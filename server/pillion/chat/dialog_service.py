@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from pillion.changes.recorder import Recorder
 from pillion.changes.snapshots import Snapshots
 from pillion.chat.branch import Branch
 from pillion.chat.compaction import Summariser, choose_cut
@@ -113,6 +114,7 @@ class _RunningTurn:
         self._branch = opening.branch
         self._hold = hold
         self._relay = EventRelay(context.client, context.conversation_id, context.turn_id)
+        self._recorder = Recorder(service.snapshots, context, self._relay.warn)
         self._connected: ReadyProvider
         self._unstored: StoredMessage | None = opening.message
         self._done_calls = [DoneCall(each.call, each.result) for each in opening.message.earlier_calls or ()]
@@ -123,8 +125,11 @@ class _RunningTurn:
         self._relay.send(TurnStarted, model=self._opening.provider.model_id, mode=self._context.mode)
         self._relay.warn_of(self._opening.notices)
         try:
-            async with self._connection():
-                result = await self._run_rounds()
+            try:
+                async with self._connection():
+                    result = await self._run_rounds()
+            finally:
+                await self._recorder.settle()
         except asyncio.CancelledError:
             await self._end_early(None)
             raise
@@ -331,7 +336,7 @@ class _RunningTurn:
         calls = ToolRound(
             self._service.tool_calls,
             self._store,
-            self._service.snapshots,
+            self._recorder,
             self._branch,
             self._relay,
             prepared,

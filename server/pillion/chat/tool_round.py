@@ -11,7 +11,6 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pillion.changes.recorder import Recorder
-from pillion.changes.snapshots import Snapshots
 from pillion.chat.branch import Branch
 from pillion.chat.messages import CallLabel, StoredMessage
 from pillion.chat.relay import EventRelay
@@ -38,7 +37,7 @@ class ToolRound:
         self,
         runner: ToolCalls,
         store: ConversationStore,
-        snapshots: Snapshots,
+        recorder: Recorder,
         branch: Branch,
         relay: EventRelay,
         prepared: PreparedRequest,
@@ -48,7 +47,7 @@ class ToolRound:
         """Each call that succeeds is added to `earlier`."""
         self._runner = runner
         self._store = store
-        self._recorder = Recorder(snapshots, prepared.context, relay.warn)
+        self._recorder = recorder
         self._branch = branch
         self._relay = relay
         self._prepared = prepared

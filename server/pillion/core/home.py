@@ -30,6 +30,7 @@ class Home:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config_path = path / "config.toml"
+        self._locks = path / "locks"
         self.state = Database(path / "state.db")
         self._settings: Settings | None = None
         # A home that cannot be made or closed to others is reported by the first write that needs it.
@@ -54,10 +55,10 @@ class Home:
         """Exclusive across processes, and let go when its process dies."""
         import filelock
 
-        path = self.path / "locks" / name
+        path = self._locks / name
         lock = filelock.FileLock(path, timeout=wait, mode=0o600, thread_local=False)
         try:
-            make_private_folder(path.parent)
+            make_private_folder(self._locks)
             lock.acquire(poll_interval=0.005)
         except filelock.Timeout:
             raise Busy(tr("Another window is changing this. Try again.")) from None

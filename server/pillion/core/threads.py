@@ -17,7 +17,11 @@ _ORDER_SECONDS = 0.25
 async def finish_in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """As `asyncio.to_thread`, for writes: a cancel takes effect only once the work has ended."""
     call = functools.partial(contextvars.copy_context().run, work, *args, **kwargs)
-    running = asyncio.get_running_loop().run_in_executor(None, call)
+    return await finish(asyncio.get_running_loop().run_in_executor(None, call))
+
+
+async def finish(running: asyncio.Future[T]) -> T:
+    """Waits for it to end, and only then lets a cancel through."""
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
