@@ -131,7 +131,7 @@ export interface Conversation {
   messages: Message[];
   /** Of every branch and summary. */
   usage?: Usage;
-  /** The last that answered. */
+  /** The last that was asked. */
   model?: string;
 }
 

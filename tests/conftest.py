@@ -77,9 +77,9 @@ def cli(model, workspace):
     def run(*words, env=None, stdin=""):
         environment = {**os.environ, **(model.environment() if env is None else env)}
         command = [*PILLION, *map(str, words)]
-        return subprocess.run(
-            command, env=environment, cwd=workspace, input=stdin, capture_output=True, encoding="utf-8", timeout=120
-        )
+        # In a session of its own, or an approval would ask on the terminal of whoever runs the tests.
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": 120, "start_new_session": True}
+        return subprocess.run(command, env=environment, cwd=workspace, input=stdin, **options)
 
     return run
 

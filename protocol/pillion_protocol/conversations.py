@@ -75,7 +75,7 @@ class Message(Model):
 class Conversation(ConversationSummary):
     messages: list[Message]
     usage: Usage | None = Field(None, description="Of every branch and summary.")
-    model: str | None = Field(None, description="The last that answered.")
+    model: str | None = Field(None, description="The last that was asked.")
 
 
 class ExportedConversation(Model):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pillion.changes.listing import news_for_model
@@ -15,7 +16,6 @@ from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, PillionError
 from pillion.core.footprint import NOTHING, Footprint
 from pillion.core.language import tr
-from pillion.core.params import parse
 from pillion.core.threads import finish_in_thread
 from pillion.core.turn import Expansion, Notice, TurnContext
 from pillion.core.workspace import Workspace, path_of
@@ -25,7 +25,7 @@ from pillion.skills.skills import Skills
 from pillion.tools.indirect import real_call
 from pillion.tools.mcp.servers import McpServers
 from pillion.tools.registry import ToolRegistry
-from pillion.tools.settings import ToolSettings
+from pillion.tools.shell.patterns import command_patterns
 from pillion_protocol.chat import (
     CompactConversationParams,
     Host,
@@ -109,6 +109,7 @@ class MessageHandler:
         branch, replaced = self._starting_point(conversation_id, params.replace_from)
         provider = self.models.choose(params.model)
         message, notices = self._user_message(params, replaced)
+        message.model = provider.model_id
         items = {item.title: item for item in params.context or ()}
         if replaced and params.context is None:
             items = {item.title: item for item in replaced.context or ()}
@@ -137,7 +138,7 @@ class MessageHandler:
             skills=tuple(params.skills or ()),
             instructions=params.instructions,
             host_context=tuple(items.values()),
-            allow=parse(ToolSettings, {"allow": params.allow}).allow if params.allow else (),
+            allow=_checked(params.allow or ()),
             tool_patterns=None if params.tools is None else tuple(params.tools),
         )
         return Opening(context, provider, branch, message, notices)
@@ -190,6 +191,14 @@ class MessageHandler:
             # Their arguments may quote whatever that turn had read.
             quoted = Footprint(quoted_roots=seen.quoted_roots, read_records=seen.read_records)
             message.earlier_calls, message.memory = done, quoted | message.memory
+
+
+def _checked(allow: Sequence[str]) -> tuple[str, ...]:
+    try:
+        command_patterns(entries := tuple(allow))
+    except ValueError as error:
+        raise InvalidInput(f"allow: {error}") from None
+    return entries
 
 
 def _expanded(opening: Opening, expansion: Expansion) -> Opening:

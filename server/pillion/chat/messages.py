@@ -89,6 +89,8 @@ class StoredMessage(Model):
     # The latest text of each of the host's titles, which outlives the summary.
     summary_context: list[ContextItem] | None = None
     failure: str | None = None
+    # That was asked, or that answered.
+    model: str | None = None
 
     # The user's. The model reads the expansion of a slash command in place of the text.
     expansion: str | None = None
@@ -108,7 +110,6 @@ class StoredMessage(Model):
     tool_calls: list[ToolCall] | None = None
     call_labels: list[CallLabel] | None = None
     replay: Replay | None = None
-    model: str | None = None
     usage: Usage | None = None
     receipt_id: str | None = None
     layers: list[Layer] | None = None
@@ -136,7 +137,7 @@ class StoredMessage(Model):
 
     @property
     def same_model(self) -> str | None:
-        """How to ask for this reply's model. The slash keeps a provider that has gone from passing for a model."""
+        """How to ask for this message's model. The slash keeps a provider that has gone from passing for a model."""
         return self.model if not self.model or "/" in self.model else f"{self.model}/"
 
     @cached_property

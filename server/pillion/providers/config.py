@@ -78,6 +78,8 @@ class Provider:
     has_credentials: bool = False
     # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
     needs_reminder: bool = False
+    # Stands for the embedded model's address, whose port is another in each process.
+    model_file: str | None = None
 
     @property
     def model_id(self) -> str:
@@ -114,7 +116,7 @@ class Provider:
     @cached_property
     def origin(self) -> str:
         """Marks reasoning as this model's own."""
-        return sha256(f"{self.kind} {self.base_url} {self.model}")[:16]
+        return sha256(f"{self.kind} {self.model_file or self.base_url} {self.model}")[:16]
 
     def url(self, endpoint: str) -> str:
         base, mark, query = self.base_url.partition("?")

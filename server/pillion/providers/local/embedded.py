@@ -127,6 +127,7 @@ class EmbeddedModel:
                 model=provider.model or path.stem,
                 api_key=loaded.engine.key,
                 options=provider.options.model_copy(update={"timeout_seconds": TIMEOUT_SECONDS}),
+                model_file=identity,
                 needs_reminder=loaded.traits.needs_template,
             )
         finally:
