@@ -52,8 +52,6 @@ class _QuietClient(TerminalClient):
                     bar(share, note)
 
             yield report
-            if bar:
-                report(1, "")
 
 
 def _call(command: Callable[[Session, P], Awaitable[R]], params: P) -> R:
@@ -81,7 +79,7 @@ def _tally(counts: dict[str, int]) -> str:
 
 
 def index(home: Home, arguments: argparse.Namespace) -> None:
-    state = _call(commands.index_records, IndexRecordsParams(enabled=not arguments.off))
+    state = in_session(lambda session: commands.index_records(session, IndexRecordsParams(enabled=not arguments.off)))
     indexed = tr("{records:,} records are indexed. Search now goes by meaning too.", records=state.records)
     _report(arguments, state, indexed if state.enabled else tr("Search goes by words alone."))
 

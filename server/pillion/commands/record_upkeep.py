@@ -57,9 +57,11 @@ async def _with_progress(session: Session, title: str, work: Callable[[Progress]
             loop.call_soon_threadsafe(report, share, "")
 
         try:
-            return await asyncio.to_thread(work, progress)
+            result = await asyncio.to_thread(work, progress)
         finally:
             cancelled.set()
+        report(1, "")
+        return result
 
 
 async def _on_store(session: Session, title: str, work: Callable[[Store, Progress], T]) -> T:
@@ -188,5 +190,6 @@ async def index_records(session: Session, params: IndexRecordsParams) -> RecordI
             raise NotConfigured(tr("Nothing was downloaded. Search goes by words alone."))
         await _with_progress(session, tr("Downloading {name}", name=NAME.partition("/")[2]), meaning.fetch_model)
     await session.app.records.run(lambda store: index.switch(store, on=params.enabled), writes=True)
-    await _with_progress(session, tr("Indexing records"), meaning.index_all)
+    if params.enabled:
+        await _with_progress(session, tr("Indexing records"), meaning.index_all)
     return await get_record_index(session, Empty())

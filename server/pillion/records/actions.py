@@ -155,7 +155,7 @@ def _undo(store: Store, arguments: Arguments) -> Outcome:
     if ("type" in arguments) != ("id" in arguments):
         raise InvalidInput(tr("Give both type and id, or neither."))
     target = (arguments.kind, arguments.record_id) if "id" in arguments else None
-    change, replaced, restored = undoing.undo(store, target, only_edits=True)
+    change, replaced, restored = undoing.undo_edit(store, target)
     assert restored
     return _one(f"Undid the {change.action} of", restored, replaced, undone=change.action)
 

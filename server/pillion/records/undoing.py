@@ -21,9 +21,22 @@ class Reversal(NamedTuple):
     after: Record | None
 
 
-def undo(store: Store, target: Target | int | None = None, *, only_edits: bool = False) -> Reversal:
+def undo(store: Store, target: Target | int | None = None) -> Reversal:
     """Take back the change with this number, or the latest of one record, or of any."""
-    return _reverse(store, _chosen(store, target, undone=False, only_edits=only_edits))
+    return _reverse(store, _chosen(store, target, undone=False))
+
+
+def undo_edit(store: Store, target: Target | None) -> Reversal:
+    """Take back the latest update or delete. Whoever names no record right after an import means the import."""
+    edit, last = _chosen(store, target, undone=False, only_edits=True), history.latest(store, target, undone=False)
+    if last and last.action == "import":
+        raise Conflict(
+            tr(
+                "The latest change is {change}, which `pillion records undo` takes back. For another, name its record.",
+                change=history.describe(store, last),
+            )
+        )
+    return _reverse(store, edit)
 
 
 def redo(store: Store, target: Target | int | None = None) -> Reversal:

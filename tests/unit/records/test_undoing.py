@@ -32,6 +32,7 @@ def test_an_import_is_undone_and_redone_whole_and_an_earlier_edit_stays(records,
     link = {"fromType": "idea", "fromId": ids(mine)[0], "toType": "project", "toId": "project-0"}
     load(*sample_records(120), ("relation", link))
     after = everything(store)
+    assert "latest change is importing load.jsonl" in records.fails.undo_personal_change()["text"]
     assert undo(store) == "importing load.jsonl"
     assert (everything(store), records.found("needle")) == (before, [])
     assert redo(store) == "importing load.jsonl"
