@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pillion.changes.listing import news_for_model
 from pillion.chat.attachments import attach, open_file
 from pillion.chat.branch import Branch
-from pillion.chat.dialog_service import DialogService, Opening
+from pillion.chat.dialog_service import DialogService
 from pillion.chat.messages import EarlierCall, StoredMessage, new_id
 from pillion.chat.running import Hold, RunningTurns
 from pillion.chat.store import ConversationStore
+from pillion.chat.turn_runner import Opening
 from pillion.core.client import Client
 from pillion.core.errors import InvalidInput, PillionError
 from pillion.core.footprint import NOTHING, Footprint
