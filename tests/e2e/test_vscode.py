@@ -122,7 +122,7 @@ def test_the_open_file_its_diagnostics_a_diagram_and_inserted_code(start_code, m
     assert "a.json" in model.requests[0].messages[-1]["content"]
     assert "size" not in model.requests[0].messages[-1]["content"]
     assert "Colon expected" in model.last.messages[-1]["content"]
-    expect(code.view.get_by_role("group", name="Receipt")).to_contain_text("a.json")
+    expect(code.view.get_by_role("group", name="Receipt")).to_contain_text("Open file")
 
     lines = code.page.locator(".monaco-editor .view-lines")
     code.view.get_by_role("button", name="Undo", exact=True).click()

@@ -43,6 +43,15 @@ def test_theme_language_and_drafts_outlive_the_run(open_tab, home):
     expect(tab.go("设置").page.get_by_label("禁止运行的工具")).to_have_value("delete_*")
 
 
+def test_a_large_attachment_outlives_a_reload(tab, home):
+    log = {"name": "build.log", "mimeType": "text/plain", "buffer": b"compiling\n" * 50_000}
+    tab.page.locator("input[type=file]").set_input_files(log)
+    wait_until_kept(home, "build.log")
+    tab.page.reload()
+    tab.press("Remove build.log")
+    eventually(lambda: not list((home / "page").rglob("*.json")))
+
+
 def test_sending_in_one_tab_leaves_the_draft_of_another(open_tab, home):
     one, other = open_tab(), open_tab()
     expect(other.composer).to_be_visible()

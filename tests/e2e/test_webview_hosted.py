@@ -93,3 +93,10 @@ def test_questions_progress_and_messages(tab):
     expect(tab.find("progressbar")).to_have_count(0)
     tell(tab, "window/showMessage", {"type": 2, "message": "A rule is broken."})
     expect(tab.find("alert")).to_have_text("A rule is broken.")
+
+
+def test_a_refused_value_is_explained_without_the_protocols_words(tab, workspace):
+    place = {"line": -1, "character": 0}
+    tell(tab, "host/attach", {"files": [{"uri": workspace.as_uri(), "range": {"start": place, "end": place}}]})
+    tab.press("Send")
+    expect(tab.find("alert").locator(".notice-text")).to_have_text("A value must be at least 0.")

@@ -214,3 +214,13 @@ def test_an_mcp_server_asks_with_a_form(open_tab, model, home, write):
     tab.press("Answer")
     tab.wait_until_idle()
     assert '"content":{"name":"小王","cups":2,"tea":"black","milk":true}' in model.last.messages[-1]["content"]
+
+
+def test_a_question_that_the_workspace_caused_offers_to_trust_it(tab, model, workspace, write, sidecar):
+    write(workspace / "AGENTS.md", "Use tabs.")
+    model.script(call("search_personal_data", text="rent"), call("search_personal_data", text="lease"))
+    tab.send("What did I note?")
+    tab.press("Trust this workspace and allow")
+    tab.wait_until_idle()
+    expect(tab.find("img", "Done")).to_have_count(2)
+    assert sidecar.call("getWorkspace")["folders"][0]["trusted"]

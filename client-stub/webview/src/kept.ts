@@ -7,6 +7,8 @@ import { sidecar } from "./rpc/sidecar";
 import { say } from "./shell/notices";
 
 const SAVE_WITHIN_MS = 400;
+// An editor writes all of a tab's state at each key, so images and the like come back from home alone.
+const LARGEST_IN_TAB = 200_000;
 
 interface Copy {
   /** Absent while it is empty. */
@@ -25,6 +27,7 @@ export const draftsLoaded = signal(false);
 class Entry {
   readonly signal: Signal<unknown>;
   private copy?: Copy;
+  private isLarge = false;
   private timer?: number;
 
   constructor(
@@ -69,7 +72,8 @@ class Entry {
 
   private note(changes: Partial<Copy>): void {
     this.copy = { versions: [], unsaved: false, ...this.copy, ...changes };
-    store(`kept.${this.key}`, this.copy);
+    if ("value" in changes) this.isLarge = JSON.stringify(changes).length > LARGEST_IN_TAB;
+    store(`kept.${this.key}`, this.isLarge ? undefined : this.copy);
   }
 }
 

@@ -7,6 +7,7 @@ import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
 import { Button, IconButton, SearchBox } from "../ui/controls";
 import { Notice, Page } from "../ui/layout";
+import { editsOf } from "./chat";
 import { chats, current, isInView, openChat, switchChat } from "./chats";
 import { tr } from "./tr";
 
@@ -41,6 +42,7 @@ export function HistoryList() {
     const question = tr("Delete “{title}”? This cannot be undone.", { title });
     attemptIfSure(question, tr("Delete"), async () => {
       await sidecar.call("deleteConversation", { conversationId });
+      editsOf(conversationId).value = {};
       if (current.value.id === conversationId) switchChat();
       list.reload();
     });

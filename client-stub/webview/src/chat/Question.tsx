@@ -2,7 +2,6 @@
 
 import { ChevronLeft, ChevronRight, Pencil } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { kept } from "../kept";
 import { attempt, discardIfSure } from "../shell/notices";
 import { Button, IconButton } from "../ui/controls";
 import { isComposing, isPlainEnter } from "../ui/keys";
@@ -18,19 +17,17 @@ interface Props {
   turn: Turn;
 }
 
-/** The texts of the open editors, by message. */
-const edits = kept<Record<string, string | undefined>>("edits", {});
 let justOpened: string | undefined;
 
-function setEdit(id: string, text?: string): void {
-  const others = Object.entries(edits.value).filter(([other]) => other !== id);
-  edits.value = Object.fromEntries(text === undefined ? others : [...others, [id, text]]);
+function setEdit(chat: Chat, id: string, text?: string): void {
+  const others = Object.entries(chat.edits.value).filter(([other]) => other !== id);
+  chat.edits.value = Object.fromEntries(text === undefined ? others : [...others, [id, text]]);
 }
 
 export function Question({ chat, turn, live }: Props & { live: boolean }) {
   const { id = "", request } = turn;
   const editKey = id || turn.key;
-  const text = edits.value[editKey];
+  const text = chat.edits.value[editKey];
   const unsent = !live && !turn.version && !turn.parts.length;
 
   function edit() {
@@ -38,7 +35,7 @@ export function Question({ chat, turn, live }: Props & { live: boolean }) {
       restore([request]);
       chat.drop(turn);
       focusComposer();
-    } else setEdit((justOpened = editKey), turn.text);
+    } else setEdit(chat, (justOpened = editKey), turn.text);
   }
 
   return (
@@ -70,7 +67,7 @@ function Editor({ chat, turn, id, text }: Props & { id: string; text: string }) 
     if (justOpened === id) box.current?.focus();
     justOpened = undefined;
   }, []);
-  const close = () => setEdit(id);
+  const close = () => setEdit(chat, id);
   const cancel = () => (text === turn.text ? close() : discardIfSure(close));
   function send() {
     if (ready) attempt(async () => (await sendAgain(chat, turn, text)) && close());
@@ -86,7 +83,7 @@ function Editor({ chat, turn, id, text }: Props & { id: string; text: string }) 
         ref={box}
         aria-label={tr("Edited message")}
         value={text}
-        onInput={(event) => setEdit(id, event.currentTarget.value)}
+        onInput={(event) => setEdit(chat, id, event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
       <div class="row end">

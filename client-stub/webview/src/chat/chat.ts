@@ -1,4 +1,4 @@
-import { batch, signal } from "@preact/signals";
+import { batch, signal, type Signal } from "@preact/signals";
 import {
   Failure,
   type ChatEvent,
@@ -8,6 +8,7 @@ import {
   type Usage,
 } from "pillion-client";
 import { newId } from "../host";
+import { kept } from "../kept";
 import { sidecar } from "../rpc/sidecar";
 import { Changes } from "./changes";
 import { Outbox } from "./outbox";
@@ -23,6 +24,8 @@ const STOP_REASONS: Record<SendMessageResult["stopReason"], string | undefined> 
   toolLimit: tr("The turn reached its limit of tool calls. Send a message to go on."),
 };
 
+export const editsOf = (conversationId: string) => kept<Record<string, string>>(`edits.${conversationId}`, {});
+
 /** One conversation: what is stored, with the turn that is running and those that could not be stored. */
 export class Chat {
   readonly title = signal("");
@@ -35,6 +38,8 @@ export class Chat {
   readonly problem = signal<string>();
   /** The message that a search of the history has led to. */
   readonly found = signal<string>();
+  /** The texts of the open editors, by message. */
+  readonly edits: Signal<Record<string, string>>;
   readonly changes: Changes;
   readonly outbox: Outbox;
 
@@ -46,6 +51,7 @@ export class Chat {
     readonly id: string,
     private readonly onFailure: (chat: Chat) => void,
   ) {
+    this.edits = editsOf(id);
     this.changes = new Changes(id);
     this.outbox = new Outbox(id);
   }

@@ -11,12 +11,13 @@ export interface FormulaToken {
 
 // Each is bounded, so that thousands of openings that never close cost little.
 const BLOCK = /^ {0,3}(?:\$\$((?:(?!\$\$)[^`]){1,4000})\$\$|\\\[((?:(?!\\\])[^`]){1,4000})\\\]) *(?:\n|$)/;
-// Without a sign of mathematics, \[1\] is a pair of escaped brackets.
-const DISPLAY = /^\$\$([^`$]{1,1000})\$\$|^\\\[(?=[^\]]{0,1000}[\\^_=+].*?\\\])([^`]{1,1000}?)\\\]/s;
+const DISPLAY = /^\$\$([^`$]{1,1000})\$\$|^\\\[([^`]{1,1000}?)\\\]/;
 // "$5 and $10" and "$HOME/$USER" are no formulas: a space may not be inside either dollar, nor a word after the last.
 const INLINE = /^\\\(([^`]{1,1000}?)\\\)|^\$(?![\s$])([^`$\n]{1,300})(?<![\s\\])\$(?![\w{($])/;
 // Nor is "$10, or 5$": words after an amount.
 const PRICES = /^\$\d[^\\^_=]*( [a-z]{2,} |\p{sc=Han})[^\\^_=]*$/iu;
+// Without a sign of mathematics, \[1\] is a pair of escaped brackets.
+const BRACKETS = /^\\\[[^\\^_=+]*\\\]$/;
 
 function formula(pattern: RegExp, source: string, display: boolean): FormulaToken | undefined {
   const [raw, one, other] = pattern.exec(source) ?? [];
@@ -37,7 +38,7 @@ export const formulas: TokenizerExtension[] = [
     tokenizer(source, before) {
       if (source.startsWith("$") && /[\w$]$/.test(before.at(-1)?.raw ?? "")) return undefined;
       const found = formula(DISPLAY, source, true) ?? formula(INLINE, source, false);
-      return found && PRICES.test(found.raw) ? undefined : found;
+      return found && (PRICES.test(found.raw) || BRACKETS.test(found.raw)) ? undefined : found;
     },
   },
 ];
