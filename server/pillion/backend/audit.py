@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlalchemy import delete, insert, select
 
 from pillion.backend.schema import audit
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from pillion.core.clock import timestamp
 from pillion_protocol.base import Model
 
@@ -29,7 +29,7 @@ class AuditEntry(Model):
 
 
 class AuditTrail:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: BackendStore) -> None:
         self._store = store
 
     def append(self, entries: Sequence[AuditEntry]) -> None:

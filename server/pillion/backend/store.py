@@ -51,7 +51,7 @@ def _engine(home: Path) -> Engine:
     raise NotConfigured(tr("PILLION_DATABASE_URL takes one of these forms: {forms}", forms=forms))
 
 
-class Store:
+class BackendStore:
     def __init__(self, home: Path) -> None:
         self._engine = _engine(home)
         try:

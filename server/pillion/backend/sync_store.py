@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, delete, exc, insert, select, update
 
 from pillion.backend.schema import synced_rules
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from pillion.core.errors import Conflict, InvalidInput
 from pillion.core.language import tr
 from pillion.core.text import is_text, sha256
@@ -21,7 +21,7 @@ _ANCESTORS_KEPT = 500
 
 
 class SyncStore:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: BackendStore) -> None:
         self._store = store
 
     def read(self, user: str, since: int | None = None) -> SyncedRules:

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, exc, insert, select, update
 
 from pillion.backend.schema import users
 from pillion.backend.settings import DEFAULT_USER
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict, InvalidInput, NotFound
 from pillion.core.language import tr
@@ -44,7 +44,7 @@ def _new_token() -> str:
 
 
 class Users:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: BackendStore) -> None:
         self._store = store
         fixed = check_key(os.environ.get("PILLION_BACKEND_TOKEN", ""))
         self._fixed_digest = sha256(fixed) if fixed else ""

@@ -24,7 +24,7 @@ MIGRATIONS = [
 
 
 @dataclass(frozen=True)
-class Change:
+class JournalEntry:
     # The user's message that began the turn, and the message that holds the call's result.
     turn_id: str
     result_id: str
@@ -43,7 +43,7 @@ class Journal:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, changes: Iterable[Change]) -> None:
+    def add(self, changes: Iterable[JournalEntry]) -> None:
         room = MAX_JOURNAL_BYTES - self._database.path.stat().st_size
         with self._database.transaction() as connection:
             for change in changes:
@@ -58,10 +58,12 @@ class Journal:
                 values = (change.turn_id, change.result_id, os.fsencode(change.path), *ends, change.made_by)
                 connection.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 1)", values)
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[JournalEntry]:
         """Oldest first, without their data."""
         return [
-            Change(turn, result, os.fsdecode(path), _version(*ends[:2]), _version(*ends[2:]), made_by, number, undo)
+            JournalEntry(
+                turn, result, os.fsdecode(path), _version(*ends[:2]), _version(*ends[2:]), made_by, number, undo
+            )
             for number, turn, result, path, *ends, made_by, undo, _ in self._database.rows("SELECT * FROM changes")
         ]
 
@@ -72,7 +74,7 @@ class Journal:
         data = version and self._database.value("SELECT data FROM contents WHERE digest = ?", version.digest)
         return replace(version, data=zlib.decompress(data)) if version and data else version
 
-    def mark(self, changes: Iterable[Change], undone_by: int | None) -> None:
+    def mark(self, changes: Iterable[JournalEntry], undone_by: int | None) -> None:
         """None marks them as in force again. Two marks that the model has not heard of cancel out."""
         with self._database.transaction() as connection:
             statement = "UPDATE changes SET undone_by = ?, model_knows = NOT model_knows WHERE number = ?"

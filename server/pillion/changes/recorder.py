@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from pathlib import Path
 from typing import Literal
 
-from pillion.changes.journal import Change
+from pillion.changes.journal import JournalEntry
 from pillion.changes.mirror import Difference
 from pillion.changes.snapshots import Snapshots
 from pillion.changes.tree import Tree
@@ -105,7 +105,9 @@ class Recorder:
 
     def _keep(self, result_id: str, by: Literal["tool", "program"], differences: Iterable[Difference]) -> None:
         changes = (
-            Change(self._context.turn_id, result_id, path, old, new, "editor" if path in self._editor_edits else by)
+            JournalEntry(
+                self._context.turn_id, result_id, path, old, new, "editor" if path in self._editor_edits else by
+            )
             for path, old, new in differences
             if old != new
         )

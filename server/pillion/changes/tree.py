@@ -22,7 +22,7 @@ _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
 @dataclass(frozen=True)
-class Folder:
+class FolderStamps:
     stamp: int
     # Of the files, links and folders that git would not ignore. `stamps` follows `files`.
     files: tuple[str, ...]
@@ -33,7 +33,7 @@ class Folder:
 
 
 # By absolute path. Never changed, and an unchanged folder is shared with the tree before.
-Tree = Mapping[str, Folder]
+Tree = Mapping[str, FolderStamps]
 
 
 def _stamp(status: os.stat_result, now: int) -> int:
@@ -78,7 +78,7 @@ class Scanner:
 
     def scan(self, known: Tree) -> Tree:
         """Lists again only the folders that have changed. Raises TooLarge."""
-        tree: dict[str, Folder] = {}
+        tree: dict[str, FolderStamps] = {}
         waiting, entries = [str(self._root)], 0
         while waiting:
             path = waiting.pop()
@@ -92,7 +92,7 @@ class Scanner:
     def _too_many(self) -> TooLarge:
         return TooLarge(tr("{folder} has over {limit:,} files.", folder=self._root, limit=MAX_ENTRIES))
 
-    def _read(self, path: str, known: Folder | None) -> Tree:
+    def _read(self, path: str, known: FolderStamps | None) -> Tree:
         if known is None:
             return self._list(path, whole=True)
         if _stamp_of(path) != known.stamp:
@@ -100,7 +100,7 @@ class Scanner:
         elif (stamps := _stamps(path, known.files, known.stamps)) is known.stamps:
             return {path: known}
         else:
-            folder = Folder(known.stamp, known.files, stamps, known.folders, known.ignored)
+            folder = FolderStamps(known.stamp, known.files, stamps, known.folders, known.ignored)
         same_rules = _stamp_in(folder, ".gitignore") == _stamp_in(known, ".gitignore")
         return {path: folder} if same_rules else self._list(path, whole=True)
 
@@ -117,7 +117,7 @@ class Scanner:
             ignored = {
                 name: _inode(os.path.join(path, name)) for name in listed.names.difference(files, listed.folders)
             }
-            tree[path] = Folder(stamps.pop(path), files, _stamps(path, files), tuple(listed.folders), ignored)
+            tree[path] = FolderStamps(stamps.pop(path), files, _stamps(path, files), tuple(listed.folders), ignored)
         return tree
 
 
@@ -128,7 +128,7 @@ def _inode(path: str) -> int:
         return 0
 
 
-def _stamp_in(folder: Folder, name: str) -> int | None:
+def _stamp_in(folder: FolderStamps, name: str) -> int | None:
     return folder.stamps[folder.files.index(name)] if name in folder.files else None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pillion.changes.journal import Change, Journal
+from pillion.changes.journal import Journal, JournalEntry
 from pillion.changes.version import Version, read_version, restore
 from pillion.core.client import Client
 from pillion.core.errors import WriteFailed
@@ -24,7 +24,7 @@ class Step(NamedTuple):
     path: str
     expected: Version | None
     wanted: Version | None
-    changes: Sequence[Change]
+    changes: Sequence[JournalEntry]
 
     @property
     def is_of_file(self) -> bool:
@@ -33,8 +33,8 @@ class Step(NamedTuple):
         return self.expected != self.wanted and not all(version.is_folder for version in ends if version)
 
 
-def steps_back(changes: Iterable[Change]) -> list[Step]:
-    by_path: defaultdict[str, list[Change]] = defaultdict(list)
+def steps_back(changes: Iterable[JournalEntry]) -> list[Step]:
+    by_path: defaultdict[str, list[JournalEntry]] = defaultdict(list)
     for change in changes:
         by_path[change.path].append(change)
     return [Step(path, each[-1].new, each[0].old, each) for path, each in by_path.items()]

@@ -8,7 +8,7 @@ import sys
 import time
 from datetime import datetime
 
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from pillion.cli.terminal import print_json, print_table
 from pillion.core.clock import timestamp
 from pillion.core.errors import NotFound
@@ -68,12 +68,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     start_logging(None)
     home = Home(find_home())
-    with contextlib.closing(home), contextlib.closing(Store(home.path)) as store:
+    with contextlib.closing(home), contextlib.closing(BackendStore(home.path)) as store:
         arguments.action(arguments, home, store)
     return 0
 
 
-def _serve(arguments: argparse.Namespace, home: Home, store: Store) -> None:
+def _serve(arguments: argparse.Namespace, home: Home, store: BackendStore) -> None:
     import asyncio
 
     from pillion.hosts.backend.serve import serve
@@ -81,14 +81,14 @@ def _serve(arguments: argparse.Namespace, home: Home, store: Store) -> None:
     asyncio.run(serve(home, store, arguments.host, arguments.port))
 
 
-def _add_user(arguments: argparse.Namespace, home: Home, store: Store) -> None:
+def _add_user(arguments: argparse.Namespace, home: Home, store: BackendStore) -> None:
     from pillion.backend.users import Users, user_name
 
     users, name = Users(store), user_name(arguments.name)
     print(users.replace_token(name) if arguments.new_token else users.add(name))
 
 
-def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None:
+def _list_users(arguments: argparse.Namespace, home: Home, store: BackendStore) -> None:
     from pillion.backend.users import Users
 
     users = Users(store).all()
@@ -98,7 +98,7 @@ def _list_users(arguments: argparse.Namespace, home: Home, store: Store) -> None
         print_table([tr("User"), tr("Added"), tr("Revoked")], users)
 
 
-def _revoke(arguments: argparse.Namespace, home: Home, store: Store) -> None:
+def _revoke(arguments: argparse.Namespace, home: Home, store: BackendStore) -> None:
     from pillion.backend.settings import DEFAULT_USER
     from pillion.backend.sync_store import SyncStore
     from pillion.backend.users import Users, user_name
@@ -121,7 +121,7 @@ def _fixed_token_notice() -> str:
     return tr("A token in PILLION_BACKEND_TOKEN is not revoked by this. It works until the backend starts without it.")
 
 
-def _audit(arguments: argparse.Namespace, home: Home, store: Store) -> None:
+def _audit(arguments: argparse.Namespace, home: Home, store: BackendStore) -> None:
     from pillion.backend.audit import AuditTrail
     from pillion.backend.users import user_name
 

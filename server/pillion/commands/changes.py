@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from pillion.app.session import Session
-from pillion.changes.journal import Change
+from pillion.changes.journal import JournalEntry
 from pillion.changes.listing import turn_changes
 from pillion.changes.undo import Restorer, Step, only_paths, steps_back
 from pillion.commands import blocking
@@ -31,11 +31,11 @@ def list_changes(session: Session, params: ListChangesParams) -> ChangeList:
 async def undo_changes(session: Session, params: UndoChangesParams) -> UndoResult:
     """Put files back as they were, to the byte and the mode. A file that somebody has changed since stays."""
 
-    def choose(changes: Sequence[Change]) -> tuple[list[Step], int]:
+    def choose(changes: Sequence[JournalEntry]) -> tuple[list[Step], int]:
         in_force = [change for change in changes if change.undone_by is None]
         paths = None if params.paths is None else [_absolute(session, path) for path in params.paths]
 
-        def steps_of(chosen: Sequence[Change]) -> list[Step]:
+        def steps_of(chosen: Sequence[JournalEntry]) -> list[Step]:
             return steps_back(chosen) if paths is None else only_paths(steps_back(chosen), paths)
 
         if params.message_id:
@@ -53,7 +53,7 @@ async def undo_changes(session: Session, params: UndoChangesParams) -> UndoResul
 async def redo_changes(session: Session, params: ConversationParams) -> UndoResult:
     """Take back the last `undoChanges`, with the same care."""
 
-    def choose(changes: Sequence[Change]) -> tuple[list[Step], None]:
+    def choose(changes: Sequence[JournalEntry]) -> tuple[list[Step], None]:
         last = max((change.undone_by or 0 for change in changes), default=0)
         steps = steps_back(change for change in changes if change.undone_by == last)
         return [step._replace(expected=step.wanted, wanted=step.expected) for step in steps], None
@@ -67,7 +67,7 @@ def _absolute(session: Session, written: str) -> str:
 
 
 async def _restore(
-    session: Session, conversation_id: str, choose: Callable[[Sequence[Change]], tuple[list[Step], int | None]]
+    session: Session, conversation_id: str, choose: Callable[[Sequence[JournalEntry]], tuple[list[Step], int | None]]
 ) -> UndoResult:
     """While no turn is running in the conversation, in any process."""
 

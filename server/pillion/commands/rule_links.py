@@ -8,9 +8,9 @@ from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.workspace import path_of
 from pillion.rules.assistants import find_assistant
-from pillion.rules.importing import Importer
+from pillion.rules.importing import RuleImporter
 from pillion.rules.links.states import describe_links
-from pillion.rules.offer import Offer
+from pillion.rules.offer import FirstRunOffer
 from pillion_protocol.base import Empty
 from pillion_protocol.rule_links import (
     AnswerOfferParams,
@@ -35,12 +35,12 @@ async def _after_change(session: Session) -> RuleLinkList:
     return await asyncio.to_thread(_links, session)
 
 
-def _importer(session: Session) -> Importer:
-    return Importer(session.home, session.app.personal_rules, session.project_rules.loader)
+def _importer(session: Session) -> RuleImporter:
+    return RuleImporter(session.home, session.app.personal_rules, session.project_rules.loader)
 
 
-def _offer(session: Session) -> Offer:
-    return Offer(session.home, session.app.personal_rules, _importer(session))
+def _offer(session: Session) -> FirstRunOffer:
+    return FirstRunOffer(session.home, session.app.personal_rules, _importer(session))
 
 
 @blocking

@@ -19,7 +19,7 @@ _MAX_WARNINGS = 20
 _MAX_NAMED = 100
 
 
-class Item(NamedTuple):
+class CatalogueItem(NamedTuple):
     name: str
     description: str
 
@@ -30,12 +30,12 @@ def budget(profile: ModelProfile, most: int, share_of_context: float) -> int:
     return min(most, int(window * 3 * share_of_context)) if window else most
 
 
-def _line(item: Item, length: int) -> str:
+def _line(item: CatalogueItem, length: int) -> str:
     return f"- {one_line(item.name, 300)}: {one_line(item.description, length)}"
 
 
 @lru_cache(maxsize=8)
-def fit(items: tuple[Item, ...], room: int, tool: str) -> tuple[str, int]:
+def fit(items: tuple[CatalogueItem, ...], room: int, tool: str) -> tuple[str, int]:
     """The list, and how many of the items it shows. Descriptions are shortened before any item is left out."""
     heading = f"When one of these fits the task, call {tool} with its name before you answer."
     rest = "{} more are not listed. To find them, call " + tool + " with a query."
@@ -52,7 +52,7 @@ def fit(items: tuple[Item, ...], room: int, tool: str) -> tuple[str, int]:
     return "\n".join([*lines, rest.format(len(items) - shown)]), shown
 
 
-def look_up(offered: Sequence[tuple[Item, Path | None]], name: str, query: str | None) -> Outcome:
+def look_up(offered: Sequence[tuple[CatalogueItem, Path | None]], name: str, query: str | None) -> Outcome:
     """The answer to a query, or to a name that cannot be loaded. Each item comes with the root whose text it is."""
     roots = dict(offered)
     found = rank(query or name, list(roots))[:_MAX_RESULTS]

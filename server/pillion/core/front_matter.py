@@ -40,7 +40,7 @@ class _Folded(str):
 
 
 @dataclass(frozen=True)
-class Entry:
+class HeaderEntry:
     key: str
     # Text, or a list or dict of the same.
     value: Any
@@ -52,7 +52,7 @@ class Entry:
 class FrontMatter:
     body: str
     # By `plain_key`.
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, HeaderEntry] = field(default_factory=dict)
     # Each is a line, counted from 0, and a cause.
     faults: list[tuple[int, str]] = field(default_factory=list)
     present: bool = False
@@ -65,7 +65,7 @@ class FrontMatter:
         entry = self.entries.get(plain_key(key))
         return entry.line if entry else 0
 
-    def below(self, key: str) -> dict[str, Entry]:
+    def below(self, key: str) -> dict[str, HeaderEntry]:
         """The entries of a table that is written on the lines under `key`."""
         entry = self.entries.get(plain_key(key))
         if entry is None or not isinstance(entry.value, dict):
@@ -120,8 +120,8 @@ def _groups(lines: list[str], opener: re.Pattern[str]) -> list[tuple[int, list[s
     return groups
 
 
-def _entries(lines: list[str], start: int, faults: list[tuple[int, str]], depth: int) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def _entries(lines: list[str], start: int, faults: list[tuple[int, str]], depth: int) -> dict[str, HeaderEntry]:
+    entries: dict[str, HeaderEntry] = {}
     contradicted = set()
     for place, group in _groups(lines, _KEY):
         line = start + place
@@ -129,7 +129,7 @@ def _entries(lines: list[str], start: int, faults: list[tuple[int, str]], depth:
             faults.append((line, tr("line {line} is not `key: value`", line=line + 1)))
             continue
         key, value = found[2], _value(group[0][found.end() :].strip(), group[1:], line, faults, depth)
-        if entries.setdefault(plain_key(key), Entry(key, value, line, "\n".join(group))).value != value:
+        if entries.setdefault(plain_key(key), HeaderEntry(key, value, line, "\n".join(group))).value != value:
             contradicted.add(plain_key(key))
             faults.append((line, tr("{key} is given twice", key=key)))
     return {key: entry for key, entry in entries.items() if key not in contradicted}

@@ -14,7 +14,7 @@ from pillion.providers.config import Provider
 _SERVICE = "pillion"
 
 
-class Entry(NamedTuple):
+class KeyringEntry(NamedTuple):
     # The key goes to no other address, even after an edit by hand.
     url: str
     key: str
@@ -29,24 +29,24 @@ class KeyringEntries:
     def _account(self, name: str) -> str:
         return f"{name} in {os.path.realpath(self._home.path)}"
 
-    def own(self, name: str) -> Entry | None:
+    def own(self, name: str) -> KeyringEntry | None:
         try:
-            return Entry(**json.loads(_read(self._account(name)) or ""))
+            return KeyringEntry(**json.loads(_read(self._account(name)) or ""))
         except (ValueError, TypeError):
             return None
 
-    def find(self, name: str, url: str) -> Entry | None:
+    def find(self, name: str, url: str) -> KeyringEntry | None:
         if entry := self.own(name):
             return entry
-        return Entry(url, key, url) if url and (key := _read(url)) else None
+        return KeyringEntry(url, key, url) if url and (key := _read(url)) else None
 
-    def adopt(self, name: str, entry: Entry) -> None:
+    def adopt(self, name: str, entry: KeyringEntry) -> None:
         """Copies a shared entry, so that the key outlives its removal by another home."""
         if entry.shared and not self.own(name):
             with contextlib.suppress(WriteFailed):
                 self.write(name, entry)
 
-    def write(self, name: str, entry: Entry | None) -> None:
+    def write(self, name: str, entry: KeyringEntry | None) -> None:
         # An entry without a key serves only to keep a shared one from the provider.
         needed = entry and (entry.key or _read(entry.url))
         secret = json.dumps(entry._asdict()) if entry and needed else None

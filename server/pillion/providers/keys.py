@@ -11,7 +11,7 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
-from pillion.providers.keyring_entries import Entry, KeyringEntries
+from pillion.providers.keyring_entries import KeyringEntries, KeyringEntry
 from pillion.providers.presets import vendor_key_variable
 
 GENERAL_VARIABLE = "PILLION_API_KEY"
@@ -33,7 +33,7 @@ class Keys:
         self._home = home
         self.keyring = KeyringEntries(home)
         # A keyring can take many milliseconds to answer.
-        self._entries: dict[tuple[str, str], tuple[object, Entry | None]] = {}
+        self._entries: dict[tuple[str, str], tuple[object, KeyringEntry | None]] = {}
 
     async def attach(self, provider: Provider, providers: Providers) -> Provider:
         """For a request that is about to be sent."""
@@ -48,7 +48,7 @@ class Keys:
         return self.find_with(self._entry(provider, in_use) if in_keyring else None, provider, providers, in_use)
 
     def find_with(
-        self, entry: Entry | None, provider: Provider, providers: Providers, in_use: bool = False
+        self, entry: KeyringEntry | None, provider: Provider, providers: Providers, in_use: bool = False
     ) -> FoundKey:
         """`entry` stands for the provider's in the keyring."""
         if provider.kind == LOCAL:
@@ -62,7 +62,7 @@ class Keys:
             return general
         return _in_variable(vendor_key_variable(provider.name, provider.base_url))
 
-    def _entry(self, provider: Provider, in_use: bool) -> Entry | None:
+    def _entry(self, provider: Provider, in_use: bool) -> KeyringEntry | None:
         version, name = (self._home.preferences.get(*_KEYRING_VERSION), in_use), (provider.name, provider.base_url)
         if (known := self._entries.get(name)) and known[0] == version:
             return known[1]

@@ -10,7 +10,7 @@ from pillion.core.errors import Conflict, InvalidInput, NotConfigured
 from pillion.core.language import tr
 from pillion.core.settings import Settings
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, ProviderTable, build_provider, clean_base_url
-from pillion.providers.keyring_entries import Entry
+from pillion.providers.keyring_entries import KeyringEntry
 from pillion.providers.keys import check_key
 from pillion.providers.presets import PRESETS
 from pillion_protocol.settings import ProviderFields
@@ -112,10 +112,10 @@ def _set_headers(config: ConfigDraft, name: str, headers: dict[str, str]) -> Non
         config.set(("providers", name, "headers", spelling), value.strip() or None)
 
 
-def entry_after(fields: ProviderFields, edited: Edited, entry: Entry | None) -> Entry:
+def entry_after(fields: ProviderFields, edited: Edited, entry: KeyringEntry | None) -> KeyringEntry:
     """`entry` is the provider's before the change. A new provider has none, whatever an earlier one left."""
     before, url = edited.before, edited.after.base_url
     keeps = before and entry and entry.url == before.base_url and (fields.keep_key or url == entry.url)
     key = check_key(fields.api_key) if fields.api_key is not None else entry.key if entry and keeps else ""
     shared = entry.shared if entry and key and url == entry.shared else None
-    return Entry(url, key if url else "", shared)
+    return KeyringEntry(url, key if url else "", shared)

@@ -10,14 +10,14 @@ from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.settings import Settings
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, Providers
-from pillion.providers.keyring_entries import Entry
+from pillion.providers.keyring_entries import KeyringEntry
 from pillion.providers.keys import FoundKey, Keys
 from pillion.providers.provider_edit import Edited, edit_provider, entry_after, stored_provider
 from pillion.providers.removed import remember_removed
 from pillion_protocol.settings import ProviderFields, RemoveProviderParams, SaveProviderParams
 
 # A provider's name, the entry that it had, and the one that it gets.
-_SetEntry = Callable[[str, Entry | None, Entry | None], None]
+_SetEntry = Callable[[str, KeyringEntry | None, KeyringEntry | None], None]
 
 
 def check_providers(settings: Settings) -> None:
@@ -107,7 +107,7 @@ class ProviderSetup:
         """All or nothing: the keyring is written first, and put back if the file then cannot be."""
         released: list[str] = []
 
-        def set_entry(name: str, old: Entry | None, new: Entry | None) -> None:
+        def set_entry(name: str, old: KeyringEntry | None, new: KeyringEntry | None) -> None:
             undo.callback(self._keyring.write, name, self._keyring.own(name))
             self._keyring.write(name, new)
             self._keys.announce_change()

@@ -19,7 +19,7 @@ _MAX_SECRETS = 20
 
 
 @dataclass
-class Survey:
+class WorkspaceFiles:
     """What one walk of a workspace root found."""
 
     # Each file's path from the root, and a line feed.
@@ -28,9 +28,9 @@ class Survey:
     rule_folders: set[str] = field(default_factory=set)
 
 
-def survey(root: Path) -> Survey:
+def survey(root: Path) -> WorkspaceFiles:
     """Slow in a large workspace, so call it in a thread."""
-    result, lines = Survey(), list[str]()
+    result, lines = WorkspaceFiles(), list[str]()
     for folder in walk(root):
         if len(lines) > MAX_SURVEYED_FILES:
             result.complete = False
@@ -45,7 +45,7 @@ def survey(root: Path) -> Survey:
     return result
 
 
-def idle_globs(rule: Rule, files: Survey) -> list[Problem]:
+def idle_globs(rule: Rule, files: WorkspaceFiles) -> list[Problem]:
     if rule.mode != "glob" or not files.complete:
         return []
     globs = [one_line(glob, 200) for glob in rule.globs.unmatched(files.listing)]

@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finder:
+class RuleFinder:
     guard: Guard
     # Where links and imports may lead. None for the user's own files, which may lead anywhere on this machine.
     bounds: tuple[Path, ...] | None

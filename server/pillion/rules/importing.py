@@ -42,7 +42,7 @@ class Draft:
         return min((len(self.content) // _LIMIT_STEP + 2) * _LIMIT_STEP, MAX_LENGTH)
 
 
-class Importer:
+class RuleImporter:
     def __init__(self, home: Home, personal: PersonalRules, loader: Loader) -> None:
         self._home = home
         self._personal = personal

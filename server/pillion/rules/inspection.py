@@ -13,7 +13,7 @@ from pillion.core.profile import ModelProfile
 from pillion.core.text import size_of, with_lf
 from pillion.core.workspace import Workspace
 from pillion.rules import checks
-from pillion.rules.checks import Survey
+from pillion.rules.checks import WorkspaceFiles
 from pillion.rules.formats import PRIVATE
 from pillion.rules.listing import describe_files, describe_personal
 from pillion.rules.loader import Loaded
@@ -38,7 +38,7 @@ class RuleInspector:
         self._personal = personal
         self._project = project
         self._workspace = workspace
-        self._surveys: dict[Path, tuple[float, Survey]] = {}
+        self._surveys: dict[Path, tuple[float, WorkspaceFiles]] = {}
 
     def all(self, *, try_globs: bool, profile: ModelProfile | None = None) -> list[tuple[RuleInfo, list[Problem]]]:
         """`profile` is of the model whose budget counts."""
@@ -70,7 +70,7 @@ class RuleInspector:
                 reviewed.append((info, _personal_problems(rules, rules.content)))
         return reviewed
 
-    def _survey(self, root: Path) -> Survey:
+    def _survey(self, root: Path) -> WorkspaceFiles:
         good_until, found = self._surveys.get(root, (0.0, None))
         if found is None or time.monotonic() > good_until:
             start = time.monotonic()
@@ -121,7 +121,7 @@ def _personal_problems(rules: Rules, text: str) -> list[Problem]:
     return problems
 
 
-def _problems(rule: Rule, loaded: Loaded, text: str, files: Survey | None, most_bytes: int) -> list[Problem]:
+def _problems(rule: Rule, loaded: Loaded, text: str, files: WorkspaceFiles | None, most_bytes: int) -> list[Problem]:
     idle = checks.idle_globs(rule, files) if files else []
     secrets = checks.secrets(text, hidden=rule.location.format is not PRIVATE)
     return [*loaded.problems(rule), *checks.over_budget(rule, most_bytes), *idle, *secrets]

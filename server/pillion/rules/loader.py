@@ -17,7 +17,7 @@ from pillion.core.language import tr
 from pillion.core.text import encodable, sha256
 from pillion.core.workspace import Workspace
 from pillion.rules.assistants import ASSISTANTS, Assistant, with_tilde
-from pillion.rules.finder import FOLDER, Finder, Found
+from pillion.rules.finder import FOLDER, Found, RuleFinder
 from pillion.rules.formats import FOLDER_FORMATS, FORMATS, IMPORTED, PER_FOLDER, PRIVATE, Format, format_of
 from pillion.rules.imports import follow_imports
 from pillion.rules.links.store import LinkStore
@@ -86,10 +86,10 @@ class Loader:
         real = self._finder(None).follow(str(path))
         return self._read_all([(location, real if isinstance(real, Unreadable) else None)], Reach(self._workspace))
 
-    def _finder(self, reach: Reach | None) -> Finder:
+    def _finder(self, reach: Reach | None) -> RuleFinder:
         """Without a reach, it is for the user's own files."""
         bases = reach.bases if reach else None
-        return Finder(Guard.of(self._home, bases or ()), bases)
+        return RuleFinder(Guard.of(self._home, bases or ()), bases)
 
     def _read_all(self, found: Iterable[Found], reach: Reach) -> Loaded:
         loaded, size, patterns = Loaded(), 0, 0

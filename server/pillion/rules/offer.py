@@ -6,15 +6,15 @@ from pillion.core.errors import Unreadable
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.rules.assistants import ASSISTANTS, BY_NAME
-from pillion.rules.importing import Importer
+from pillion.rules.importing import RuleImporter
 from pillion.rules.personal import PersonalRules
 from pillion_protocol.rule_links import RulesOffer
 
 _ANSWERED = ("personal rules", "offer answered")
 
 
-class Offer:
-    def __init__(self, home: Home, personal: PersonalRules, importer: Importer) -> None:
+class FirstRunOffer:
+    def __init__(self, home: Home, personal: PersonalRules, importer: RuleImporter) -> None:
         self._home = home
         self._personal = personal
         self._importer = importer

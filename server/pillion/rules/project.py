@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pillion.core.catalogue import Item, budget, look_up
+from pillion.core.catalogue import CatalogueItem, budget, look_up
 from pillion.core.errors import InvalidInput, NotFound, TooLarge
 from pillion.core.files import ensure_private_file
 from pillion.core.footprint import NOTHING, Footprint
@@ -107,7 +107,7 @@ class ProjectRules:
         ]
         if found := name and named_rules(name, loadable, self._workspace):
             return self._activate(found, turn)
-        offered = [(Item(rule.location.name, rule.description), rule.location.root) for rule in loadable]
+        offered = [(CatalogueItem(rule.location.name, rule.description), rule.location.root) for rule in loadable]
         return look_up(offered, name, arguments.get("query"))
 
     def _activate(self, rules: list[Rule], turn: Turn | None) -> Outcome:

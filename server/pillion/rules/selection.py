@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pillion.core.catalogue import Item, budget, fit, name_some, some_notices
+from pillion.core.catalogue import CatalogueItem, budget, fit, name_some, some_notices
 from pillion.core.language import tr
 from pillion.core.profile import ModelProfile
 from pillion.core.text import encodable, one_line
@@ -199,7 +199,7 @@ class Selection:
 
     def _catalogue(self, profile: ModelProfile) -> tuple[list[Section], list[Rule]]:
         """The list of requested rules, and those that it shows."""
-        items = tuple(Item(rule.location.name, rule.description) for rule in self._loadable)
+        items = tuple(CatalogueItem(rule.location.name, rule.description) for rule in self._loadable)
         text, shown = fit(items, budget(profile, CATALOGUE_BYTES, CATALOGUE_SHARE), LOADER)
         return [Section(kind="project", title="Rules that you can load", text=text)], self._loadable[:shown]
 

@@ -53,7 +53,7 @@ class _Place(NamedTuple):
         return SkillLocation(name, path, self.origin, self.root)
 
 
-class Finder:
+class SkillFinder:
     def __init__(self, home: Home, workspace: Workspace, built_in: Sequence[Path]) -> None:
         self._home = home
         self._workspace = workspace

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pillion.core import front_matter
-from pillion.core.catalogue import Item
+from pillion.core.catalogue import CatalogueItem
 from pillion.core.errors import Unreadable
 from pillion.core.front_matter import FrontMatter, as_list, as_switch, plain_key
 from pillion.core.guard import redact
@@ -71,8 +71,8 @@ class Skill:
         self.switch = f"{sha256(str(self.location.root))[:16]}/{self.id}" if self.location.root else self.id
 
     @cached_property
-    def item(self) -> Item:
-        return Item(self.id, self.description)
+    def item(self) -> CatalogueItem:
+        return CatalogueItem(self.id, self.description)
 
     @cached_property
     def folder(self) -> Path:

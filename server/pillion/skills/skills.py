@@ -11,7 +11,7 @@ from pillion.core.home import Home
 from pillion.core.tool import Tool
 from pillion.core.turn import Expansion, Turn
 from pillion.core.workspace import Workspace
-from pillion.skills.finder import Finder, Shelf
+from pillion.skills.finder import Shelf, SkillFinder
 from pillion.skills.loading import SkillLoader
 from pillion.skills.skill import Skill
 from pillion.skills.slash import Command, claims, expansion
@@ -25,7 +25,7 @@ class Skills:
         """`built_in` are folders that each hold a SKILL.md. With `patterns`, only the skills that they name exist."""
         self._home = home
         self._workspace = workspace
-        self._finder = Finder(home, workspace, built_in)
+        self._finder = SkillFinder(home, workspace, built_in)
         self._patterns = patterns
         self._loader = SkillLoader(self._loadable, lambda: Guard.of(home, workspace.roots))
 

@@ -19,7 +19,7 @@ _FIRST_RETRY_SECONDS = 2
 Notice = Callable[[], str]
 
 
-class Listener(Protocol):
+class SyncListener(Protocol):
     client: Client
     locale: str | None
 
@@ -33,11 +33,11 @@ class AutomaticSync:
         self._due = 0.0
         self._retry_seconds: float = _FIRST_RETRY_SECONDS
 
-    def tick(self, listeners: Sequence[Listener]) -> None:
+    def tick(self, listeners: Sequence[SyncListener]) -> None:
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._look(listeners))
 
-    async def _look(self, listeners: Sequence[Listener]) -> None:
+    async def _look(self, listeners: Sequence[SyncListener]) -> None:
         notices: list[Notice] = []
         wait = self._retry_seconds
         try:

@@ -26,7 +26,7 @@ from pillion.providers.connections import Connections
 from pillion.providers.models import Models
 from pillion.rules.personal import PersonalRules
 from pillion.rules.scopes import check_name
-from pillion.sync.automatic import AutomaticSync, Listener, Notice
+from pillion.sync.automatic import AutomaticSync, Notice, SyncListener
 from pillion.sync.memory import Stop, SyncMemory, SyncMemoryStore
 from pillion.sync.remote import RemoteCopy
 from pillion.sync.round import SyncRound
@@ -117,7 +117,7 @@ class RulesSync:
             await remote.erase()
             await finish_in_thread(lambda: self._store.save(SyncMemory(account=self._store.load().account)))
 
-    def tick(self, listeners: Sequence[Listener]) -> None:
+    def tick(self, listeners: Sequence[SyncListener]) -> None:
         """Called a few times a second while the preference ("sync", "automatic") is on. Never blocks."""
         self._automatic.tick(listeners)
 

@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pillion.backend.schema import LAST_MIGRATION, metadata
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from tests.support.model import Reply
 from tests.support.sidecar import eventually
 
@@ -120,7 +120,7 @@ def test_a_wrong_database_url_is_explained_without_its_password(cli, workspace, 
 
 
 def test_the_migrations_build_the_schema_and_a_newer_database_is_refused(home, cli):
-    with contextlib.closing(Store(home)) as store, store.transaction() as connection:
+    with contextlib.closing(BackendStore(home)) as store, store.transaction() as connection:
         context = MigrationContext.configure(connection)
         assert (context.get_current_revision(), compare_metadata(context, metadata)) == (LAST_MIGRATION, [])
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")

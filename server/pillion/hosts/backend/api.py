@@ -14,7 +14,7 @@ from pillion.backend.audit import AuditTrail
 from pillion.backend.audit_writer import AuditWriter
 from pillion.backend.dialogs import Dialog, Dialogs
 from pillion.backend.settings import BackendTable, backend_settings
-from pillion.backend.store import Store
+from pillion.backend.store import BackendStore
 from pillion.backend.sync_store import SyncStore
 from pillion.backend.users import Users
 from pillion.core.errors import HttpRefusal
@@ -29,7 +29,7 @@ from pillion_protocol.sync import MAX_SYNC_BYTES, SyncedRules
 
 
 class Api:
-    def __init__(self, home: Home, store: Store) -> None:
+    def __init__(self, home: Home, store: BackendStore) -> None:
         self._home = home
         self._store = store
         self._sync_store = SyncStore(store)

@@ -11,7 +11,7 @@ from types import FrameType
 import uvicorn
 
 from pillion.backend.settings import DEFAULT_USER, BackendTable, backend_settings
-from pillion.backend.store import POOL_SIZE, Store
+from pillion.backend.store import POOL_SIZE, BackendStore
 from pillion.core.errors import PillionError
 from pillion.core.home import Home
 from pillion.core.language import tr
@@ -85,7 +85,7 @@ def _announce(api: Api, host: str, port: int) -> None:
         log.warning("This is plain HTTP, and requests carry tokens and rules. Put a proxy with TLS before it")
 
 
-async def serve(home: Home, store: Store, host: str, port: int) -> None:
+async def serve(home: Home, store: BackendStore, host: str, port: int) -> None:
     _allow_many_open_files()
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(POOL_SIZE * 2))
     async with contextlib.aclosing(Api(home, store)) as api:

@@ -10,7 +10,7 @@ from pillion.core.errors import PillionError
 from pillion.core.files import make_private_folder, write_failed
 from pillion.core.home import Home
 from pillion.rules.assistants import Assistant
-from pillion.rules.links.plan import Plan, plan_removal, plan_update, same_file
+from pillion.rules.links.plan import LinkPlan, plan_removal, plan_update, same_file
 from pillion.rules.links.store import Link, LinkStore
 from pillion.rules.links.target import Target, instruction_file
 from pillion_protocol.rules import Rules
@@ -114,7 +114,7 @@ class Links:
         if not same_file(link.path, rules.path):
             self._carry_out(link, plan_update(link, rules, bool(sharing(link, self.store.all().values()))))
 
-    def _carry_out(self, link: Link, plan: Plan) -> None:
+    def _carry_out(self, link: Link, plan: LinkPlan) -> None:
         if not plan.changes:
             return
         # What must be remembered goes first, so that a crash in between loses nothing.

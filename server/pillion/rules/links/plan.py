@@ -15,7 +15,7 @@ from pillion_protocol.rules import Rules
 
 
 @dataclass(frozen=True)
-class Plan:
+class LinkPlan:
     target: Target
     # None for no file.
     text: str | None
@@ -34,14 +34,14 @@ def same_file(first: Path | str, second: Path | str) -> bool:
         return os.path.realpath(first) == os.path.realpath(second)
 
 
-def plan_removal(link: Link) -> Plan:
+def plan_removal(link: Link) -> LinkPlan:
     target = Target.read(Path(link.path))
     own = None if target.text is None else own_text(target.text)
     is_ours = link.made_file and own in ("", link.assistant.header) and not target.path.is_symlink()
-    return Plan(target, None if is_ours else own)
+    return LinkPlan(target, None if is_ours else own)
 
 
-def plan_update(link: Link, rules: Rules, is_shared: bool) -> Plan:
+def plan_update(link: Link, rules: Rules, is_shared: bool) -> LinkPlan:
     """Raises Unreadable rather than take rules or a folder that cannot be reached for empty."""
     if rules.enabled and rules.problem:
         raise Unreadable(rules.problem)
@@ -57,5 +57,5 @@ def plan_update(link: Link, rules: Rules, is_shared: bool) -> Plan:
         body = f"{body}\n{assistant.note}\n"
     text = with_block(assistant.header if bare.target.text is None else bare.target.text, body)
     if assistant.max_length and len(text) > assistant.max_length and not is_shared:
-        return Plan(bare.target, bare.text, too_long=len(text))
-    return Plan(bare.target, text)
+        return LinkPlan(bare.target, bare.text, too_long=len(text))
+    return LinkPlan(bare.target, text)

@@ -25,7 +25,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 Origin = Literal["home", "workspace", "client"]
 
 
-class Entry(Model):
+class ServerEntry(Model):
     """One server as it is written. Keys that only other programs know are passed over."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -51,7 +51,7 @@ class Launch:
     """A server with its variables filled in. Sessions whose launches have one fingerprint share a connection."""
 
     name: str
-    entry: Entry = field(repr=False)
+    entry: ServerEntry = field(repr=False)
     folder: Path
     # What an "always" is bound to.
     identity: str
@@ -79,7 +79,7 @@ class Configured:
     path: Path | None
     enabled: bool = True
     trusted: bool = True
-    entry: Entry | None = None
+    entry: ServerEntry | None = None
     launch: Launch | None = None
     problem: str | None = None
     revision: str | None = None
@@ -127,7 +127,7 @@ def is_enabled(written: Any) -> bool:
     return switches.get("enabled") not in (False, "false") and switches.get("disabled") not in (True, "true")
 
 
-def parse_entry(written: Any) -> Entry:
+def parse_entry(written: Any) -> ServerEntry:
     if not isinstance(written, dict):
         raise InvalidInput(tr("its entry must be an object"))
     fields = {key: value for key, value in written.items() if value not in (None, "")}
@@ -136,7 +136,7 @@ def parse_entry(written: Any) -> Entry:
     if isinstance(env := fields.get("env"), dict):
         fields["env"] = {name: str(value).lower() if isinstance(value, bool) else value for name, value in env.items()}
     try:
-        entry = Entry.model_validate(fields)
+        entry = ServerEntry.model_validate(fields)
     except ValidationError as error:
         raise InvalidInput(describe_invalid(error)) from None
     if "envFile" in fields:
@@ -150,7 +150,7 @@ def parse_entry(written: Any) -> Entry:
     return entry
 
 
-def _check_remote(entry: Entry) -> None:
+def _check_remote(entry: ServerEntry) -> None:
     if entry.url and "${" not in entry.url:
         try:
             parts = urlsplit(entry.url.strip())
@@ -164,7 +164,7 @@ def _check_remote(entry: Entry) -> None:
             raise InvalidInput(tr("the header {name!r} must be one line of ASCII", name=name[:60]))
 
 
-def _launch(name: str, entry: Entry, folder: Path, root: Path | None) -> Launch:
+def _launch(name: str, entry: ServerEntry, folder: Path, root: Path | None) -> Launch:
     def filled(value: Any, own: dict[str, str] | None = None) -> Any:
         if isinstance(value, dict):
             return {key: filled(item) for key, item in value.items()}

@@ -33,15 +33,15 @@ class _Found(NamedTuple):
 
 
 @dataclass
-class Imported:
+class ImportedServers:
     names: list[str] = field(default_factory=list)
     # A sentence for each entry, or part of one, that was not taken.
     skipped: list[str] = field(default_factory=list)
 
 
-def import_servers(home: Home, path: Path | None) -> Imported:
+def import_servers(home: Home, path: Path | None) -> ImportedServers:
     """No server of home is replaced."""
-    result = Imported()
+    result = ImportedServers()
     found = list(_in_file(path) if path else _in_usual_places(result.skipped))
     if not found and not result.skipped:
         where = path or tr("Claude, Codex, Cursor, opencode, VS Code or Zed")

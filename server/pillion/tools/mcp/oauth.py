@@ -8,14 +8,14 @@ from mcp.client.oauth import FileOAuthStore, OAuthApp, RegisteredClient, ServerS
 
 from pillion.core.errors import NotConfigured
 from pillion.core.language import tr
-from pillion.tools.mcp.config import Entry
+from pillion.tools.mcp.config import ServerEntry
 from pillion.tools.mcp.transports import http_client
 
 TOKEN_FOLDER = "oauth"
 OpenUrl = Callable[[str], Awaitable[object]]
 
 
-def user_auth(entry: Entry, home: Path, open_url: OpenUrl | None) -> UserAuth:
+def user_auth(entry: ServerEntry, home: Path, open_url: OpenUrl | None) -> UserAuth:
     """Without `open_url`, stored tokens are used and refreshed, and no browser is ever opened."""
     url, settings = entry.url or "", ServerSettings()
     if given := entry.oauth:

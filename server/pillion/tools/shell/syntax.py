@@ -23,7 +23,7 @@ _EXPANDS = re.compile(r"(?<!\\)(?:\\\\)*[$`]")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-class Commands(NamedTuple):
+class ParsedCommands(NamedTuple):
     # The words of each, with the program's bare name first.
     found: list[list[str]]
     # False when some program's name is known only once it runs.
@@ -84,7 +84,7 @@ def lone_command(script: str) -> list[str] | None:
     return None if None in words or words != shlex.split(script) else shlex.split(script)
 
 
-def commands_in(script: str, depth: int = 0) -> Commands:
+def commands_in(script: str, depth: int = 0) -> ParsedCommands:
     """Those in lists, pipelines, substitutions, wrappers such as `sudo` and scripts for `sh -c` too."""
     root = _parse(script.replace("\\\n", ""))
     found: list[list[str]] = []
@@ -104,4 +104,4 @@ def commands_in(script: str, depth: int = 0) -> Commands:
                 # Without a script it runs whatever it is fed.
                 is_complete &= inner.is_complete and bool(scripts)
                 break
-    return Commands(found, is_complete)
+    return ParsedCommands(found, is_complete)
