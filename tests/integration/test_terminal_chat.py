@@ -7,9 +7,6 @@ from tests.support import file_keyring
 from tests.support.model import Reply
 from tests.support.terminal import Terminal
 
-# prompt_toolkit turns on bracketed paste each time that it starts to read a line.
-READY = "\x1b[?2004h"
-
 
 def test_one_turn_puts_the_reply_alone_on_stdout(cli, model, home, write):
     write(home / "personal-rules.md", b"\xff")
@@ -35,32 +32,6 @@ def test_a_failed_turn_exits_with_its_cause(cli, model):
 def test_a_workspace_cannot_supply_the_sidecars_code(cli, workspace, write):
     write(workspace / "pillion" / "__init__.py", "raise SystemExit('the workspace ran')")
     assert cli("chat", "hi").stdout == "Good answer.\n"
-
-
-def test_without_a_terminal_a_call_that_needs_approval_is_denied(cli, model, home):
-    model.script(Reply(calls=[("remember", {"line": "Be brief."})]))
-    assert "no terminal to ask in" in cli("chat", "hi").stderr
-    assert (home / "personal-rules.md").read_text() == ""
-
-
-def test_the_interactive_chat(model, workspace, home):
-    model.script(Reply("\x1b[2JSlow", ending="hang"), Reply(calls=[("remember", {"line": "Be brief."})]))
-    with Terminal("chat", env=model.environment(), cwd=workspace) as terminal:
-        terminal.answer(READY, "first question\r")
-        terminal.answer("\ufffd[2JSlow", "\x03")
-        terminal.expect("(stopped)")
-        terminal.answer(READY, "remember it\r")
-        terminal.expect("→ remember")
-        terminal.expect("+")
-        terminal.answer(READY, "y\r")
-        terminal.expect("Good answer.")
-        terminal.answer(READY, "/history first\r")
-        terminal.expect("Title")
-        terminal.answer(READY, "/export out.md\r")
-        terminal.answer(READY, "\x04")
-        assert terminal.process.wait(20) == 0
-    assert "Be brief." in (home / "personal-rules.md").read_text()
-    assert "first question" in (workspace / "out.md").read_text()
 
 
 def test_a_terminal_gets_rendered_markdown_and_a_pipe_the_text(cli, model, workspace):

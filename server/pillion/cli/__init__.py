@@ -9,6 +9,8 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Container
+from types import ModuleType
 
 from pillion.core.errors import PillionError
 from pillion.core.language import speaking, system_locale
@@ -16,6 +18,8 @@ from pillion_protocol import __version__
 
 SUBCOMMANDS = {
     "chat": "chat in the terminal",
+    "history": "list, search, show and export conversations",
+    "usage": "total the tokens and the cost",
     "ui": "open the chat, rules, records and settings in a browser",
     "setup": "choose a model provider",
     "doctor": "say what is wrong, and how to mend it",
@@ -27,6 +31,7 @@ SUBCOMMANDS = {
     "acp": "run as an Agent Client Protocol agent on stdio",
     "mcp-server": "offer the record tools to another MCP assistant",
     "backend": "run and administer the dialog backend",
+    "completion": "print the completion script for a shell",
 }
 # Start-up makes many objects that live for ever. Young collections alone keep it quick and small.
 _STARTING_THRESHOLDS, _RUNNING_THRESHOLDS = (3000, 10**6, 10**6), (3000, 10, 10)
@@ -53,25 +58,33 @@ def main() -> None:
     sys.exit(status)
 
 
-def _run(words: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="pillion", description="Your rules, tools and records in every editor's chat."
-    )
+def _module(subcommand: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{subcommand.replace('-', '_')}")
+
+
+def build_parser(
+    detailed: Container[str], kind: type[argparse.ArgumentParser] = argparse.ArgumentParser
+) -> argparse.ArgumentParser:
+    """Only the `detailed` subcommands are imported, and get their arguments."""
+    parser = kind(prog="pillion", description="Your rules, tools and records in every editor's chat.")
     parser.add_argument("--version", action="version", version=f"pillion {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND")
-    parsers = {
-        name: subparsers.add_parser(name, help=purpose, description=purpose) for name, purpose in SUBCOMMANDS.items()
-    }
+    for name, purpose in SUBCOMMANDS.items():
+        subparser = subparsers.add_parser(name, help=purpose, description=purpose)
+        if name in detailed:
+            _module(name).add_arguments(subparser)
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    parser = build_parser(words[:1])
+    arguments = parser.parse_args(words)
     if not words or words[0] not in SUBCOMMANDS:
-        parser.parse_args(words)
         parser.print_help()
         return 0
-    module = importlib.import_module(f"{__name__}.{words[0].replace('-', '_')}")
-    module.add_arguments(parsers[words[0]])
-    arguments = parser.parse_args(words)
     gc.freeze()
     gc.set_threshold(*_RUNNING_THRESHOLDS)
-    status: int = module.run(arguments)
+    status: int = _module(words[0]).run(arguments)
     return status
 
 

@@ -20,6 +20,9 @@ from pillion_protocol.base import Model
 
 T = TypeVar("T")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A terminal obeys the first of these, and some readers of JSON lines end a line at the others.
+_LEFT_BY_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
+YES = ("y", "yes", "ok", "是", "是的", "好", "好的", "可以", "允许", "同意")
 
 
 class TerminalClient(Client):
@@ -88,8 +91,25 @@ def progress_bar(title: str) -> Iterator[ReportProgress]:
             bar.stop()
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value.to_wire() if isinstance(value, Model) else value, ensure_ascii=False, indent=2))
+def print_json(value: object, indent: int | None = 2) -> None:
+    text = json.dumps(value.to_wire() if isinstance(value, Model) else value, ensure_ascii=False, indent=indent)
+    print(_LEFT_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
+
+
+def typed_word(text: str) -> str:
+    """As an English keyboard would have typed it: an input method makes full-width letters."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+def is_yes(answer: str) -> bool:
+    return typed_word(answer).rstrip(".!。") in YES
+
+
+def count(text: str) -> int:
+    """The type of an option that takes a number from 1 up."""
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return number
 
 
 def _width(text: str) -> int:

@@ -1,132 +1,197 @@
-"""Shows a turn in the terminal: the reply on stdout, and everything about it on stderr."""
+"""Runs a turn and shows it: the reply on stdout, and everything about it on stderr."""
 
+import asyncio
 import contextlib
-import json
 import sys
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pillion.cli.chat.forms import fill_in
-from pillion.cli.terminal import TerminalClient, printable, progress_bar, warn
+from pillion.cli.chat import reports
+from pillion.cli.chat.conversation import Chat
+from pillion.cli.chat.screen import Screen, dim
+from pillion.cli.chat.tool_output import ToolOutput
+from pillion.cli.terminal import TerminalClient, print_json, printable
 from pillion.core.client import ReportProgress
 from pillion.core.language import tr
 from pillion.core.text import one_line
-from pillion_client import Sidecar
+from pillion_client import SidecarError
+from pillion_protocol import events
 from pillion_protocol.base import Json
-from pillion_protocol.chat import SendMessageParams
-from pillion_protocol.events import ChatEvent
-from pillion_protocol.forms import AskUserParams
-from pillion_protocol.tools import Approval, ApproveToolCallParams
+from pillion_protocol.changes import ListChangesParams
+from pillion_protocol.chat import FileReference, SendMessageResult
 
 if TYPE_CHECKING:
     from pillion.cli.chat.markdown import MarkdownStream
 
-CAPABILITIES: Json = {
-    "window": {"workDoneProgress": True, "showDocument": {"support": True}},
-    # Whoever types the command sees the progress bar, and can stop it.
-    "experimental": {"pillion": {"downloadsUnasked": True}},
-}
-_SUMMARY_LENGTH = 160
+_CHANGES_SHOWN = 20
 
 
 class Display:
-    def __init__(self, sidecar: Sidecar) -> None:
-        self._sidecar = sidecar
-        self._line_open = False
+    def __init__(self, chat: Chat, screen: Screen) -> None:
+        self._chat = chat
+        self._screen = screen
+        self.on_steered: Callable[[str], None] = lambda text: None
+        self.is_running = False
+        # Whether the last turn's message is known to be in the history.
+        self.is_stored = False
+        self._started: events.TurnStarted | None = None
+        self._usage: events.TurnUsage | None = None
+        self._called_tools = False
+        self._receipt_line = ""
+        self._line_open = self._paragraph_due = self._has_written = False
         self._rendering: MarkdownStream | None = None
-        self._thinking = False
+        self._outputs: dict[str, ToolOutput] = {}
         self._bars: dict[str, tuple[contextlib.ExitStack, ReportProgress]] = {}
+        sidecar = chat.sidecar
         sidecar.on_chat_event(self._event)
         sidecar.on_notification["$/progress"] = self._progress
-        sidecar.on_notification["window/showMessage"] = lambda params: self._note(params["message"])
-        sidecar.on_request["approveToolCall"] = self._approve
-        sidecar.on_request["askUser"] = lambda params: fill_in(AskUserParams.model_validate(params), self._note)
+        sidecar.on_notification["window/showMessage"] = lambda params: self.note(printable(params["message"]))
         sidecar.on_request["window/workDoneProgress/create"] = _acknowledge
         sidecar.on_request["window/showDocument"] = _show_document
 
-    async def turn(self, params: SendMessageParams) -> None:
-        self._thinking = False
+    async def turn(
+        self, text: str, files: Sequence[FileReference] = (), replace_from: str | None = None
+    ) -> SendMessageResult:
+        self._started = self._usage = result = None
+        self.is_stored = self._called_tools = self._has_written = False
+        params = self._chat.message(text, files, replace_from)
+        self.is_running = True
         try:
-            result = await self._sidecar.send_message(params)
+            result = await self._chat.sidecar.send_message(params)
         finally:
-            while self._bars:
-                self._bars.popitem()[1][0].close()
-            self._end_line()
-        notes = {
+            self.is_running = False
+            self._close_all()
+            if not ((task := asyncio.current_task()) and task.cancelling()):
+                with contextlib.suppress(SidecarError):
+                    await self._sum_up(result)
+        return result
+
+    def _close_all(self) -> None:
+        while self._bars:
+            self._bars.popitem()[1][0].close()
+        while self._outputs:
+            self._outputs.popitem()[1].close()
+        self.end_reply()
+        if self._line_open:
+            self._line_open = False
+            self._screen.write("\n", sys.stdout)
+
+    async def _sum_up(self, result: SendMessageResult | None) -> None:
+        if not (started := self._started):
+            return
+        if not (result or self.is_stored) and (stored := await self._chat.stored()):
+            self.is_stored = any(message.id == started.turn_id for message in stored.messages)
+        if result or self.is_stored:
+            self.is_stored = True
+            self._chat.note_sent(started.model)
+        cut_short = {
             "length": tr("The reply reached the model's length limit."),
             "refusal": tr("The model refused."),
             "toolLimit": tr("The turn reached its limit of tool rounds."),
         }
-        if note := notes.get(result.stop_reason):
-            self._note(note)
+        if result and result.stop_reason in cut_short:
+            self.note(cut_short[result.stop_reason])
+        if self._called_tools:
+            await self._list_changes(started.turn_id)
+        # A script's log gets only what went wrong or changed.
+        if sys.stderr.isatty():
+            if result and (line := reports.receipt_line(result.receipt)) != self._receipt_line:
+                self._receipt_line = line
+                self.note(dim(line or tr("Sent with no rules.")))
+            if self._usage:
+                self.note(dim(reports.usage_line(self._usage.usage, self._usage.conversation_usage)))
 
-    def _write(self, text: str) -> None:
-        if sys.stdout.isatty():
-            from pillion.cli.chat.markdown import MarkdownStream
+    async def _list_changes(self, turn_id: str) -> None:
+        params = ListChangesParams(conversation_id=self._chat.id, message_id=turn_id, diffs=False)
+        if changes := (await self._chat.sidecar.list_changes(params)).changes:
+            lines = [
+                tr("Changed files: {count}. /diff shows them, and /undo takes them back.", count=len(changes))
+                if self._screen.takes_commands
+                else tr(
+                    "Changed files: {count}. To take them back, say /undo in `pillion chat -c`.", count=len(changes)
+                )
+            ]
+            lines += reports.change_lines(changes[:_CHANGES_SHOWN]) + ["  …"] * (len(changes) > _CHANGES_SHOWN)
+            self.note(printable("\n".join(lines)))
 
-            self._rendering = self._rendering or MarkdownStream()
-            self._rendering.add(printable(text))
-        else:
-            print(text, end="", flush=True)
-            self._line_open = not text.endswith("\n")
+    def note(self, text: str) -> None:
+        self.end_reply()
+        self._screen.note(text)
 
-    def _end_line(self) -> None:
+    def end_reply(self) -> None:
+        """Prints what is left of it, so that a note or a question stands below."""
+        self._screen.show_live("thinking", "")
         if self._rendering:
             self._rendering.close()
             self._rendering = None
-        if self._line_open:
-            self._line_open = False
-            print(flush=True)
 
-    def _note(self, message: str) -> None:
-        # In a pipe, stdout holds the reply with nothing added.
+    def _write(self, text: str) -> None:
+        self._screen.show_live("thinking", "")
         if sys.stdout.isatty():
-            self._end_line()
-        warn(message)
+            from pillion.cli.chat.markdown import MarkdownStream
 
-    def _event(self, event: ChatEvent) -> None:
-        if event.type == "text" and event.text:
-            self._write(event.text)
-        elif event.type == "reasoning" and not self._thinking and sys.stderr.isatty():
-            self._thinking = True
-            self._note(tr("(thinking)"))
-        elif event.type == "toolCall":
-            self._note(one_line(f"→ {event.name} {json.dumps(event.arguments, ensure_ascii=False)}", _SUMMARY_LENGTH))
-        elif event.type == "toolResult":
-            self._note(one_line(f"{'✗' if event.is_error else '←'} {event.text}", _SUMMARY_LENGTH))
-        elif event.type == "warning":
-            self._note(f"! {event.message}")
+            self._rendering = self._rendering or MarkdownStream(self._screen)
+            self._rendering.add(printable(text))
+        else:
+            # As in the result's text, a blank line parts what came before a call from what comes after.
+            self._screen.write("\n\n" * (self._paragraph_due and self._has_written) + text, sys.stdout)
+            self._line_open, self._paragraph_due, self._has_written = not text.endswith("\n"), False, True
+
+    def _event(self, event: events.ChatEvent) -> None:
+        if event.type not in ("turnStarted", "turnEnded", "warning"):
+            self.is_stored = True
+        match event:
+            case events.TurnStarted():
+                self._started = event
+            case events.TurnText(type="text") if event.text:
+                self._write(event.text)
+            case events.TurnText(type="reasoning"):
+                self._screen.show_live("thinking", dim(tr("(thinking)")))
+            case events.TurnToolCall():
+                self._called_tools = self._paragraph_due = True
+                self.note(printable(reports.call_line(event)))
+            case events.TurnToolOutput():
+                self._outputs.setdefault(event.id, ToolOutput(self._screen, event.id)).add(event.text)
+            case events.TurnToolResult():
+                self._show_result(event)
+            case events.TurnSteered():
+                self.end_reply()
+                self._paragraph_due = True
+                self.on_steered(event.text)
+            case events.TurnWarning():
+                self.note(printable(f"! {event.message}"))
+            case events.TurnUsage():
+                self._usage = event
+
+    def _show_result(self, result: events.TurnToolResult) -> None:
+        text, failed = result.text, result.is_error
+        if output := self._outputs.pop(result.id, None):
+            output.close()
+            if isinstance(result.data, dict) and isinstance(code := result.data.get("exitCode"), int):
+                text, failed = tr("Exit code {code}", code=code), failed or code != 0
+        self.note(dim(one_line(f"{'✗' if failed else '←'} {text}", reports.LINE_LENGTH)))
 
     def _progress(self, params: Any) -> None:
         token, value = params["token"], params["value"]
         if value["kind"] == "begin":
             shown = contextlib.ExitStack()
-            self._bars[token] = shown, shown.enter_context(progress_bar(value["title"]))
+            self._bars[token] = shown, shown.enter_context(self._screen.progress(value["title"]))
         elif token in self._bars and value["kind"] == "report":
             self._bars[token][1](value["percentage"] / 100, value["message"])
         elif token in self._bars:
             self._bars.pop(token)[0].close()
 
-    async def _approve(self, params: Any) -> Approval:
-        call = ApproveToolCallParams.model_validate(params)
-        if not sys.stdin.isatty():
-            self._note(
-                tr("! {name} needs approval, and there is no terminal to ask in. See [tools] allow.", name=call.name)
-            )
-            return Approval(decision="deny")
-        from prompt_toolkit import PromptSession
-        from prompt_toolkit.output import create_output
 
-        arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
-        self._note("\n".join(filter(None, [call.reason, f"{call.name} {arguments}", call.diff])))
-        question = tr("Allow? y: yes, n: no") + tr(", a: always") * call.can_remember
-        try:
-            asking: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
-            answer = (await asking.prompt_async(f"{question} > ")).strip().lower()
-        except (EOFError, KeyboardInterrupt):
-            answer = ""
-        return Approval(
-            decision="allow" if answer in ("y", "yes") else "always" if answer in ("a", "always") else "deny"
-        )
+class JsonDisplay(Display):
+    """Each event as the sidecar sent it, and then the result."""
+
+    def __init__(self, chat: Chat, screen: Screen) -> None:
+        super().__init__(chat, screen)
+        chat.sidecar.on_notification["chatEvent"] = lambda event: print_json(event, indent=None)
+
+    async def _sum_up(self, result: SendMessageResult | None) -> None:
+        if result:
+            print_json({"type": "result", **result.to_wire()}, indent=None)
 
 
 async def _acknowledge(params: object) -> None:

@@ -1,29 +1,52 @@
 """A reply rendered as Markdown while it streams. Finished blocks are printed once, and only the last is redrawn."""
 
 import asyncio
+import re
+import sys
 import time
+import unicodedata
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.live import Live
 from rich.markdown import CodeBlock, Markdown, TableElement
 from rich.segment import Segment, Segments
 from rich.syntax import Syntax
 from rich.table import Table
 
-# rich would drop HTML, and with it the `<String>` of `List<String>`.
-_PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
+from pillion.cli.chat.screen import Screen
+from pillion.cli.terminal import printable
+
 _REDRAW_SECONDS = 0.05
 # Redrawing a long block takes at most one part in this many of the time.
 _REDRAW_SHARE = 5
+# Holds a code block's place. Printable text has no such character.
+_CODE_MARK = "\x01"
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
 
 
-class _Code(CodeBlock):
-    """In the terminal's own colours, and with no margin to be copied along."""
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after `**注意：**`, and Chinese is written without any."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    if state.src[start] == "*" and any(unicodedata.east_asian_width(each) in "WF" for each in (before, after)):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+    return True
 
+
+# rich would drop HTML, and with it the `<String>` of `List<String>`.
+_PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
+_PARSER.inline.ruler.at("emphasis", _emphasis)
+
+
+class _CodePlace(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Syntax(str(self.text).rstrip(), self.lexer_name, theme="ansi_dark", word_wrap=True)
+        yield Segment(_CODE_MARK)
+        yield Segment.line()
 
 
 class _Table(TableElement):
@@ -38,7 +61,7 @@ class _Table(TableElement):
 
 
 class _Markdown(Markdown):
-    elements = Markdown.elements | {"fence": _Code, "code_block": _Code, "table_open": _Table}
+    elements = Markdown.elements | {"fence": _CodePlace, "code_block": _CodePlace, "table_open": _Table}
 
     def __init__(self, text: str) -> None:
         # A link shows its address, so that its words cannot disguise it.
@@ -46,42 +69,64 @@ class _Markdown(Markdown):
         self.parsed = _PARSER.parse(text)
         for token in self.parsed:
             for child in token.children or ():
+                # The parser decodes `%1B` in an address.
+                child.content = printable(child.content)
                 if child.type == "softbreak":
                     child.type = "hardbreak"
+
+
+def render(text: str, console: Console) -> str:
+    """Code gets no margin and no line break, also inside a list, so that it can be copied as it was written."""
+
+    def captured(shown: Markdown | Segments) -> str:
+        with console.capture() as capture:
+            console.print(shown, crop=False)
+        return capture.get()
+
+    markdown, lines = _Markdown(text), []
+    blocks = (token for token in markdown.parsed if token.type in ("fence", "code_block"))
+    for line in captured(markdown).strip("\n").split("\n"):
+        lead, mark, _ = line.partition(_CODE_MARK)
+        if not mark or _STYLE.sub("", lead).strip():
+            lines.append(lead.rstrip(" "))
+        if mark:
+            block = next(blocks)
+            syntax = Syntax("", block.info.partition(" ")[0] or "text", theme="ansi_dark", tab_size=0)
+            code = syntax.highlight(block.content)
+            code.rstrip()
+            lines.append(captured(Segments(code.render(console))))
+    return "\n".join(lines)
 
 
 class MarkdownStream:
     """Takes text that is printable already."""
 
-    def __init__(self) -> None:
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
         self._console = Console()
-        self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._unprinted = ""
         self._redraw: asyncio.TimerHandle | None = None
         self._pause = 0.0
-        self._live.start()
 
     def add(self, text: str) -> None:
         self._unprinted += text
         self._redraw = self._redraw or asyncio.get_running_loop().call_later(self._pause, self._draw)
 
     def _draw(self) -> None:
-        began, console = time.monotonic(), self._console
-        lines = self._unprinted.split("\n")
+        began, lines = time.monotonic(), self._unprinted.split("\n")
         # Half a line does not tell yet which block it belongs to.
         starts = [token.map[0] for token in _PARSER.parse("\n".join(lines[:-1])) if token.map and not token.level]
         if starts[1:]:
             self._unprinted = "\n".join(lines[starts[-1] :])
-            self._live.update("")
-            console.print(_Markdown("\n".join(lines[: starts[-1]])), "")
-        # What has scrolled off the screen could not be drawn over.
-        shown = console.render_lines(_Markdown(self._unprinted), pad=False)[-max(console.height - 2, 1) :]
-        self._live.update(Segments(part for line in shown for part in (*line, Segment.line())), refresh=True)
+            self._print("\n".join(lines[: starts[-1]]), "\n\n")
+        self._screen.show_live("reply", render(self._unprinted, self._console))
         self._redraw, self._pause = None, max(_REDRAW_SECONDS, (time.monotonic() - began) * _REDRAW_SHARE)
+
+    def _print(self, text: str, end: str) -> None:
+        self._screen.show_live("reply", "")
+        self._screen.write(render(text, self._console) + end, sys.stdout)
 
     def close(self) -> None:
         if self._redraw:
             self._redraw.cancel()
-        self._live.update("")
-        self._live.stop()
-        self._console.print(_Markdown(self._unprinted))
+        self._print(self._unprinted, "\n")

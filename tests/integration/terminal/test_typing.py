@@ -1,0 +1,150 @@
+"""The prompt: what it recalls and completes, and that nothing typed is dropped."""
+
+import json
+import shlex
+import threading
+
+import pytest
+
+from tests.support.model import Reply
+from tests.support.shell import PYTHON
+from tests.support.sidecar import eventually
+from tests.support.terminal import ChatTerminal
+
+UP = "\x1b[A"
+
+
+def held_until(event, reply):
+    """The reply, which starts only once the event is set."""
+
+    def chunks():
+        event.wait(60)
+        yield from reply.chunks("", 0)
+
+    return Reply(raw=chunks())
+
+
+def said(model):
+    return [message["content"] for message in model.last.messages if message["role"] == "user"]
+
+
+def stored_anywhere(home, text):
+    return any(text.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_up_recalls_an_earlier_run_until_its_conversation_is_erased(chat, cli, home):
+    cli("chat", "an older question")
+    cli("chat", "the quokka question")
+    terminal = chat("-c")
+    terminal.shows("› the quokka question\n\nGood answer.")
+    terminal.until(lambda screen: terminal.type(UP) or screen.endswith("› an older question"))
+    terminal.type("\x05\x15")
+    terminal.rests_at("›")
+    assert "erased" in terminal.enter("/delete")
+    terminal.type(UP)
+    terminal.rests_at("› an older question")
+    terminal.type("\x15\x04")
+    assert terminal.process.wait(30) == 0
+    assert not stored_anywhere(home, "quokka")
+
+
+def test_commands_and_a_mistyped_one(chat, model, workspace):
+    terminal = chat()
+    assert "did you mean /history?" in terminal.enter("/histroy")
+    assert "no message yet" in terminal.enter("/undo")
+    assert "no provider gone" in terminal.enter("/model gone/large")
+    assert model.requests == []
+    terminal.enter("/etc/hosts is what?")
+    terminal.enter(" /tmp is full")
+    assert said(model) == ["/etc/hosts is what?", "/tmp is full"]
+    terminal.enter("/rename Disk trouble")
+    assert "Disk trouble" in terminal.enter("/history full")
+    terminal.enter("/export out.md")
+    assert "/tmp is full" in (workspace / "out.md").read_text()
+    assert "does not exist yet" in terminal.enter("/export out.md")
+    terminal.enter("/new")
+    assert "› /tmp is full" in terminal.enter("/resume 1")
+    model.script(Reply("They asked about disks."))
+    assert "summary" in terminal.enter("/compact")
+    terminal.enter("And now?")
+    assert "They asked about disks." in json.dumps(model.last.messages)
+    assert "/receipt" in terminal.enter("/help")
+
+
+def test_the_editor_and_a_file_by_its_fuzzy_name(chat, model, workspace, write, tmp_path):
+    write(workspace / "docs/第3季度 report.md", "Sales rose.")
+    outside = write(tmp_path / "outside.txt", "Not for the model.")
+    editor = write(tmp_path / "editor.py", "import sys; open(sys.argv[1], 'a').write('and\\nmore')")
+    terminal = chat(env={"VISUAL": f"{PYTHON} {shlex.quote(str(editor))}"})
+    terminal.type(f"@{outside} 看看@rprt")
+    terminal.shows("docs/第3季度 report.md")
+    terminal.type("\t")
+    terminal.shows('看看@"docs/第3季度 report.md"')
+    terminal.type("\x18\x05")
+    terminal.shows("more")
+    terminal.type("\r")
+    terminal.shows("Good answer.")
+    assert said(model)[0].endswith('report.md" and\nmore')
+    assert ("Sales rose." in said(model)[0], "Not for the model." in said(model)[0]) == (True, False)
+
+
+def test_typing_during_a_turn_steers_it_queues_or_stays_in_the_prompt(chat, model):
+    typed = threading.Event()
+    model.script(held_until(typed, Reply(calls=[("write_file", {"path": "a.txt", "text": "a"})])))
+    terminal = chat()
+    terminal.type("Begin\r")
+    eventually(lambda: model.requests)
+    terminal.type("Use tabs\r/new\rAnother matter\rhalf a thou")
+    terminal.shows("↳ Use tabs\n↳ /new\n↳ Another matter\n(working)\n› half a thou")
+    typed.set()
+    terminal.rests_at("Allow? >")
+    terminal.enter("y", "› half a thou")
+    terminal.until(lambda screen: screen.count("Good answer.") == 2)
+    assert (model.requests[1].messages[-1]["content"], said(model)) == ("Use tabs", ["Another matter"])
+
+
+def test_a_stopped_turn_gives_back_what_was_queued(chat, model):
+    model.script(Reply("Slow", ending="hang"))
+    terminal = chat()
+    terminal.type("Begin\r")
+    terminal.shows("Slow")
+    terminal.type("/week please\r")
+    terminal.answer("↳", "\x03")
+    terminal.shows("Slow\n(stopped)\n› /week please")
+    assert len(model.requests) == 1
+
+
+def test_without_a_model_the_chat_opens_and_keeps_the_message(workspace, home, write, model):
+    write(home / "config.toml", f'[providers.near]\nkind = "openai"\nbase_url = "{model.url}"\n')
+    with ChatTerminal(env={}, cwd=workspace) as terminal:
+        terminal.shows("Run `pillion setup`")
+        assert "\n! " in terminal.enter("A long question", "› A long question")
+        terminal.type("\x03")
+        terminal.rests_at("›")
+        terminal.enter("/model near/mock")
+        terminal.type(UP + UP)
+        terminal.rests_at("› A long question")
+        assert "Good answer." in terminal.enter("")
+    assert said(model) == ["A long question"]
+
+
+@pytest.mark.parametrize("end", ["closed", "killed"])
+def test_a_draft_outlives_its_terminal(chat, model, home, end):
+    model.script(Reply("Streamed so far", ending="hang"))
+    terminal = chat()
+    terminal.type("Begin\r")
+    terminal.shows("Streamed so far")
+    terminal.type("还没写完")
+    terminal.shows("› 还没写完")
+    if end == "closed":
+        terminal.close_window()
+    else:
+        eventually(lambda: stored_anywhere(home / "terminal", "还没写完"))
+        terminal.process.kill()
+    terminal.process.wait(30)
+    assert [path.stat().st_mode & 0o077 for path in (home / "terminal").iterdir()] == [0]
+    terminal = chat()
+    terminal.rests_at("\n› 还没写完")
+    terminal.enter("")
+    terminal.type("\x04")
+    assert (terminal.process.wait(30), said(model), list((home / "terminal").iterdir())) == (0, ["还没写完"], [])
