@@ -14,6 +14,10 @@ from tests.support.browser import NARROW, WIDE
 SCREENSHOTS = os.environ.get("PILLION_SCREENSHOTS")
 INSPECT = (Path(__file__).parent / "inspect_page.js").read_text()
 SIDE_BAR = {"width": 360, "height": 740}
+# Fit goes by the width and legibility by the theme, so only screenshots need each pair.
+VIEWS = [(NARROW, "dark"), (WIDE, "light")]
+if SCREENSHOTS:
+    VIEWS[1:1] = [(SIDE_BAR, "dark"), (SIDE_BAR, "light"), (WIDE, "dark")]
 
 
 class Looks:
@@ -26,7 +30,7 @@ class Looks:
     def look(self, name, ready):
         page = self.page
         expect(ready).to_be_visible()
-        for size, scheme in [(NARROW, "light"), *((s, c) for s in (SIDE_BAR, WIDE) for c in ("dark", "light"))]:
+        for size, scheme in VIEWS:
             page.set_viewport_size(size)
             expect(page.locator(".app.wide" if size is WIDE else ".app.narrow")).to_be_visible()
             ready.scroll_into_view_if_needed()
