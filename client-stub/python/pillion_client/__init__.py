@@ -2,5 +2,6 @@
 
 from pillion_client.connection import SidecarError
 from pillion_client.sidecar import Sidecar
+from pillion_client.tools import HostTool
 
-__all__ = ["Sidecar", "SidecarError"]
+__all__ = ["HostTool", "Sidecar", "SidecarError"]

@@ -1,14 +1,23 @@
 """One scripted reply, as each API streams it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from pillion_protocol.base import Json
+
+# Id, name and arguments.
+_Calls = list[tuple[str, str, str]]
+# The events of the reply, and those that end it.
+_Events = tuple[Sequence[Json], Sequence[Json | str]]
 
 
-def sse(*events):
+def sse(*events: object) -> list[bytes]:
     return [f"data: {e if isinstance(e, str) else json.dumps(e, ensure_ascii=False)}\n\n".encode() for e in events]
 
 
-def chunk(delta=None, finish=None, **extra):
+def chunk(delta: Json | None = None, finish: str | None = None, **extra: object) -> Json:
     return {"choices": [{"index": 0, "delta": delta or {}, "finish_reason": finish}], **extra}
 
 
@@ -16,14 +25,16 @@ def chunk(delta=None, finish=None, **extra):
 class Reply:
     """`text` is a string or its deltas, and `calls` are (name, arguments). `raw` chunks replace both."""
 
-    text: str | list = ""
-    calls: list = field(default_factory=list)
-    raw: list | None = None
+    text: str | list[str] = ""
+    calls: list[tuple[str, Json | str]] = field(default_factory=list)
+    raw: list[bytes] | None = None
+    # With 0 there is no response at all.
     status: int = 200
-    headers: dict = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
+    # Seconds before each chunk.
     gap: float = 0
     # done, eof (no end signal), drop (the socket closes) or hang (it stays open)
-    ending: str = "done"
+    ending: Literal["done", "eof", "drop", "hang"] = "done"
     reasoning: str | None = None
     # What the API wants back with the reasoning.
     signature: str | None = None
@@ -35,10 +46,16 @@ class Reply:
     cached_tokens: int = 0
 
     @classmethod
-    def json(cls, status, body):
+    def json(cls, status: int, body: object) -> Self:
         return cls(status=status, raw=[json.dumps(body).encode()], headers={"Content-Type": "application/json"})
 
-    def chunks(self, path, number):
+    @classmethod
+    def error(cls, status: int, message: str) -> Self:
+        """A provider's refusal or failure."""
+        return cls.json(status, {"error": {"message": message}})
+
+    def chunks(self, path: str, number: object) -> list[bytes]:
+        """For the API at this path. `number` makes the ids of the calls unique."""
         if self.raw is not None:
             return self.raw
         deltas = [self.text] if isinstance(self.text, str) else self.text
@@ -52,36 +69,41 @@ class Reply:
         return [f"{json.dumps(event)}\n".encode() for event in events] if stream is _ollama else sse(*events)
 
 
-def _chat_completions(reply, deltas, calls):
+def _chat_completions(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
     body = [chunk({"role": "assistant", "content": ""})]
     if reply.reasoning is not None:
         body.append(chunk({"reasoning_content": reply.reasoning}))
     body += (chunk({"content": text}) for text in deltas)
     for index, (call_id, name, arguments) in enumerate(calls):
-        call = {"index": index, "id": call_id, "function": {"name": name}}
+        call: Json = {"index": index, "id": call_id, "function": {"name": name}}
         if reply.signature and not index:
             call["extra_content"] = {"google": {"thought_signature": reply.signature}}
         body.append(chunk({"tool_calls": [call]}))
         body.append(chunk({"tool_calls": [{"index": index, "function": {"arguments": arguments}}]}))
-    usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
+    usage: Json = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
     if reply.cached_tokens:
         usage["prompt_tokens_details"] = {"cached_tokens": reply.cached_tokens}
     return body, [chunk(finish=reply.stop_reason or ("tool_calls" if calls else "stop"), usage=usage), "[DONE]"]
 
 
-def _messages(reply, deltas, calls):
-    blocks = [({"type": "text", "text": ""}, [{"type": "text_delta", "text": text} for text in deltas])]
+def _messages(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
+    blocks: list[tuple[Json, list[Json]]] = [
+        ({"type": "text", "text": ""}, [{"type": "text_delta", "text": text} for text in deltas])
+    ]
     if reply.reasoning is not None:
-        thinking = [
+        thinking: list[Json] = [
             {"type": "thinking_delta", "thinking": reply.reasoning},
             {"type": "signature_delta", "signature": reply.signature or ""},
         ]
         blocks.insert(0, ({"type": "thinking", "thinking": ""}, thinking))
     for call_id, name, arguments in calls:
-        block = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
+        block: Json = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
         blocks.append((block, [{"type": "input_json_delta", "partial_json": arguments}]))
-    usage = {"input_tokens": reply.input_tokens - reply.cached_tokens, "cache_read_input_tokens": reply.cached_tokens}
-    body = [{"type": "message_start", "message": {"usage": usage}}]
+    usage: Json = {
+        "input_tokens": reply.input_tokens - reply.cached_tokens,
+        "cache_read_input_tokens": reply.cached_tokens,
+    }
+    body: list[Json] = [{"type": "message_start", "message": {"usage": usage}}]
     for index, (block, pieces) in enumerate(blocks):
         body.append({"type": "content_block_start", "index": index, "content_block": block})
         body += ({"type": "content_block_delta", "index": index, "delta": piece} for piece in pieces)
@@ -90,11 +112,11 @@ def _messages(reply, deltas, calls):
     return body, [end, {"type": "message_stop"}]
 
 
-def _responses(reply, deltas, calls):
-    items = []
+def _responses(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
+    items: list[tuple[Json, str, list[str]]] = []
     if reply.reasoning is not None:
         summary = [{"type": "summary_text", "text": reply.reasoning}] if reply.reasoning else []
-        item = {"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": reply.signature}
+        item: Json = {"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": reply.signature}
         items.append((item, "reasoning_summary_text", [reply.reasoning]))
     if any(deltas):
         content = [{"type": "output_text", "text": "".join(deltas), "annotations": []}]
@@ -104,28 +126,30 @@ def _responses(reply, deltas, calls):
     for call_id, name, arguments in calls:
         item = {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name}
         items.append(({**item, "arguments": arguments}, "function_call_arguments", [arguments]))
-    body = [{"type": "response.created", "response": {"status": "in_progress", "error": None}}]
+    body: list[Json] = [{"type": "response.created", "response": {"status": "in_progress", "error": None}}]
     for index, (item, kind, pieces) in enumerate(items):
         place = {"output_index": index, "item_id": item["id"]}
         begun = {key: item[key] for key in ("type", "id", "call_id", "name") if key in item}
         body.append({"type": "response.output_item.added", **place, "item": begun})
         body += ({"type": f"response.{kind}.delta", **place, "delta": piece} for piece in pieces)
         body.append({"type": "response.output_item.done", **place, "item": item})
-    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-    response = {"usage": {**usage, "input_tokens_details": {"cached_tokens": reply.cached_tokens}}}
+    usage: Json = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    response: Json = {"usage": {**usage, "input_tokens_details": {"cached_tokens": reply.cached_tokens}}}
     if reply.stop_reason:
         response["incomplete_details"] = {"reason": reply.stop_reason}
     return body, [{"type": "response.incomplete" if reply.stop_reason else "response.completed", "response": response}]
 
 
-def _ollama(reply, deltas, calls):
-    messages = [{"thinking": reply.reasoning}] if reply.reasoning else []
+def _ollama(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
+    messages: list[Json] = [{"thinking": reply.reasoning}] if reply.reasoning else []
     messages += ({"content": text} for text in deltas)
     for call_id, name, arguments in calls:
         messages.append(
             {"tool_calls": [{"id": call_id, "function": {"name": name, "arguments": json.loads(arguments)}}]}
         )
-    body = [{"message": {"role": "assistant", "content": "", **message}, "done": False} for message in messages]
+    body: list[Json] = [
+        {"message": {"role": "assistant", "content": "", **message}, "done": False} for message in messages
+    ]
     counts = {"prompt_eval_count": reply.input_tokens, "eval_count": reply.output_tokens}
     return body, [{"done": True, "done_reason": reply.stop_reason or "stop", **counts}]
 
