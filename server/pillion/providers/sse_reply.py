@@ -76,15 +76,22 @@ class SseReply:
             events, keep_alives = self._parser.feed(chunk), dialect.keep_alives
             if self._start is not None:
                 self._start = None if events else (self._start + chunk)[:DIAGNOSIS_BYTES]
-            for name, data in events:
-                if not dialect.closed:
-                    self._deadline = None
-                    yield self._text.read(dialect.decode(name, data))
+            decoded: list[DialogEvent] = []
+            try:
+                for name, data in events:
+                    if not dialect.closed:
+                        self._deadline = None
+                        decoded += dialect.decode(name, data)
+            except ProviderError:
+                # The text before a fault is kept.
+                yield self._text.read(decoded + dialect.take_delta())
+                raise
+            yield self._text.read(decoded + dialect.take_delta())
             self._watch(is_idle=len(events) == dialect.keep_alives - keep_alives)
         for name, data in () if dialect.closed else self._parser.close():
             self._start = None
             with contextlib.suppress(MalformedEvent):
-                yield self._text.read(dialect.decode(name, data))
+                yield self._text.read(dialect.decode(name, data) + dialect.take_delta())
         if dialect.stop_reason:
             return
         if self._start and self._start.strip() and not self._start.lstrip().startswith((b":", b"event", b"retry")):

@@ -89,7 +89,8 @@ class Dialect(ABC):
         # The events that held nothing.
         self.keep_alives = 0
         self.calls: list[CallDraft] = []
-        self._half_character = ""
+        self._delta_kind: Literal["text", "reasoning"] = "text"
+        self._pieces: list[str] = []
 
     @staticmethod
     def headers(provider: Provider) -> dict[str, str]:
@@ -148,12 +149,19 @@ class Dialect(ABC):
             ) from None
 
     def delta(self, kind: Literal["text", "reasoning"], text: str) -> list[DialogEvent]:
-        if self._half_character or _SURROGATE.search(text):
-            text, self._half_character = self._half_character + text, ""
+        """Pieces of one kind wait for `take_delta`, so that those which arrive together cost one event."""
+        earlier = self.take_delta() if kind != self._delta_kind else []
+        self._delta_kind = kind
+        self._pieces.append(text)
+        return earlier
+
+    def take_delta(self) -> list[DialogEvent]:
+        text, self._pieces = "".join(self._pieces), []
+        if _SURROGATE.search(text):
             if "\ud800" <= text[-1] <= "\udbff":
-                text, self._half_character = text[:-1], text[-1]
+                text, self._pieces = text[:-1], [text[-1]]
             text = joined([text])
-        return [Delta(type=kind, text=text)] if text else []
+        return [Delta(type=self._delta_kind, text=text)] if text else []
 
     def finish(self) -> list[DialogEvent]:
         """The tool calls and `done`. Calls wait for the end, because only then is it known that they are whole."""
