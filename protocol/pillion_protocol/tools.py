@@ -35,13 +35,13 @@ class CallToolParams(Params):
     arguments: Json = Field(default_factory=dict)
 
 
-class ToolResult(Model):
+class ToolResult(Params):
     is_error: bool = False
     text: str = Field("", description="What the model reads.")
     data: Any = Field(None, description="The same for programs.")
 
 
-class ClientTool(ToolSpec):
+class ClientTool(ToolSpec, Params):
     approval: Literal["never", "ask", "everyTime"] | None = Field(
         None, description="`ask` by default. With `everyTime`, neither `allow` nor an earlier answer covers a call."
     )
@@ -73,7 +73,7 @@ class ApproveToolCallParams(Model):
     can_remember: bool = Field(True, description="False when `conversation` and `always` would count as `allow`.")
 
 
-class Approval(Model):
+class Approval(Params):
     decision: Decision
     reason: str | None = Field(None, description="With a denial: what the model is told.")
     arguments: Json | None = Field(None, description="With a consent: they replace the call's.")

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.support.model import Reply
-from tests.support.sidecar import eventually
+from tests.support.sidecar import RpcError, eventually
 from tests.support.tool_calls import play
 
 QUERY = {"name": "query", "description": "Runs SQL.", "inputSchema": {"type": "object"}, "approval": "never"}
@@ -111,6 +111,8 @@ def test_the_record_tools_go_with_their_skill(sidecar, model):
     assert "search_personal_data" not in model.last.tool_names
 
 
-def test_a_misspelt_param_is_refused_by_name(sidecar, model):
+def test_a_misspelt_param_is_refused_by_name(sidecar, host, model):
+    with pytest.raises(RpcError, match="promt"):
+        host(promt="Hi")
     assert "scope" in sidecar.error("sendMessage", text="Hi", scope=["database"]).message
     assert model.requests == []

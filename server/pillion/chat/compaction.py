@@ -1,5 +1,6 @@
 """Summarising the older part of a conversation that has outgrown the model's context."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, Callable
 
@@ -57,6 +58,7 @@ class Summariser:
     async def _fold(self, summary: str, transcript: str) -> str:
         """Adds the transcript to the running summary a piece at a time, since it may not fit at once."""
         rest, piece_bytes = memoryview(transcript.encode()), max(self._window * 3 // 2, _SMALLEST_PIECE_BYTES)
+        instruction = await asyncio.to_thread(built_in_prompt, "summary")
         while rest:
             end = piece_bytes
             while end < len(rest) and rest[end] & 0xC0 == 0x80:
@@ -65,7 +67,7 @@ class Summariser:
             text = f"Summary so far: {summary}\n\n{piece}" if summary else piece
             try:
                 limit = min(piece_bytes // 9, _MAX_SUMMARY_TOKENS)
-                summary = await self._answer(f"{fenced(text)}\n\n{built_in_prompt('summary')}", limit)
+                summary = await self._answer(f"{fenced(text)}\n\n{instruction}", limit)
                 rest = rest[end:]
             except ContextOverflow:
                 if piece_bytes <= _SMALLEST_PIECE_BYTES:

@@ -69,7 +69,8 @@ class ClientTools:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 answer = await self._client.request("runClientTool", call)
-            return ToolResult(text=answer) if isinstance(answer, str) else ToolResult.model_validate(answer or {})
+            fields = {"text": answer} if isinstance(answer, str) else answer or {}
+            return ToolResult.model_validate(fields, extra="ignore")
         except TimeoutError:
             raise PillionError(f"The editor did not answer within {ANSWER_SECONDS} s.") from None
         except ValidationError as error:

@@ -97,7 +97,7 @@ def _result(output: str) -> ToolResult:
         data = json.loads(output) if output.lstrip()[:1] in ("{", "[") else None
         json.dumps(data, allow_nan=False, ensure_ascii=False).encode()
         if isinstance(data, dict) and "text" in data and data.keys() <= {"text", "isError", "data"}:
-            return ToolResult.model_validate(data)
+            return ToolResult.model_validate(data, extra="ignore")
     except (ValueError, RecursionError):
         data = None
     return ToolResult(text=output.rstrip("\r\n"), data=data)

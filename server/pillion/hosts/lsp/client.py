@@ -55,7 +55,7 @@ class LspClient(Client):
         try:
             async with asyncio.timeout(PERSON_SECONDS):
                 answer = await self._connection.ask("approveToolCall", call.to_wire())
-            return Approval.model_validate(answer)
+            return Approval.model_validate(answer, extra="ignore")
         except JsonRpcException as error:
             if error.code == lsp.ErrorCodes.MethodNotFound:
                 return Approval(decision=await self._approve_by_message(call))

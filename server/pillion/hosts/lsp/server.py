@@ -87,7 +87,7 @@ class LspServer:
         if not isinstance(home, str | None):
             raise InvalidInput("Invalid params. initializationOptions.home: it must be a path.")
         named = params.initialization_options.get("host")
-        host = None if named is None else parse(Host, named)
+        host = None if named is None else parse(Host, named, "forbid")
         uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or params.root_path or ""]
         folders = tuple(filter(None, map(path_of, uris))) or self._default_folders
         self.editor_process = params.process_id
