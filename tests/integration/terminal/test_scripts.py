@@ -35,10 +35,11 @@ def test_words_pipes_and_substitutions_are_all_sent(cli, model, start):
     assert [model.last.messages[-1]["content"].count(word) for word in ("first", "second", "Compare")] == [1, 1, 1]
 
 
-def test_a_pipe_that_cannot_be_sent_whole_is_refused(cli, model):
+def test_what_cannot_be_sent_as_it_was_meant_is_refused(cli, model):
     for piped, cause in (("x" * 200_001, "over 200,000"), ("\0\1", "binary")):
         result = cli("chat", "Sum up", stdin=piped)
         assert (result.returncode, cause in result.stderr) == (1, True)
+    assert "only in the interactive chat" in cli("chat", "-c", "/undo").stderr
     assert model.requests == []
 
 
@@ -114,13 +115,13 @@ def test_the_history_is_listed_searched_shown_and_exported(cli, sidecar, model, 
 @pytest.mark.parametrize(
     ("shell", "options", "setup"),
     [
-        ("bash", ["--norc"], "source ../completion"),
-        ("zsh", ["-f"], "autoload compinit; compinit -uD; source ../completion"),
-        ("fish", ["--no-config", "--private"], "source ../completion"),
+        ("bash", ["--norc"], "source ../scripts/_pillion"),
+        ("zsh", ["-f"], "fpath=(../scripts $fpath); autoload compinit; compinit -u -D"),
+        ("fish", ["--no-config", "--private"], "source ../scripts/_pillion"),
     ],
 )
 def test_completion_in_the_real_shell(cli, workspace, write, tmp_path, shell, options, setup):
-    write(tmp_path / "completion", cli("completion", shell).stdout)
+    write(tmp_path / "scripts/_pillion", cli("completion", shell).stdout)
     write(workspace / "notes.txt", "")
     write(tmp_path / "bin/pillion", '#!/bin/sh\necho "ran: $*"').chmod(0o755)
     env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}

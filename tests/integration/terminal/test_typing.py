@@ -73,10 +73,10 @@ def test_commands_and_a_mistyped_one(chat, model, workspace):
 
 def test_the_editor_and_a_file_by_its_fuzzy_name(chat, model, workspace, write, tmp_path):
     write(workspace / "docs/第3季度 report.md", "Sales rose.")
-    outside = write(tmp_path / "outside.txt", "Not for the model.")
+    write(tmp_path / "outside.txt", "Not for the model.")
     editor = write(tmp_path / "editor.py", "import sys; open(sys.argv[1], 'a').write('and\\nmore')")
     terminal = chat(env={"VISUAL": f"{PYTHON} {shlex.quote(str(editor))}"})
-    terminal.type(f"@{outside} 看看@rprt")
+    terminal.type("@../outside.txt 看看@rprt")
     terminal.shows("docs/第3季度 report.md")
     terminal.type("\t")
     terminal.shows('看看@"docs/第3季度 report.md"')
@@ -115,12 +115,12 @@ def test_a_stopped_turn_gives_back_what_was_queued(chat, model):
 
 
 def test_without_a_model_the_chat_opens_and_keeps_the_message(workspace, home, write, model):
-    write(home / "config.toml", f'[providers.near]\nkind = "openai"\nbase_url = "{model.url}"\n')
     with ChatTerminal(env={}, cwd=workspace) as terminal:
         terminal.shows("Run `pillion setup`")
         assert "\n! " in terminal.enter("A long question", "› A long question")
         terminal.type("\x03")
         terminal.rests_at("›")
+        write(home / "config.toml", f'[providers.near]\nkind = "openai"\nbase_url = "{model.url}"\n')
         terminal.enter("/model near/mock")
         terminal.type(UP + UP)
         terminal.rests_at("› A long question")

@@ -22,7 +22,7 @@ def test_a_failing_test_is_found_fixed_run_green_and_undone(chat, model, workspa
     )
     model.script(
         run_tests,
-        Reply(calls=[("read_file", {"path": "sums.py"})]),
+        Reply(calls=[("search_files", {"pattern": "def add"})]),
         Reply(calls=[("edit_file", {"path": "sums.py", "old_text": "a - b", "new_text": "a + b"})]),
         run_tests,
         Reply("It subtracted."),
@@ -30,7 +30,7 @@ def test_a_failing_test_is_found_fixed_run_green_and_undone(chat, model, workspa
     terminal = chat()
     assert "-m pytest" in terminal.enter("Fix the failing test", ASKS)
     shown = terminal.enter("c", ASKS)
-    for text in ("│ 1 failed", "✗ Exit code 1", "→ read_file sums.py", "-    return a - b", "+    return a + b"):
+    for text in ("│ 1 failed", "✗ Exit code 1", "→ search_files def add", "-    return a - b", "+    return a + b"):
         assert text in shown
     shown = terminal.enter("是")
     for text in ("│ 1 passed", "← Exit code 0", "It subtracted.", "Changed files: 1.", "  modified sums.py"):

@@ -72,6 +72,11 @@ def _run(arguments: argparse.Namespace) -> int:
     one_turn = bool(arguments.text) or not (sys.stdin and sys.stdin.isatty()) or Path("-") in paths
     if not one_turn and (arguments.json or arguments.no_ask):
         raise InvalidInput(tr("--json and --no-ask are for one turn, so give a message."))
+    # The model would take it for a request, and try with its tools.
+    if arguments.text in (["/undo"], ["/redo"]):
+        raise InvalidInput(
+            tr("{name} works only in the interactive chat, so nothing was sent.", name=arguments.text[0])
+        )
     text, files = read_message(arguments.text, paths)
     fields = {
         "text": text,

@@ -45,6 +45,11 @@ class Chat:
                 raise
             return None
 
+    async def require(self) -> Conversation:
+        if not (conversation := await self.stored()):
+            raise NotFound(tr("This conversation has no message yet."))
+        return conversation
+
     def resume(self, conversation: Conversation) -> None:
         self.id = conversation.conversation_id
         self.choices.model, self._must_name_model = conversation.model, conversation.model is None

@@ -216,6 +216,10 @@ class Prompt(Screen):
 
         return keys
 
+    def reload_history(self) -> None:
+        self._buffer.reset(self._buffer.document)
+        self._redraw()
+
     def clear(self) -> str:
         """Returns what was typed."""
         text = self._buffer.text

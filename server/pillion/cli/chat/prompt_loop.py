@@ -36,7 +36,7 @@ class PromptLoop:
         self._prompt = Prompt(self, self._recall, LineCompleter(chat.sidecar, lambda: self._commands.purposes()))
         self._display = Display(chat, self._prompt)
         self._display.on_steered = self._note_steered
-        self._commands: SlashCommands = SlashCommands(chat, self._prompt, self._recall, self._send)
+        self._commands: SlashCommands = SlashCommands(chat, self._prompt, self._forget, self._send)
         self._draft = Draft(chat.folder, self._unsent)
         Questions(chat.sidecar, self._prompt, self._display.end_reply)
         # Text on its way: to start a turn, into the running one, and waiting for its end.
@@ -90,6 +90,10 @@ class PromptLoop:
         task = asyncio.create_task(quietly())
         self._background.add(task)
         task.add_done_callback(self._background.discard)
+
+    def _forget(self, conversation_id: str) -> None:
+        self._recall.forget(conversation_id)
+        self._prompt.reload_history()
 
     def _unsent(self) -> str:
         sending = "" if self._display.is_stored else self._sending

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -16,6 +17,7 @@ from pillion_protocol.receipt import ReceiptEntry
 from pillion_protocol.tools import ShownCall
 
 LINE_LENGTH = 160
+_FOLDER_LENGTH = 24
 # These leave out what the person would expect to have been sent.
 _FAULTS = ("overBudget", "tooLong", "unreadable", "missingTools", "notInjected")
 
@@ -102,6 +104,12 @@ def transcript(messages: Iterable[Message]) -> str:
     return printable("\n".join(lines).strip())
 
 
+def _folder(path: str) -> str:
+    """In a terminal, its end says enough."""
+    shown = with_tilde(path)
+    return f"…{shown[1 - _FOLDER_LENGTH :]}" if sys.stdout.isatty() and len(shown) > _FOLDER_LENGTH else shown
+
+
 def print_conversations(found: Sequence[ConversationSummary], heading: str, keys: Iterable[object]) -> None:
     if not found:
         warn(tr("No conversation was found."))
@@ -112,7 +120,7 @@ def print_conversations(found: Sequence[ConversationSummary], heading: str, keys
             (
                 key,
                 f"{datetime.fromisoformat(each.updated_at).astimezone():%Y-%m-%d %H:%M}",
-                with_tilde(each.folder) if each.folder else "-",
+                _folder(each.folder) if each.folder else "-",
                 one_line(each.title, 50),
                 one_line(each.passage or "", 80),
             )

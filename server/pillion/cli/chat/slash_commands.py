@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar, get_args
 
 from pillion.cli.chat import reports
+from pillion.cli.chat.change_commands import ChangeCommands
 from pillion.cli.chat.conversation import Chat
-from pillion.cli.chat.questions import coloured_diff
-from pillion.cli.chat.recall import Recall
 from pillion.cli.chat.screen import Screen
-from pillion.cli.terminal import is_yes, print_table, printable, typed_word, warn
-from pillion.core.errors import InvalidInput, NotFound
+from pillion.cli.terminal import print_table, printable, typed_word, warn
+from pillion.core.errors import InvalidInput
 from pillion.core.files import write_atomic
 from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.core.text import one_line
-from pillion_protocol.changes import ListChangesParams, UndoChangesParams
 from pillion_protocol.chat import CompactConversationParams, ConversationParams, Mode, PreviewParams
 from pillion_protocol.conversations import Conversation, ListConversationsParams, RenameConversationParams
 from pillion_protocol.dialog import Effort
@@ -37,12 +35,13 @@ class Command(NamedTuple):
 
 class SlashCommands:
     def __init__(
-        self, chat: Chat, screen: Screen, recall: Recall, resend: Callable[[str, str], Awaitable[None]]
+        self, chat: Chat, screen: Screen, forget: Callable[[str], None], resend: Callable[[str, str], Awaitable[None]]
     ) -> None:
         self._chat = chat
         self._sidecar = chat.sidecar
         self._screen = screen
-        self._recall = recall
+        self._forget = forget
+        self._changes = ChangeCommands(chat)
         self._resend = resend
         self._listed: list[str] = []
         # Those of skills and MCP servers, which the sidecar expands.
@@ -57,10 +56,12 @@ class SlashCommands:
             "/export": Command(self._export, tr("FILE"), tr("save this conversation as Markdown")),
             "/delete": Command(self._delete, "", tr("erase this conversation")),
             "/compact": Command(self._compact, "", tr("summarise it, to make room in the model's window")),
-            "/changes": Command(self._changes, "", tr("list the files that it changed")),
-            "/diff": Command(self._diff, tr("[file]"), tr("show the last turn's changes, or all of one file's")),
-            "/undo": Command(self._undo, tr("[file]"), tr("take back the last turn's changes")),
-            "/redo": Command(self._redo, "", tr("take back the last /undo")),
+            "/changes": Command(self._changes.list_all, "", tr("list the files that it changed")),
+            "/diff": Command(
+                self._changes.diff, tr("[file]"), tr("show the last turn's changes, or all of one file's")
+            ),
+            "/undo": Command(self._changes.undo, tr("[file]"), tr("take back the last turn's changes")),
+            "/redo": Command(self._changes.redo, "", tr("take back the last /undo")),
             "/mode": Command(self._mode, "[ask|plan|auto]", tr("show or switch what runs unasked")),
             "/model": Command(self._model, tr("[provider/model]"), tr("list or switch")),
             "/effort": Command(self._effort, tr("[level]"), tr("show or switch how much the model thinks")),
@@ -81,14 +82,6 @@ class SlashCommands:
         if rest and not command.hint:
             raise InvalidInput(tr("{name} takes nothing after it.", name=name))
         await (command.run(rest) if command.hint else command.run())
-
-    async def _stored(self) -> Conversation:
-        if not (conversation := await self._chat.stored()):
-            raise NotFound(tr("This conversation has no message yet."))
-        return conversation
-
-    async def _id(self) -> str:
-        return (await self._stored()).conversation_id
 
     async def _help(self) -> None:
         await self.read_offered()
@@ -124,80 +117,40 @@ class SlashCommands:
             warn(tr("! It began in {folder}, but its tools now work in this folder.", folder=conversation.folder))
 
     async def _retry(self, text: str) -> None:
-        typed = [message for message in (await self._stored()).messages if message.role == "user"]
+        typed = [message for message in (await self._chat.require()).messages if message.role == "user"]
         opener, *steering = typed[max(place for place, each in enumerate(typed) if not each.steering) :]
-        params = ListChangesParams(conversation_id=self._chat.id, message_id=opener.id, diffs=False)
-        if changes := (await self._sidecar.list_changes(params)).changes:
-            about = printable("\n".join([tr("That turn changed these files:"), *reports.change_lines(changes)]))
-            if is_yes(await self._screen.ask(f"{tr('Undo that first?')} (y/n) > ", about=about)):
-                await self._take_back(UndoChangesParams(conversation_id=self._chat.id, message_id=opener.id))
+        await self._changes.offer_undo(opener.id, self._screen)
         if steering and not text:
             text = "\n\n".join(message.text for message in (opener, *steering))
         await self._resend(text, opener.id)
 
     async def _rename(self, title: str) -> None:
         if not title:
-            warn((await self._stored()).title)
+            warn((await self._chat.require()).title)
             return
-        fields = {"conversation_id": await self._id(), "title": title}
+        fields = {"conversation_id": (await self._chat.require()).conversation_id, "title": title}
         await self._sidecar.rename_conversation(parse(RenameConversationParams, fields))
 
     async def _export(self, name: str) -> None:
         path = Path(os.path.expanduser(name))
         if os.path.lexists(path):
             raise InvalidInput(tr("Name a file that does not exist yet."))
-        await self._stored()
+        await self._chat.require()
         write_atomic(path, (await self._sidecar.export_conversation(self._chat.key)).markdown.encode())
 
     async def _delete(self) -> None:
-        await self._stored()
+        await self._chat.require()
         await self._sidecar.delete_conversation(self._chat.key)
-        self._recall.forget(self._chat.id)
+        self._forget(self._chat.id)
         self._chat.start_anew()
         warn(tr("The conversation is erased."))
 
     async def _compact(self) -> None:
-        params = CompactConversationParams(conversation_id=await self._id(), model=self._chat.model())
+        params = CompactConversationParams(
+            conversation_id=(await self._chat.require()).conversation_id, model=self._chat.model()
+        )
         await self._sidecar.compact_conversation(params)
         warn(tr("The model now gets a summary. The messages stay in the history."))
-
-    async def _changes(self) -> None:
-        conversation = await self._stored()
-        found = await self._sidecar.list_changes(ListChangesParams(conversation_id=self._chat.id, diffs=False))
-        texts = {message.id: message.text for message in conversation.messages}
-        lines = []
-        for turn, changes in itertools.groupby(found.changes, lambda change: change.message_id):
-            lines.append(f"› {one_line(texts.get(turn, tr('(on another branch)')), 70)}")
-            for change in changes:
-                lines.append(reports.change_lines([change])[0] + tr(" (too large to undo)") * (not change.can_undo))
-        print(printable("\n".join([*(lines or [tr("No file is changed.")]), *found.notes])))
-
-    async def _diff(self, name: str) -> None:
-        changes = (await self._sidecar.list_changes(ListChangesParams(conversation_id=await self._id()))).changes
-        if name:
-            shown = [change for change in changes if Path(change.path).is_relative_to(self._path(name))]
-        else:
-            shown = [change for change in changes if change.message_id == changes[-1].message_id]
-        for change in shown:
-            print(coloured_diff(change.diff or reports.change_lines([change])[0]))
-        if not shown:
-            warn(tr("No file is changed."))
-
-    def _path(self, name: str) -> str:
-        """As typed, or as completed after an @."""
-        written = name if os.path.lexists(name) else name.removeprefix("@").strip('"')
-        return os.path.abspath(os.path.expanduser(written))
-
-    async def _undo(self, name: str) -> None:
-        paths = [self._path(name)] if name else None
-        await self._take_back(UndoChangesParams(conversation_id=await self._id(), paths=paths))
-
-    async def _take_back(self, params: UndoChangesParams) -> None:
-        reports.print_restored(await self._sidecar.undo_changes(params), tr("There is no change to undo."))
-
-    async def _redo(self) -> None:
-        await self._stored()
-        reports.print_restored(await self._sidecar.redo_changes(self._chat.key), tr("There is no undo to take back."))
 
     async def _mode(self, name: str) -> None:
         choices = self._chat.choices
@@ -245,7 +198,7 @@ class SlashCommands:
         reports.print_receipt(receipt)
 
     async def _usage(self) -> None:
-        conversation = await self._stored()
+        conversation = await self._chat.require()
         print(reports.usage_line(None, conversation.usage) or tr("The model has reported no usage."))
 
 
