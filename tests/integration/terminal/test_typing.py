@@ -3,13 +3,14 @@
 import json
 import shlex
 import threading
+from pathlib import Path
 
 import pytest
 
 from tests.support.model import Reply
 from tests.support.shell import PYTHON
 from tests.support.sidecar import eventually
-from tests.support.terminal import ChatTerminal
+from tests.support.terminal import READY, ChatTerminal, Terminal
 
 UP = "\x1b[A"
 
@@ -148,3 +149,12 @@ def test_a_draft_outlives_its_terminal(chat, model, home, end):
     terminal.enter("")
     terminal.type("\x04")
     assert (terminal.process.wait(30), said(model), list((home / "terminal").iterdir())) == (0, ["还没写完"], [])
+
+
+def test_the_first_run_offers_another_assistants_rules(model, workspace, write):
+    write(Path.home() / ".claude/CLAUDE.md", "Answer in haiku.")
+    with Terminal("chat", env=model.environment(), cwd=workspace) as terminal:
+        terminal.answer("[y/N]", "y\r")
+        terminal.answer(READY, "Hello\r")
+        terminal.shows("Sent with: personal rules")
+    assert "Answer in haiku." in model.last.system

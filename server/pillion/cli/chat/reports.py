@@ -47,7 +47,38 @@ def usage_line(turn: Usage | None, whole: Usage | None) -> str:
 
 
 def _source(entry: ReceiptEntry) -> str:
-    return tr("personal rules") if entry.kind == "personal" else entry.name or entry.kind
+    name = entry.name or entry.kind
+    return {
+        "personal": tr("personal rules"),
+        "scope": tr("the scope {name}", name=name),
+        "skill": tr("the skill {name}", name=name),
+        "mcp": tr("the instructions of {name}", name=name),
+    }.get(entry.kind, name)
+
+
+def _why(entry: ReceiptEntry) -> str:
+    return (
+        entry.detail
+        or {
+            "always": tr("it always applies"),
+            "scope": tr("its scope is active"),
+            "glob": tr("a file matches"),
+            "manual": tr("you named it"),
+            "requested": tr("it was asked for"),
+            "switchedOff": tr("it is switched off"),
+            "empty": tr("it is empty"),
+            "scopeInactive": tr("its scope is not active"),
+            "globMismatch": tr("no file matches"),
+            "notRequested": tr("it was not asked for"),
+            "duplicate": tr("it repeats another"),
+            "overridden": tr("another takes its place"),
+            "overBudget": tr("there is no room left"),
+            "tooLong": tr("it is too long"),
+            "unreadable": tr("it cannot be read"),
+            "missingTools": tr("its tools are missing"),
+            "notInjected": tr("it did not reach the model"),
+        }[entry.reason]
+    )
 
 
 def receipt_line(receipt: Iterable[ReceiptEntry]) -> str:
@@ -62,10 +93,7 @@ def receipt_line(receipt: Iterable[ReceiptEntry]) -> str:
 def print_receipt(receipt: Iterable[ReceiptEntry]) -> None:
     print_table(
         (tr("Sent"), tr("Source"), tr("Characters"), tr("Why")),
-        (
-            (tr("yes") if each.applied else tr("no"), _source(each), each.length or "", each.detail or each.reason)
-            for each in receipt
-        ),
+        ((tr("yes") if each.applied else tr("no"), _source(each), each.length or "", _why(each)) for each in receipt),
     )
 
 
