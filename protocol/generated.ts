@@ -1276,6 +1276,8 @@ export interface Skill {
   shortcuts: Shortcut[];
   /** Applied in every turn, without being loaded. */
   always?: boolean;
+  /** An update asks for `always`. `updateSkill` can agree. */
+  alwaysWithheld?: boolean;
   /** `user` is a folder that other assistants read too. Only a skill of `home` can be removed. */
   origin: "builtin" | "home" | "user" | "workspace";
   path: string;
@@ -1299,6 +1301,8 @@ export interface SkillDetail {
   shortcuts: Shortcut[];
   /** Applied in every turn, without being loaded. */
   always?: boolean;
+  /** An update asks for `always`. `updateSkill` can agree. */
+  alwaysWithheld?: boolean;
   /** `user` is a folder that other assistants read too. Only a skill of `home` can be removed. */
   origin: "builtin" | "home" | "user" | "workspace";
   path: string;

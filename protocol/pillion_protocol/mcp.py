@@ -30,7 +30,7 @@ class McpOAuth(Model):
 class SaveMcpServerParams(McpServerName):
     """The fields of an entry in `mcp.json`. Those left out keep their stored value.
 
-    A new `url` takes none of the old `headers`, `oauth` and `type`.
+    A new `url` takes none of the old `headers`, `oauth` and `type`, and a new `command` none of the old `env`.
     """
 
     type: McpTransport | None = None
@@ -42,7 +42,7 @@ class SaveMcpServerParams(McpServerName):
     headers: dict[str, str] | None = Field(None, description="As `env`.")
     oauth: McpOAuth | None = None
     enabled: bool | None = None
-    timeout_seconds: float | None = Field(None, gt=0)
+    timeout_seconds: float | None = Field(None, gt=0, le=86_400)
     remove_env: list[str] | None = None
     remove_headers: list[str] | None = None
     clear: list[Literal["type", "args", "env", "cwd", "headers", "oauth", "timeoutSeconds"]] | None = None

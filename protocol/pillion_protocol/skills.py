@@ -34,6 +34,7 @@ class Skill(SkillId):
     missing_tools: list[str]
     shortcuts: list[Shortcut]
     always: bool = Field(False, description="Applied in every turn, without being loaded.")
+    always_withheld: bool | None = Field(None, description="An update asks for `always`. `updateSkill` can agree.")
     origin: Literal["builtin", "home", "user", "workspace"] = Field(
         description="`user` is a folder that other assistants read too. Only a skill of `home` can be removed."
     )

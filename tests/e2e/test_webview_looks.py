@@ -18,9 +18,12 @@ def furnished(home, workspace, write, spawn):
     write(workspace / "AGENTS.md", "Use httpx and type annotations. Every change comes with a test.\n")
     write(workspace / ".cursor/rules/sql.mdc", "---\ndescription: Migrations\nglobs: db/**/*.sql\n---\nNever drop.\n")
     write(workspace / "client.py", "TRIES = 1\nTIMEOUT = 30\n")
+    write(workspace / "AGENTS.override.md", "Use the staging database.\n")
+    write(home.parent / ".claude/CLAUDE.md", "Never force-push.\n")
+    write(home.parent / ".codex/AGENTS.md", "Prefer uv.\n")
     servers = {
         "notes": {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "support/notes_server.py")]},
-        "tracker": {"command": "no-such-program"},
+        "tracker": {"command": "no-such-program", "env": {"TRACKER_TOKEN": "t"}},
         "docs": {"url": "http://127.0.0.1:9/mcp", "enabled": False},
     }
     write(home / "mcp.json", json.dumps({"mcpServers": servers}))
@@ -56,8 +59,12 @@ def test_every_view_fits_and_is_legible(open_tab, spawn, model, workspace, tmp_p
         page.keyboard.press("Escape")
 
     tab.go(tr("Rules", "规则"))
-    look("rules", page.get_by_text("AGENTS.md"))
-    look_at_dialog("versions", tr("Versions", "历史版本"), "+- Show code in Python.")
+    look("rules", tab.find("button", tr("Import and link", "导入并关联")))
+    tab.press(tr("Import and link", "导入并关联"))
+    look("links", page.get_by_text(tr("Up to date", "已是最新")).last)
+    look("rule-files", tab.find("listitem", "~/.claude/CLAUDE.md"))
+    look_at_dialog("scope", tr("New scope", "新建场景"), tr("File patterns", "文件"))
+    look_at_dialog("versions", tr("Versions", "历史版本"), "+Prefer uv.")
     look_at_dialog("templates", tr("Templates", "模板"), tr("Add", "添加"))
 
     tab.go(tr("Records", "记录"))
@@ -75,9 +82,14 @@ def test_every_view_fits_and_is_legible(open_tab, spawn, model, workspace, tmp_p
     look_at_dialog("skill", tr("Add skill", "添加技能"), "ID")
     tab.go(tr("MCP servers", "MCP 服务器"))
     look("mcp", page.get_by_text(tr("Ready", "就绪"), exact=True))
-    look_at_dialog("server", tr("Add server", "添加服务器"), tr("Command", "命令"))
+    look_at_dialog("server", tr("Edit tracker", "编辑 tracker"), tr("Remove TRACKER_TOKEN", "移除 TRACKER_TOKEN"))
     tab.go(tr("Settings", "设置"))
     look("settings", page.get_by_text(model.url))
+    tab.press(tr("Add provider", "添加服务商"))
+    tab.press("DashScope")
+    page.get_by_text(tr("Headers, limits and prices", "请求头、限制与价格")).click()
+    look("provider", tab.dialog.get_by_label(tr("Prices", "价格")))
+    page.keyboard.press("Escape")
 
     with running_ui({}, workspace) as without_provider:
         page.goto(without_provider)

@@ -25,6 +25,7 @@ def test_a_server_is_added_used_edited_switched_and_removed(tab, model, home):
     server = tab.find("listitem", "notes")
     expect(server).to_contain_text("Ready")
     server.get_by_text("1 tool").click()
+    expect(server).to_contain_text("mcp__notes__find_note")
     expect(server).to_contain_text("Find the notes that hold these words.")
 
     model.script(Reply(calls=[("mcp__notes__find_note", {"words": "rent"})]))
@@ -34,11 +35,14 @@ def test_a_server_is_added_used_edited_switched_and_removed(tab, model, home):
     tab.page.get_by_text("notes · find_note").click()
     expect(tab.replies).to_contain_text("One note holds rent.")
 
+    assert json.loads((home / "mcp.json").read_text())["mcpServers"]["notes"]["env"] == {"KEY": "a=b"}
+
     tab.go("MCP servers").press("Edit notes")
     tab.fill({"Command": "no-such-program"})
+    expect(tab.dialog).to_contain_text("drops what was stored for the old program: KEY")
     tab.press("Save")
     expect(server).to_contain_text("was not found")
-    assert json.loads((home / "mcp.json").read_text())["mcpServers"]["notes"]["env"] == {"KEY": "a=b"}
+    assert "env" not in json.loads((home / "mcp.json").read_text())["mcpServers"]["notes"]
     tab.find("switch", "Use notes").click()
     expect(server).to_contain_text("Off")
     tab.press("Remove notes")
@@ -131,7 +135,7 @@ def test_the_first_run_sets_up_a_provider(open_tab, model, home):
     expect(tab.find("alert", within=setup)).to_be_visible()
     tab.fill({"Base URL": model.url}, setup)
     tab.press("Connect")
-    tab.find("combobox", "Model").select_option("mock-large")
+    tab.fill({"Models that it lists": "mock-large"}, setup)
     tab.press("Save")
     expect(tab.find("button", "Model: mock-large")).to_be_visible()
 
@@ -149,7 +153,7 @@ def test_options_checks_theme_and_language(tab, home):
     options = tab.go("Settings").find("region", "Options")
     tab.fill({"Time zone of records": "Mars/Olympus", "Tools that never run": "edit_file, mcp__*"}, options)
     tab.press("Save")
-    expect(tab.find("alert", within=options)).to_contain_text("Mars/Olympus")
+    expect(tab.find("alert", within=options)).to_have_text("“Time zone of records” is not valid.")
     tab.fill({"Time zone of records": "Asia/Shanghai"}, options)
     tab.press("Save")
     expect(tab.page.get_by_text("Settings saved.")).to_be_visible()

@@ -17,6 +17,7 @@ from pillion_protocol.base import Empty
 from pillion_protocol.mcp import (
     ImportMcpServersParams,
     McpServer,
+    McpServerList,
     McpServerName,
     RestartMcpServerParams,
     SaveMcpServerParams,
@@ -141,9 +142,18 @@ async def _add(session: Session, arguments: argparse.Namespace) -> None:
         command, *args = (os.path.abspath(word) if _is_file_here(word) else word for word in arguments.target)
         command = command if os.path.dirname(first) else first
         fields |= {"command": command, "args": args}
-    await mcp.save_mcp_server(session, parse(SaveMcpServerParams, fields))
-    name = arguments.name
+    name, params = arguments.name, parse(SaveMcpServerParams, fields)
+    before = _secret_names(await mcp.list_mcp_servers(session, Empty()), name)
+    after = _secret_names(await mcp.save_mcp_server(session, params), name)
+    expected = {each.lower() for each in (*after, *arguments.unset)}
+    if dropped := [each for each in before if each.lower() not in expected]:
+        warn(tr("These were for the old program or address, and are removed: {names}.", names=", ".join(dropped)))
     _say(tr("Saved {name}. Try it with `pillion mcp test {name}`.", name=name))
+
+
+def _secret_names(listing: McpServerList, name: str) -> list[str]:
+    own = (server for server in listing.servers if (server.name, server.origin) == (name, "home"))
+    return [each for server in own for each in (*server.env_names, *server.header_names)]
 
 
 def _is_file_here(word: str) -> bool:

@@ -12,6 +12,7 @@ from pillion.commands import blocking
 from pillion.core.config_edit import edit_config
 from pillion.core.errors import InvalidInput, NotConfigured, NotFound, PillionError
 from pillion.core.language import tr
+from pillion.core.settings import refusal
 from pillion.providers.config import Provider, Providers
 from pillion.providers.model_list import fetch_models
 from pillion.providers.settings_info import describe
@@ -97,7 +98,7 @@ def _write_settings(session: Session, params: SaveSettingsParams) -> None:
             # The result lists the providers, so a fault in those has to come before the write.
             Providers(config.settings)
     except NotConfigured as error:
-        raise InvalidInput(tr("Nothing was saved. {error}", error=error)) from None
+        raise refusal(error, {_keys(change): change.key for change in params.changes}) from None
 
 
 async def list_models(session: Session, params: ListModelsParams) -> ModelList:

@@ -58,6 +58,7 @@ def _describe(skill: stored.Skill, state: State, clashes: list[str]) -> Skill:
         missing_tools=state.missing_tools(skill),
         shortcuts=[shortcut.model_copy(update={"title": _title(shortcut)}) for shortcut in skill.shortcuts],
         always=skill.always,
+        always_withheld=(origin and origin.always_withheld and skill.asks_for_always) or None,
         origin=skill.location.origin,
         path=skill.location.path,
         source=without_credentials(origin.source) if origin else None,

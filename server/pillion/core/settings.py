@@ -1,6 +1,7 @@
 """config.toml. Each subject declares the model of its own table, so a mistake in one table spares the others."""
 
 import os
+from collections.abc import Mapping
 from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pillion.core.edited_files import edited_files
-from pillion.core.errors import NotConfigured, Unreadable, describe_invalid
+from pillion.core.errors import InvalidInput, NotConfigured, Unreadable, describe_invalid
 from pillion.core.language import tr
+from pillion.core.params import faults_of
 from pillion.core.text import sha256
 
 TOP_LEVEL_KEYS = ("model", "providers", "rules", "scopes", "tools", "records", "backend")
@@ -64,8 +66,8 @@ class Settings:
     def revision(self) -> str:
         return sha256(self.text)[:16]
 
-    def mistake(self, cause: str) -> NotConfigured:
-        return NotConfigured(tr("Mend {path}: {cause}.", path=self.path, cause=cause))
+    def mistake(self, cause: str, **data: Any) -> NotConfigured:
+        return NotConfigured(tr("Mend {path}: {cause}.", path=self.path, cause=cause), **data)
 
     def table(self, model: type[T], *keys: str) -> T:
         """The table at `keys`, such as ("providers", "openai"). A missing one gives the model's defaults."""
@@ -77,7 +79,7 @@ class Settings:
                 # Defaults need no validator, and building one would slow the first turn.
                 self._tables[keys] = model.model_construct() if written == {} else model.model_validate(written)
             except ValidationError as error:
-                raise self.mistake(describe_invalid(error, *keys)) from None
+                raise self.mistake(describe_invalid(error, *keys), settings=faults_of(error, *keys)) from None
         return cast(T, self._tables[keys])
 
     def tables(self, model: type[T], key: str) -> dict[str, T]:
@@ -112,7 +114,8 @@ class Settings:
                     "{where}: {name!r} is not a time zone. Use an IANA name such as Asia/Shanghai.",
                     where=where,
                     name=name,
-                )
+                ),
+                settings=[] if from_environment else [{"path": ["records", "timezone"], "rule": "timezone"}],
             ) from None
 
 
@@ -126,3 +129,16 @@ def _machine_zone() -> tzinfo:
     except (KeyError, ValueError):
         # TZ may hold a POSIX rule such as CST-8, which has an offset but no IANA name.
         return datetime.now(UTC).astimezone().tzinfo or UTC
+
+
+def refusal(error: NotConfigured, fields: Mapping[tuple[str, ...], str]) -> InvalidInput:
+    """For a save that would leave the file faulty. `fields` names the changed settings as the form does.
+
+    A fault in any other setting is left to the message, which says where in the file it is.
+    """
+    faults = [
+        fault | {"path": [field]}
+        for fault in error.data.get("settings", ())
+        if (field := fields.get(tuple(fault["path"])))
+    ]
+    return InvalidInput(tr("Nothing was saved. {error}", error=error), **({"faults": faults} if faults else {}))

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_snake
 from pillion.core.config_edit import ConfigDraft
 from pillion.core.errors import Conflict, InvalidInput, NotConfigured
 from pillion.core.language import tr
-from pillion.core.settings import Settings
+from pillion.core.settings import Settings, refusal
 from pillion.providers.config import ENVIRONMENT, LOCAL, Provider, ProviderTable, build_provider, clean_base_url
 from pillion.providers.keyring_entries import KeyringEntry
 from pillion.providers.keys import check_key
@@ -39,7 +39,7 @@ def edit_provider(config: ConfigDraft, fields: ProviderFields) -> Edited:
     try:
         return _edit(config, fields)
     except NotConfigured as error:
-        raise InvalidInput(tr("Nothing was saved. {error}", error=error)) from None
+        raise refusal(error, {("providers", fields.name, to_snake(name)): name for name in fields.to_wire()}) from None
 
 
 def _edit(config: ConfigDraft, fields: ProviderFields) -> Edited:

@@ -25,6 +25,14 @@ def test_a_new_address_gets_no_old_secret_and_a_change_keeps_the_rest(cli, home)
     assert stored(home) == {"docs": {"url": NEW}, "a": {"command": "x", "env": {"TOKEN": "t", "DEBUG": "1"}}}
 
 
+def test_another_program_gets_no_old_variable_and_another_version_does(cli, home):
+    configure(home, a={"command": "x", "args": ["tool@1"], "env": {"TOKEN": "t", "MODE": "old"}})
+    assert not cli("mcp", "add", "a", "--", "x", "tool@2").stderr
+    assert stored(home)["a"] == {"command": "x", "args": ["tool@2"], "env": {"TOKEN": "t", "MODE": "old"}}
+    assert "removed: TOKEN." in cli("mcp", "add", "a", "-e", "MODE=new", "--", "y").stderr
+    assert stored(home)["a"] == {"command": "y", "args": [], "env": {"MODE": "new"}}
+
+
 def test_comments_line_ends_and_the_encoding_outlive_every_save(sidecar, home, write):
     text = '{"mcpServers": {\r\n  // "old": {"command": "x"},\r\n  "a": {"command": "x", "enabled": false}\r\n}}'
     path = write(home / "mcp.json", text.encode("utf-8-sig"))

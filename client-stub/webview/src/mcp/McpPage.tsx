@@ -1,12 +1,14 @@
 import type { McpServer, McpServerList } from "pillion-client";
 import { Import, Pencil, Plug, Plus, RefreshCw, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { remembered } from "../host";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
 import { Button, IconButton, Switch } from "../ui/controls";
-import { Field, FormDialog, useFields } from "../ui/forms";
+import { Field, FormDialog } from "../ui/forms";
 import { Badge, Empty, Fold, Link, Notice, Page, withCommands, type Tone } from "../ui/layout";
+import { useForm } from "../ui/useForm";
 import { ServerForm } from "./ServerForm";
 import { Trust } from "./Trust";
 import { tr } from "./tr";
@@ -20,13 +22,15 @@ const STATUSES: Record<McpServer["status"], [string, Tone?]> = {
 };
 const ORIGINS = { home: undefined, workspace: tr("Workspace"), client: tr("Editor") };
 
+/** The server whose form is open. Empty is a new one. */
+const editing = remembered<string | null>("mcp.editing", null);
+const importing = remembered("mcp.importing", false);
+
 export function McpPage() {
   const { data, error, set, reload } = useQuery(() => sidecar.call("listMcpServers", {}));
-  const [dialog, setDialog] = useState<"add" | "import" | McpServer>();
   const [report, setReport] = useState<string>();
   useNotification("mcpServersChanged", set);
   const servers = data?.servers ?? [];
-  const close = () => setDialog(undefined);
 
   async function importFrom(path: string) {
     const { imported, skipped } = await sidecar.call("importMcpServers", { path: path.trim() || undefined });
@@ -42,10 +46,10 @@ export function McpPage() {
       about={tr("Set one up here, and its tools are at hand in every editor.")}
       actions={
         <>
-          <Button icon={Import} onClick={() => setDialog("import")}>
+          <Button icon={Import} onClick={() => (importing.value = true)}>
             {tr("Import")}
           </Button>
-          <Button kind="primary" icon={Plus} onClick={() => setDialog("add")}>
+          <Button kind="primary" icon={Plus} onClick={() => (editing.value = "")}>
             {tr("Add server")}
           </Button>
         </>
@@ -56,7 +60,7 @@ export function McpPage() {
       <Notice>{report}</Notice>
       {data?.servers.length === 0 && (
         <Empty icon={Plug}>
-          {tr("No servers yet. Add one, or import those that you use in Claude Desktop, Cursor or VS Code.")}
+          {tr("No servers yet. Add one, or import those that you use in other assistants and editors.")}
         </Empty>
       )}
       <ul class="list">
@@ -65,22 +69,14 @@ export function McpPage() {
             key={`${server.origin} ${server.name}`}
             server={server}
             onChange={reload}
-            onEdit={() => setDialog(server)}
+            onEdit={() => (editing.value = server.name)}
           />
         ))}
       </ul>
       <Trust onChange={reload} />
-      {dialog === "import" ? (
-        <ImportForm onSubmit={importFrom} onClose={close} />
-      ) : (
-        dialog && (
-          <ServerForm
-            server={dialog === "add" ? undefined : dialog}
-            taken={servers.filter((server) => server.origin === "home").map((server) => server.name)}
-            onSaved={reload}
-            onClose={close}
-          />
-        )
+      {importing.value && <ImportForm onSubmit={importFrom} onClose={() => (importing.value = false)} />}
+      {editing.value !== null && data && (
+        <ServerForm name={editing.value} list={data} onSaved={reload} onClose={() => (editing.value = null)} />
       )}
     </Page>
   );
@@ -158,7 +154,7 @@ function Tools({ names }: { names: string[] }) {
     <ul class="stack small">
       {names.map((name) => (
         <li>
-          <span class="code">{name.replace(/^mcp__.+?__/, "")}</span>
+          <span class="code">{name}</span>
           <p class="muted clamp">{descriptions.get(name)}</p>
         </li>
       ))}
@@ -167,19 +163,20 @@ function Tools({ names }: { names: string[] }) {
 }
 
 function ImportForm({ onSubmit, onClose }: { onSubmit: (path: string) => Promise<void>; onClose: () => void }) {
-  const { values, bind } = useFields({ path: "" });
+  const form = useForm("importServers", { values: { path: "" } });
   return (
     <FormDialog
+      form={form}
       title={tr("Import servers")}
       submit={tr("Import")}
-      onSubmit={() => onSubmit(values.path)}
+      onSubmit={({ values }) => onSubmit(values.path)}
       onClose={onClose}
     >
       <Field
         label={tr("Config file")}
-        hint={tr("Leave it empty to look at Claude Desktop, Cursor and VS Code.")}
+        hint={tr("Or a plugin's folder. Leave it empty to look at your other assistants and editors.")}
         code
-        {...bind("path")}
+        {...form.bind("path")}
       />
     </FormDialog>
   );

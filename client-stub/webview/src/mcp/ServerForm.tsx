@@ -1,13 +1,17 @@
-import type { McpServer, SaveMcpServerParams } from "pillion-client";
+import type { McpServer, McpServerList, SaveMcpServerParams } from "pillion-client";
 import { sidecar } from "../rpc/sidecar";
+import { readPairs, Secrets } from "../settings/Secrets";
 import { splitLines } from "../text";
-import { Field, FormDialog, useFields } from "../ui/forms";
+import { Field, FormDialog } from "../ui/forms";
+import { Notice } from "../ui/layout";
+import { useForm, type Submitted } from "../ui/useForm";
 import { tr } from "./tr";
 
 interface Props {
-  server?: McpServer;
-  taken: string[];
-  onSaved: () => void;
+  /** Empty for a new one. */
+  name: string;
+  list: McpServerList;
+  onSaved: (list: McpServerList) => void;
   onClose: () => void;
 }
 
@@ -16,70 +20,94 @@ const TYPES = [
   ["http", "Streamable HTTP"],
   ["sse", "SSE"],
 ] as const;
+const [ENV, HEADERS] = [tr("Environment variables"), tr("Headers")];
 
-/** Lines of a name, the separator and a value. No lines keep what is stored. */
-function pairs(text: string, separator: string, label: string): Record<string, string> | undefined {
-  const entries = splitLines(text).map((line, index) => {
-    const place = line.indexOf(separator);
-    if (place > 0) return [line.slice(0, place).trim(), line.slice(place + 1).trim()] as const;
-    throw new Error(
-      tr("{label}: line {index} needs a name, “{separator}” and a value.", { label, index: index + 1, separator }),
-    );
-  });
-  return entries.length ? Object.fromEntries(entries) : undefined;
-}
+const find = ({ servers }: McpServerList, name: string) =>
+  servers.find((server) => server.origin === "home" && server.name === name);
 
-function secretsHint(example: string, stored: string[] = []): string {
-  const names = stored.join(", ");
-  if (!names) return tr("One per line, such as {example}", { example });
-  return tr("Stored and hidden: {names}. Leave this empty to keep them; what you type replaces them all.", { names });
-}
-
-export function ServerForm({ server, taken, onSaved, onClose }: Props) {
-  const initial = {
-    name: server?.name ?? "",
-    type: server?.type ?? "stdio",
+function savedServer(list: McpServerList, name: string) {
+  const server = find(list, name);
+  const values = {
+    name,
+    type: (server?.type ?? "stdio") as string,
     command: server?.command ?? "",
     args: server?.args?.join("\n") ?? "",
     url: server?.url ?? "",
     cwd: server?.cwd ?? "",
     env: "",
+    removeEnv: "",
     headers: "",
-    timeout: String(server?.timeoutSeconds ?? ""),
+    removeHeaders: "",
+    timeoutSeconds: server?.hasOwnTimeout ? String(server.timeoutSeconds) : "",
   };
-  const { values, bind } = useFields(initial);
-  const [envLabel, headersLabel] = [tr("Environment variables"), tr("Headers")];
-  // Lines cannot show an empty or padded argument, so only what was edited goes back.
-  const edited = (name: keyof typeof values) => (values[name] === initial[name] ? undefined : values[name].trim());
+  return { values, revision: server?.revision ?? "" };
+}
 
-  async function save() {
-    const [name, args, timeout] = [values.name.trim(), edited("args"), edited("timeout")];
-    if (!server && taken.includes(name)) throw new Error(tr("There is already a server {name}.", { name }));
-    const own: Partial<SaveMcpServerParams> =
-      values.type === "stdio"
-        ? {
-            command: edited("command"),
-            cwd: edited("cwd"),
-            args: args === undefined ? args : splitLines(args),
-            env: pairs(values.env, "=", envLabel),
-          }
-        : { url: edited("url"), headers: pairs(values.headers, ":", headersLabel) };
-    await sidecar.call("saveMcpServer", {
-      name,
-      type: values.type,
-      timeoutSeconds: timeout ? Number(timeout) : undefined,
-      ...own,
-    });
-    onSaved();
-  }
+/** Lines cannot show an empty or padded argument, so only what was edited goes back. */
+function paramsOf({ values, changes, revision }: Submitted<ReturnType<typeof savedServer>["values"]>) {
+  const isProgram = values.type === "stdio";
+  const own: Partial<SaveMcpServerParams> = isProgram
+    ? {
+        command: changes.command?.trim(),
+        cwd: changes.cwd?.trim() || undefined,
+        args: changes.args ? splitLines(changes.args) : undefined,
+        env: readPairs(values.env, "=", ENV),
+        removeEnv: splitLines(values.removeEnv),
+      }
+    : {
+        url: changes.url?.trim(),
+        headers: readPairs(values.headers, ":", HEADERS),
+        removeHeaders: splitLines(values.removeHeaders),
+      };
+  return {
+    ...own,
+    name: values.name.trim(),
+    revision,
+    // A new address forgets the stored type.
+    type: (changes.type ?? (own.url && values.type === "sse" ? "sse" : undefined)) as McpServer["type"],
+    timeoutSeconds: changes.timeoutSeconds ? Number(changes.timeoutSeconds) : undefined,
+    clear: (["args", "cwd", "timeoutSeconds"] as const).filter((field) => changes[field]?.trim() === ""),
+  };
+}
 
+export function ServerForm({ name, list, onSaved, onClose }: Props) {
+  const form = useForm(`server:${name}`, savedServer(list, name), {
+    latest: async () => savedServer(await sidecar.listMcpServers(), name),
+    secret: ["env", "headers"],
+  });
+  const { values, bind } = form;
+  const server = find(list, name);
+  const isProgram = values.type === "stdio";
+  const moved = isProgram ? values.command.trim() !== server?.command : values.url.trim() !== server?.url;
+  const names = [...(server?.envNames ?? []), ...(server?.headerNames ?? [])].join(", ");
+  const dropped = (
+    <Notice tone="warning">
+      {moved &&
+        names &&
+        (server?.command
+          ? tr("Saving drops what was stored for the old program: {names}. Type again what the new one needs.", {
+              names,
+            })
+          : tr("Saving drops what was stored for the old address: {names}. Type again what the new one needs.", {
+              names,
+            }))}
+    </Notice>
+  );
   return (
-    <FormDialog title={server ? tr("Edit server") : tr("Add server")} onSubmit={save} onClose={onClose}>
-      <Field label={tr("Name")} required disabled={!!server} {...bind("name")} />
-      <Field label={tr("Connection")} options={TYPES} {...bind("type")} />
-      {values.type === "stdio" ? (
+    <FormDialog
+      form={form}
+      title={server ? tr("Edit server") : tr("Add server")}
+      onSubmit={(submitted) => sidecar.saveMcpServer(paramsOf(submitted)).then(onSaved)}
+      onClose={onClose}
+    >
+      <div class="pair">
+        <Field label={tr("Name")} required disabled={!!name} {...bind("name")} />
+        <Field label={tr("Connection")} options={TYPES} {...bind("type")} />
+      </div>
+      {isProgram ? (
         <>
           <Field label={tr("Command")} placeholder="uvx" required code {...bind("command")} />
+          {dropped}
           <Field
             label={tr("Arguments")}
             hint={tr("One per line")}
@@ -88,28 +116,31 @@ export function ServerForm({ server, taken, onSaved, onClose }: Props) {
             code
             {...bind("args")}
           />
-          <Field
-            label={envLabel}
-            hint={secretsHint("TOKEN=${env:MY_TOKEN}", server?.envNames)}
-            rows={2}
-            code
-            {...bind("env")}
+          <Secrets
+            label={ENV}
+            example="TOKEN=${env:MY_TOKEN}"
+            stored={moved ? [] : server?.envNames}
+            typed={bind("env")}
+            removed={bind("removeEnv")}
           />
-          <Field label={tr("Working folder")} code {...bind("cwd")} />
         </>
       ) : (
         <>
           <Field label="URL" placeholder="https://example.com/mcp" required code {...bind("url")} />
-          <Field
-            label={headersLabel}
-            hint={secretsHint("Authorization: Bearer …", server?.headerNames)}
-            rows={2}
-            code
-            {...bind("headers")}
+          {dropped}
+          <Secrets
+            label={HEADERS}
+            example="Authorization: Bearer …"
+            stored={moved ? [] : server?.headerNames}
+            typed={bind("headers")}
+            removed={bind("removeHeaders")}
           />
         </>
       )}
-      <Field label={tr("Timeout in seconds")} type="number" {...bind("timeout")} />
+      <div class="pair">
+        {isProgram && <Field label={tr("Working folder")} code {...bind("cwd")} />}
+        <Field label={tr("Timeout in seconds")} type="number" {...bind("timeoutSeconds")} />
+      </div>
     </FormDialog>
   );
 }

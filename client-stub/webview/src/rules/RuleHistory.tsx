@@ -12,6 +12,8 @@ import { tr } from "./tr";
 
 interface Props {
   rules: Rules;
+  /** The revision to show first. Absent is the one before the current. */
+  start?: string;
   onRestore: (rules: Rules) => void;
   onClose: () => void;
 }
@@ -21,7 +23,8 @@ export function RuleHistory(props: Props) {
   const { data, error } = useQuery(() => sidecar.call("listRuleHistory", { scope }), [revision]);
   const [chosen, setChosen] = useState<number>();
   const versions = data?.versions ?? [];
-  const place = chosen ?? Math.min(1, versions.length - 1);
+  const first = versions.findIndex((each) => each.revision === props.start);
+  const place = chosen ?? (first < 0 ? Math.min(1, versions.length - 1) : first);
   const version = versions[place];
   return (
     <Dialog title={tr("Versions")} size="large" onClose={props.onClose}>

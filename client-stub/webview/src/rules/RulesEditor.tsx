@@ -1,8 +1,7 @@
-import type { Rules, Scope } from "pillion-client";
-import { FileText, History, LayoutTemplate } from "lucide-preact";
+import { Failure, type RuleInfo, type Rules, type Scope } from "pillion-client";
+import { FileText, History, LayoutTemplate, Pencil } from "lucide-preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { formatMoment, formatNumber } from "../language";
-import { Failure } from "pillion-client";
 import { useAction } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { discardIfSure } from "../shell/notices";
@@ -16,13 +15,23 @@ import { Templates } from "./Templates";
 import { useRules } from "./useRules";
 import { tr } from "./tr";
 
-export function RulesEditor({ name, scopes }: { name: string; scopes: Scope[] }) {
-  const { data, error, set } = useRules(name);
-  return data ? <Editor rules={data} scopes={scopes} onChange={set} /> : <Notice tone="error">{error}</Notice>;
+interface Props {
+  scopes: Scope[];
+  listed: RuleInfo[];
+  onEditScope: () => void;
 }
 
-function whenItApplies({ scope, enabled }: Rules, scopes: Scope[]): string {
+export function RulesEditor({ name, ...props }: Props & { name: string }) {
+  const { data, error, set } = useRules(name);
+  return data ? <Editor rules={data} onChange={set} {...props} /> : <Notice tone="error">{error}</Notice>;
+}
+
+function whenItApplies({ scope, enabled, path, problem }: Rules, { scopes, listed }: Props): string {
   if (!enabled) return tr("Off. The text is kept, and not sent.");
+  if (problem) return tr("On, but not sent as it stands.");
+  const { status, statusDetail } = listed.find((rule) => rule.path === path) ?? {};
+  if (statusDetail && status !== "empty" && status !== "switchedOff" && status !== "personalRulesOff")
+    return statusDetail;
   if (scope === "global") return tr("On. Sent with every message.");
   if (scopes[0]?.enabled === false) return tr("Not sent while personal rules are off.");
   const globs = scopes.find(({ name }) => name === scope)?.globs.join(", ");
@@ -31,7 +40,7 @@ function whenItApplies({ scope, enabled }: Rules, scopes: Scope[]): string {
     : tr("On. Sent when you pick this scope.");
 }
 
-function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; onChange: (rules: Rules) => void }) {
+function Editor({ rules, onChange, ...props }: Props & { rules: Rules; onChange: (rules: Rules) => void }) {
   const { scope, maxLength, lastSavedAt } = rules;
   const [dialog, setDialog] = useState<"templates" | "history">();
   const saving = useAction();
@@ -72,7 +81,7 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
         <header>
           <div class="grow">
             <h2>{personal ? tr("Personal rules") : scope}</h2>
-            <p class="muted small">{whenItApplies(rules, scopes)}</p>
+            <p class="muted small">{whenItApplies(rules, props)}</p>
           </div>
           <Switch
             label={personal ? tr("Use personal rules") : tr("Use {scope}", { scope })}
@@ -119,6 +128,7 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
       </div>
       <Notice tone="error">{draft && saving.error}</Notice>
       <Notice tone="warning">{rules.problem}</Notice>
+      <Notice tone="warning">{props.scopes.find(({ name }) => name === scope)?.problem}</Notice>
       {overtaken && (
         <Notice
           tone="warning"
@@ -149,6 +159,11 @@ function Editor({ rules, scopes, onChange }: { rules: Rules; scopes: Scope[]; on
         >
           {tr("Open file")}
         </Button>
+        {!personal && (
+          <Button icon={Pencil} onClick={props.onEditScope}>
+            {tr("Edit scope")}
+          </Button>
+        )}
       </div>
       {dialog === "templates" && (
         <Templates text={text} onChange={(longer) => write(rules, longer)} onClose={() => setDialog(undefined)} />

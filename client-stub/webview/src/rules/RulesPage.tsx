@@ -1,24 +1,38 @@
 import { Plus } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { model } from "../chat/draft";
 import { remembered } from "../host";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
+import { useFreshQuery } from "../settings/useFreshQuery";
 import { Choices } from "../ui/controls";
-import { Field, FormDialog, useFields } from "../ui/forms";
 import { Notice, Page } from "../ui/layout";
-import { draftOf } from "./drafts";
-import { ProjectRules } from "./ProjectRules";
+import { draftOf, scopesWithDrafts } from "./drafts";
+import { Links } from "./Links";
+import { ProjectRules, UserRules } from "./RuleFiles";
 import { RulesEditor } from "./RulesEditor";
+import { RulesOffer } from "./RulesOffer";
+import { ScopeForm } from "./ScopeForm";
 import { Sync } from "./Sync";
 import { tr } from "./tr";
 
-const shownScope = remembered("ruleScope", "global");
+const chosenScope = remembered("ruleScope", "global");
+/** The scope whose form is open. Empty is a new one. */
+const editing = remembered<string | null>("rules.editing", null);
 
 export function RulesPage() {
-  const list = useQuery(() => sidecar.call("listScopes", {}));
-  const [adding, setAdding] = useState(false);
-  useNotification("rulesChanged", list.reload);
+  const list = useQuery(() => sidecar.listScopes());
+  // The budget goes by the model that the next message will use.
+  const rules = useFreshQuery(() => sidecar.listRules({ model: model.value || undefined }), [model.value]);
+  function reload() {
+    list.reload();
+    rules.reload();
+  }
+  useNotification("rulesChanged", reload);
+  useNotification("ruleListChanged", reload);
   const scopes = list.data?.scopes ?? [];
+  // A draft stays in reach when its scope is removed elsewhere.
+  const names = [...new Set([...scopes.map(({ name }) => name), ...scopesWithDrafts()])];
+  const shown = !list.data || names.includes(chosenScope.value) ? chosenScope.value : "global";
   const title = (name: string) => (
     <>
       {name === "global" ? tr("Personal rules") : name}
@@ -27,61 +41,43 @@ export function RulesPage() {
   );
   return (
     <Page title={tr("Rules")} about={tr("Write them once. They go with every message, in every editor.")}>
+      <RulesOffer />
       <div class="stack">
         <Choices
           label={tr("Scope")}
-          options={scopes.map(({ name }) => [name, title(name)] as const)}
-          value={shownScope.value}
-          onChange={(name) => (shownScope.value = name)}
+          options={names.map((name) => [name, title(name)] as const)}
+          value={shown}
+          onChange={(name) => (chosenScope.value = name)}
         >
-          <button onClick={() => setAdding(true)}>
+          <button onClick={() => (editing.value = "")}>
             <Plus size={13} />
             {tr("New scope")}
           </button>
         </Choices>
         <Notice tone="error">{list.error}</Notice>
-        <RulesEditor key={shownScope.value} name={shownScope.value} scopes={scopes} />
+        <RulesEditor
+          key={shown}
+          name={shown}
+          scopes={scopes}
+          listed={rules.data?.rules ?? []}
+          onEditScope={() => (editing.value = shown)}
+        />
       </div>
-      <ProjectRules />
+      <Links />
+      <ProjectRules list={rules} />
+      <UserRules list={rules} />
       <Sync />
-      {adding && (
-        <NewScope
-          taken={scopes.map((scope) => scope.name)}
-          onClose={() => {
-            setAdding(false);
-            list.reload();
+      {editing.value !== null && list.data && (
+        <ScopeForm
+          name={editing.value}
+          scopes={scopes}
+          onSaved={(saved, name) => {
+            list.set(saved);
+            chosenScope.value = name;
           }}
+          onClose={() => (editing.value = null)}
         />
       )}
     </Page>
-  );
-}
-
-function NewScope({ taken, onClose }: { taken: string[]; onClose: () => void }) {
-  const { values, bind } = useFields({ name: "", globs: "" });
-  async function create() {
-    const scope = values.name.trim();
-    // Most disks would take two names that differ only in case for one file.
-    if (!scope || taken.some((name) => name.toLowerCase() === scope.toLowerCase())) {
-      throw new Error(tr("Choose a name that no scope has yet."));
-    }
-    const { content, revision } = await sidecar.call("getRules", { scope });
-    // Commas inside braces belong to the pattern, as in *.{c,h}.
-    const value = values.globs.match(/(\{[^}]*\}|[^\s,，、])+/g) ?? [];
-    if (value.length) await sidecar.call("saveSetting", { key: `scopes.${scope}.globs`, value });
-    await sidecar.call("saveRules", { scope, content, expectedRevision: revision });
-    shownScope.value = scope;
-  }
-  return (
-    <FormDialog title={tr("New scope")} size="small" submit={tr("Create")} onSubmit={create} onClose={onClose}>
-      <Field label={tr("Name")} placeholder="frontend" required {...bind("name")} />
-      <Field
-        label={tr("File patterns")}
-        placeholder="*.tsx, *.css"
-        hint={tr("Optional. Attaching a matching file turns the scope on.")}
-        code
-        {...bind("globs")}
-      />
-    </FormDialog>
   );
 }

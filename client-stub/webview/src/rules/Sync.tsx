@@ -30,6 +30,7 @@ function standing(state: SyncState): [string, Tone?] {
 export function Sync() {
   const { data, error, set, reload } = useQuery(() => sidecar.call("getSyncState", {}));
   useNotification("rulesChanged", reload);
+  useNotification("ruleListChanged", reload);
   useEffect(() => {
     if (!data?.automatic) return;
     const timer = setInterval(reload, POLL_MS);
@@ -58,6 +59,13 @@ function Controls({
   const syncing = useAction();
   const [title, tone] = standing(state);
   const { lastSyncedAt, status } = state;
+  const sync = (switchAccount: boolean) => syncing.run(() => sidecar.syncRules({ switchAccount }).finally(reload));
+  const switchAccount = () =>
+    attemptIfSure(
+      tr("Sync this machine's rules with the other account? Where a text differs, you choose which to keep."),
+      tr("Switch account"),
+      () => sync(true),
+    );
   const erase = () =>
     attemptIfSure(
       tr("Erase your rules from the backend and turn automatic sync off? The rules on this machine stay."),
@@ -77,11 +85,7 @@ function Controls({
               {[lastSyncedAt && formatMoment(lastSyncedAt), status && OUTCOMES[status]].filter(Boolean).join(" · ")}
             </p>
           </div>
-          <Button
-            icon={RefreshCw}
-            disabled={syncing.busy}
-            onClick={() => syncing.run(() => sidecar.call("syncRules", {}).finally(reload))}
-          >
+          <Button icon={RefreshCw} disabled={syncing.busy} onClick={() => sync(false)}>
             {tr("Sync now")}
           </Button>
         </li>
@@ -98,7 +102,14 @@ function Controls({
           <Button onClick={erase}>{tr("Erase…")}</Button>
         </li>
       </ul>
-      <Notice tone="error">{state.error ?? syncing.error}</Notice>
+      <Notice
+        tone="error"
+        actions={state.otherAccount && <Button onClick={switchAccount}>{tr("Switch account…")}</Button>}
+      >
+        {state.otherAccount
+          ? tr("The backend's token is now that of another account, so nothing was synced.")
+          : (syncing.error ?? state.error)}
+      </Notice>
       {state.conflicts?.map((conflict) => (
         <Conflict key={conflict.scope} conflict={conflict} onChange={onChange} />
       ))}

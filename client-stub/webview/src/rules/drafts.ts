@@ -13,6 +13,8 @@ const drafts = kept<(Draft & { scope: string })[]>("ruleDrafts", []);
 
 export const draftOf = (scope: string): Draft | undefined => drafts.value.find((draft) => draft.scope === scope);
 
+export const scopesWithDrafts = () => drafts.value.map(({ scope }) => scope);
+
 export function setDraft(scope: string, draft?: Draft): void {
   const others = drafts.value.filter((other) => other.scope !== scope);
   drafts.value = draft ? [...others, { ...draft, scope }] : others;

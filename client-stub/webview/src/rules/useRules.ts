@@ -7,5 +7,7 @@ export function useRules(scope: string) {
   useNotification("rulesChanged", (changed) => {
     if (changed.scope === scope) rules.set(changed);
   });
+  // Its limit is in the scope's table.
+  useNotification("ruleListChanged", rules.reload);
   return rules;
 }

@@ -1,155 +1,155 @@
-import type { ProviderInfo, ProviderPreset, SettingsInfo } from "pillion-client";
+import type { ProviderCheck, ProviderInfo, SettingsInfo } from "pillion-client";
 import { useState } from "preact/hooks";
+import { useAction } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
-import { Choices } from "../ui/controls";
-import { Checkbox, Field, Form, useFields } from "../ui/forms";
+import { discardIfSure } from "../shell/notices";
+import { Button } from "../ui/controls";
+import { Dialog } from "../ui/Dialog";
+import { Field, Form } from "../ui/forms";
 import { Notice } from "../ui/layout";
+import { useForm, type Submitted } from "../ui/useForm";
+import { usePreset } from "./presets";
+import { fieldsOf, textsOf, type ProviderTexts } from "./providerFields";
+import { Address, Key, MoreOptions, Tick } from "./ProviderInputs";
 import { tr } from "./tr";
 
-export interface ProviderFormProps {
+interface Props {
   settings: SettingsInfo;
+  /** Absent adds one. */
   provider?: ProviderInfo;
-  /** After every save. */
-  onSaved?: (settings: SettingsInfo) => void;
-  /** Once the provider has a model. */
-  onDone: (settings: SettingsInfo) => void;
+  onSaved: (settings: SettingsInfo) => void;
+  /** Makes it a dialog. */
+  onClose?: () => void;
 }
 
-const LOCAL: ProviderPreset = {
-  name: "local",
-  title: tr("On this machine"),
-  kind: "local",
-  baseUrl: "",
-  needsKey: false,
-};
-const OTHERS: ProviderPreset[] = [
-  { name: "custom", title: tr("Another server"), kind: "openai", baseUrl: "", needsKey: false },
-  { name: "backend", title: tr("Pillion backend"), kind: "backend", baseUrl: "", needsKey: true },
-];
-const APIS = [
-  ["openai", tr("OpenAI-compatible")],
-  ["anthropic", tr("Anthropic-compatible")],
-] as const;
+export const isDefault = ({ model }: SettingsInfo, name: string) => model.split("/")[0] === name;
 
-export function ProviderForm(props: ProviderFormProps) {
-  const presets = [LOCAL, ...props.settings.presets, ...OTHERS];
-  const [preset, setPreset] = useState(LOCAL);
-  return (
+function savedProvider(settings: SettingsInfo, name: string) {
+  const provider = settings.providers.find((each) => each.name === name);
+  if (!provider) throw new Error(tr("{name} was removed elsewhere. Nothing was saved.", { name }));
+  return { values: textsOf(provider, false), revision: settings.revision };
+}
+
+/** What a check has found shows only while the form holds what was checked. */
+function useCheck(values: ProviderTexts, fetch: () => Promise<ProviderCheck>) {
+  const [found, setFound] = useState<ProviderCheck & { of: ProviderTexts }>();
+  const same = (...names: (keyof ProviderTexts)[]) => names.every((name) => found?.of[name] === values[name]);
+  return {
+    run: async () => setFound({ ...(await fetch()), of: values }),
+    models: found && same("kind", "baseUrl") ? found.models : [],
+    verdict: same("kind", "baseUrl", "model", "apiKey", "apiKeyEnv", "keepKey", "removeKey", "headers")
+      ? found?.check
+      : undefined,
+  };
+}
+
+export function ProviderForm({ settings, provider, onSaved, onClose }: Props) {
+  const { preset, chooser, reset } = usePreset(settings);
+  const form = useForm<ProviderTexts>(
+    provider ? `provider:${provider.name}` : `newProvider:${preset.name}`,
+    provider ? savedProvider(settings, provider.name) : { values: textsOf(preset, true) },
+    {
+      latest: provider && (async () => savedProvider(await sidecar.getSettings(), provider.name)),
+      secret: ["apiKey", "headers"],
+    },
+  );
+  const { values, changes, bind } = form;
+  const isLocal = values.kind === "local";
+  const create = !provider && !isLocal;
+  const check = useCheck(values, () => sidecar.checkProvider(fieldsOf(values, changes, create)));
+  const checking = useAction();
+  const needsModel = create && values.kind !== "backend" && !values.model.trim();
+
+  async function save(submitted: Submitted<ProviderTexts>) {
+    const fields = fieldsOf(submitted.values, submitted.changes, create);
+    const makeDefault = Boolean(submitted.values.makeDefault);
+    onSaved(await sidecar.saveProvider({ ...fields, makeDefault, expectedRevision: submitted.revision }));
+  }
+
+  function close() {
+    if (!provider) reset();
+    onClose?.();
+  }
+
+  function discard() {
+    form.discard();
+    close();
+  }
+
+  const inputs = { form, provider, preset: provider ? undefined : preset };
+  const { verdict, models } = check;
+  const content = (
     <div class="form">
-      {!props.provider && (
-        <Choices
-          label={tr("Provider")}
-          options={presets.map((each) => [each, each.title] as const)}
-          value={preset}
-          onChange={setPreset}
-        />
-      )}
-      <Details key={preset.name} {...props} start={props.provider ?? preset} />
+      {!provider && chooser}
+      <Form
+        key={provider?.name ?? preset.name}
+        // Until a new provider has a model, the button only asks for its list, and the draft stays.
+        form={needsModel ? { ...form, save: check.run } : form}
+        submit={needsModel ? tr("Connect") : isLocal && !provider ? tr("Use this model") : undefined}
+        onSubmit={save}
+        onDone={needsModel ? undefined : close}
+        actions={
+          !needsModel &&
+          !isLocal && (
+            <Button disabled={checking.busy} onClick={() => checking.run(check.run)}>
+              {checking.busy ? tr("Checking…") : tr("Check the model")}
+            </Button>
+          )
+        }
+      >
+        {isLocal ? (
+          <>
+            <p class="muted">
+              {tr("A small model that runs here, with no account or key. Pillion asks before it downloads one.")}
+            </p>
+            <Field
+              label={tr("Model")}
+              hint={tr("Optional: a GGUF file, or a name on Hugging Face.")}
+              code
+              {...bind("model")}
+            />
+          </>
+        ) : (
+          <>
+            <Address {...inputs} />
+            <Key {...inputs} />
+            <div class="pair">
+              <Field
+                label={tr("Model")}
+                hint={needsModel && !models.length ? tr("Type its name, or connect to see the list.") : undefined}
+                suggestions={models}
+                code
+                {...bind("model")}
+              />
+              {models.length > 0 && (
+                <Field
+                  label={tr("Models that it lists")}
+                  options={["", ...models].map((model) => [model, model || tr("Choose…")] as const)}
+                  value={models.includes(values.model) ? values.model : ""}
+                  onInput={(model) => form.set({ model })}
+                />
+              )}
+            </div>
+            <MoreOptions {...inputs} />
+          </>
+        )}
+        {settings.configured && !(provider && isDefault(settings, provider.name)) && (
+          <Tick form={form} name="makeDefault" label={tr("Make it the default")} />
+        )}
+        <Notice tone={verdict?.status === "ok" || (needsModel && models.length) ? "info" : verdict?.status}>
+          {verdict?.message}
+        </Notice>
+        <Notice tone="error">{checking.error}</Notice>
+      </Form>
     </div>
   );
-}
-
-function Details({
-  settings,
-  provider,
-  start,
-  onSaved,
-  onDone,
-}: ProviderFormProps & { start: ProviderInfo | ProviderPreset }) {
-  const { values, bind } = useFields({
-    name: start.name,
-    kind: start.kind,
-    baseUrl: start.baseUrl ?? "",
-    model: provider?.model ?? "",
-    apiKey: "",
-    apiKeyEnv: "",
-  });
-  const [makeDefault, setMakeDefault] = useState(!provider || start.kind === "local");
-  const [offer, setOffer] = useState<{ name: string; models: string[]; problems: string[] }>();
-  const { kind } = values;
-  const ownName = !provider && OTHERS.some((other) => other === start);
-
-  async function save() {
-    const [name, model] = [values.name.trim(), values.model.trim()];
-    const isNew = !provider && offer?.name !== name && kind !== "local";
-    if (isNew && ownName && settings.providers.some((other) => other.name === name)) {
-      throw new Error(tr("There is already a provider {name}.", { name }));
-    }
-    const complete = Boolean(model) || kind === "local" || kind === "backend";
-    const saved = await sidecar.call("saveProvider", {
-      name,
-      kind,
-      model: complete ? model : undefined,
-      baseUrl: values.baseUrl.trim() || undefined,
-      apiKey: values.apiKey.trim() || undefined,
-      apiKeyEnv: values.apiKeyEnv.trim() || undefined,
-      makeDefault: makeDefault && complete,
-    });
-    onSaved?.(saved);
-    if (complete) {
-      onDone(saved);
-      return;
-    }
-    // Only a saved provider can be asked for its models.
-    const { models, problems } = await sidecar.call("listModels", { provider: name });
-    setOffer({ name, models: models.filter(({ id }) => id !== name).map((each) => each.model), problems });
-  }
-
-  if (kind === "local") {
-    return (
-      <Form submit={tr("Use this model")} onSubmit={save}>
-        <p class="muted">
-          {tr("A small model that runs here, with no account or key. Pillion asks before it downloads one.")}
-        </p>
-        <Field
-          label={tr("Model")}
-          hint={tr("Optional: a GGUF file, or a name on Hugging Face.")}
-          code
-          {...bind("model")}
-        />
-      </Form>
-    );
-  }
-  const needsModel = kind !== "backend" && !values.model.trim();
-  const choices = offer?.models.length
-    ? ["", ...offer.models].map((model) => [model, model || tr("Choose…")] as const)
-    : undefined;
+  if (!onClose) return content;
   return (
-    <Form submit={needsModel && !choices ? tr("Connect") : undefined} onSubmit={save}>
-      <div class="pair">
-        {ownName && <Field label={tr("Name")} required {...bind("name")} />}
-        {ownName && kind !== "backend" && <Field label="API" options={APIS} {...bind("kind")} />}
-      </div>
-      <Field label={tr("Base URL")} placeholder="http://127.0.0.1:8080/v1" required code {...bind("baseUrl")} />
-      <div class="pair">
-        <Field
-          label={kind === "backend" ? tr("Token") : tr("API key")}
-          hint={provider?.hasKey ? tr("Leave it empty to keep the present one.") : tr("Kept in your system's keyring.")}
-          type="password"
-          code
-          {...bind("apiKey")}
-        />
-        <Field
-          label={tr("Or a variable that holds it")}
-          hint={tr("The name of an environment variable.")}
-          code
-          {...bind("apiKeyEnv")}
-        />
-      </div>
-      <Field
-        label={tr("Model")}
-        hint={choices || kind === "backend" ? undefined : tr("Leave it empty to choose from the provider's list.")}
-        options={choices}
-        required={!!choices}
-        code
-        {...bind("model")}
-      />
-      {settings.configured && <Checkbox label={tr("Make it the default")} on={makeDefault} onChange={setMakeDefault} />}
-      {offer && !choices && (
-        <Notice tone="warning">
-          {[...offer.problems, tr("No models were listed. Check the details, or type a model's name.")].join("\n")}
-        </Notice>
-      )}
-    </Form>
+    <Dialog
+      title={provider?.name ?? tr("Add provider")}
+      onClose={() => (form.dirty ? discardIfSure(discard) : discard())}
+    >
+      {content}
+    </Dialog>
   );
 }

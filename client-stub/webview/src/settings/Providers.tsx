@@ -1,13 +1,12 @@
 import type { ProviderInfo, SettingsInfo } from "pillion-client";
 import { Pencil, Plus, Trash2 } from "lucide-preact";
-import { useState } from "preact/hooks";
 import { model as chosenModel } from "../chat/draft";
+import { remembered } from "../host";
 import { sidecar } from "../rpc/sidecar";
 import { attempt, attemptIfSure } from "../shell/notices";
 import { Button, IconButton } from "../ui/controls";
-import { Dialog } from "../ui/Dialog";
-import { Badge, Section } from "../ui/layout";
-import { ProviderForm } from "./ProviderForm";
+import { Badge, Notice, Section } from "../ui/layout";
+import { isDefault, ProviderForm } from "./ProviderForm";
 import { tr } from "./tr";
 
 interface Props {
@@ -15,36 +14,37 @@ interface Props {
   onChange: (settings: SettingsInfo) => void;
 }
 
+/** The provider whose form is open. Empty is a new one. */
+const editing = remembered<string | null>("settings.editing", null);
+
 export function Providers({ settings, onChange }: Props) {
-  const [editing, setEditing] = useState<{ provider?: ProviderInfo }>();
-  const close = () => setEditing(undefined);
+  const edited = settings.providers.find(({ name }) => name === editing.value);
   const overruled = settings.providers.some((provider) => provider.fromEnvironment);
   return (
     <Section
       title={tr("Providers")}
       about={overruled && tr("The PILLION_* variables name a provider, which is the default while they are set.")}
       actions={
-        <Button icon={Plus} onClick={() => setEditing({})}>
+        <Button icon={Plus} onClick={() => (editing.value = "")}>
           {tr("Add provider")}
         </Button>
       }
     >
+      <Notice tone="warning">{settings.notices.join("\n")}</Notice>
       <ul class="list">
         {settings.providers.map((provider) => (
           <Provider
             key={provider.name}
             provider={provider}
-            isDefault={settings.model.split("/")[0] === provider.name}
+            isDefault={isDefault(settings, provider.name)}
             overruled={overruled}
             onChange={onChange}
-            onEdit={() => setEditing({ provider })}
+            onEdit={() => (editing.value = provider.name)}
           />
         ))}
       </ul>
-      {editing && (
-        <Dialog title={editing.provider?.name ?? tr("Add provider")} onClose={close}>
-          <ProviderForm settings={settings} provider={editing.provider} onSaved={onChange} onDone={close} />
-        </Dialog>
+      {(edited ?? editing.value === "") && (
+        <ProviderForm settings={settings} provider={edited} onSaved={onChange} onClose={() => (editing.value = null)} />
       )}
     </Section>
   );
@@ -57,9 +57,12 @@ function Provider(props: {
   onChange: Props["onChange"];
   onEdit: () => void;
 }) {
-  const { name, kind, baseUrl, model, hasKey, fromEnvironment } = props.provider;
+  const { name, kind, baseUrl, model, hasKey, keyVariable, headerNames, fromEnvironment } = props.provider;
+  const question = props.isDefault
+    ? tr("Remove {name} and its stored key? It is the default, so you will have to choose another.", { name })
+    : tr("Remove {name} and its stored key?", { name });
   const remove = () =>
-    attemptIfSure(tr("Remove {name} and its stored key?", { name }), tr("Remove"), async () => {
+    attemptIfSure(question, tr("Remove"), async () => {
       props.onChange(await sidecar.call("removeProvider", { name }));
       if (chosenModel.value.split("/")[0] === name) chosenModel.value = "";
     });
@@ -74,7 +77,7 @@ function Provider(props: {
         {!props.isDefault && !props.overruled && (
           <Button
             kind="quiet"
-            onClick={() => attempt(() => sidecar.call("saveProvider", { name }).then(props.onChange))}
+            onClick={() => attempt(() => sidecar.saveProvider({ name, makeDefault: true }).then(props.onChange))}
           >
             {tr("Make default")}
           </Button>
@@ -87,6 +90,10 @@ function Provider(props: {
       <p class="muted small">
         {[model, kind === "local" ? tr("Runs on this machine") : baseUrl].filter(Boolean).join(" · ")}
       </p>
+      {keyVariable && hasKey && <p class="muted small">{tr("Its key is read from {keyVariable}.", { keyVariable })}</p>}
+      {keyVariable && !hasKey && !headerNames && (
+        <p class="warning small">{tr("It has no key: {keyVariable} is not set.", { keyVariable })}</p>
+      )}
     </li>
   );
 }

@@ -3,7 +3,7 @@ import { Stethoscope } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { editor } from "../host";
 import { chosenLanguage } from "../language";
-import { useAction, useQuery } from "../rpc/hooks";
+import { useAction } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { changeAppearance, theme } from "../shell/appearance";
 import { attempt, say } from "../shell/notices";
@@ -14,9 +14,10 @@ import { Badge, Notice, Page, Section, withCommands, type Tone } from "../ui/lay
 import { useForm, type Submitted } from "../ui/useForm";
 import { Providers } from "./Providers";
 import { tr } from "./tr";
+import { useFreshQuery } from "./useFreshQuery";
 
 export function SettingsPage() {
-  const { data, error, set } = useQuery(() => sidecar.call("getSettings", {}));
+  const { data, error, set } = useFreshQuery(() => sidecar.call("getSettings", {}));
   return (
     <Page
       title={tr("Settings")}
@@ -88,6 +89,7 @@ const OPTIONS: Record<string, Option> = {
   "records.timezone": {
     label: tr("Time zone of records"),
     placeholder: tr("This machine's"),
+    hint: tr("A name such as Asia/Shanghai"),
     suggestions: Intl.supportedValuesOf("timeZone"),
     read: String,
   },
@@ -106,16 +108,20 @@ function savedOptions(settings: SettingsInfo) {
     const value = (settings.values[table] as Record<string, string | number | string[]> | undefined)?.[name];
     return [value ?? ""].flat().join(", ");
   }
-  return { values: Object.fromEntries(Object.keys(OPTIONS).map((key) => [key, written(key)])) };
+  return {
+    values: Object.fromEntries(Object.keys(OPTIONS).map((key) => [key, written(key)])),
+    revision: settings.revision,
+  };
 }
 
 function Options({ settings, onChange }: { settings: SettingsInfo; onChange: (settings: SettingsInfo) => void }) {
   const form = useForm("options", savedOptions(settings), { latest: () => sidecar.getSettings().then(savedOptions) });
-  async function save({ changes }: Submitted<Record<string, string>>) {
-    for (const [key, { read }] of Object.entries(OPTIONS)) {
-      const text = changes[key]?.trim();
-      if (text !== undefined) onChange(await sidecar.saveSetting({ key, value: text ? read(text) : undefined }));
-    }
+  async function save({ changes: texts, revision }: Submitted<Record<string, string>>) {
+    const changes = Object.entries(OPTIONS).flatMap(([key, { read }]) => {
+      const text = texts[key]?.trim();
+      return text === undefined ? [] : [{ key, value: text ? read(text) : undefined }];
+    });
+    onChange(await sidecar.saveSettings({ changes, expectedRevision: revision }));
     say({ text: tr("Settings saved.") });
   }
   return (
@@ -134,7 +140,7 @@ function Options({ settings, onChange }: { settings: SettingsInfo; onChange: (se
 }
 
 function Approvals() {
-  const { data, error, set } = useQuery(() => sidecar.call("listApprovals", {}));
+  const { data, error, set } = useFreshQuery(() => sidecar.call("listApprovals", {}));
   return (
     <Section
       title={tr("Always allowed")}
@@ -183,11 +189,11 @@ function Doctor() {
     >
       <Notice tone="error">{error}</Notice>
       <ul class="list">
-        {checkup?.checks.map(({ name, status, message, remedy }) => (
-          <li aria-label={name}>
+        {checkup?.checks.map(({ title, status, message, remedy }) => (
+          <li aria-label={title}>
             <div class="grow">
-              <strong>{name}</strong>
-              <p class="muted small">{message}</p>
+              <strong>{title}</strong>
+              <p class="muted small">{withCommands(message)}</p>
               <p class="small">{withCommands(remedy ?? "")}</p>
             </div>
             <Badge tone={VERDICTS[status][1]}>{VERDICTS[status][0]}</Badge>

@@ -1,79 +1,102 @@
-import type { Skill, SkillDetail, SkillList } from "pillion-client";
+import type { Skill, SkillList } from "pillion-client";
 import { Eye, Import, Pencil, Plus, RefreshCw, Sparkles, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { useNotification, useQuery } from "../rpc/hooks";
+import { remembered } from "../host";
+import { useAction, useNotification } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
-import { attempt, attemptIfSure } from "../shell/notices";
+import { useFreshQuery } from "../settings/useFreshQuery";
+import { attemptIfSure } from "../shell/notices";
 import { Button, IconButton, SearchBox, Switch } from "../ui/controls";
-import { Dialog } from "../ui/Dialog";
 import { Badge, Empty, Notice, Page } from "../ui/layout";
-import { ImportForm, SkillForm } from "./forms";
+import { askingToReplace, ImportForm } from "./ImportForm";
+import { SkillDialog } from "./SkillForm";
 import { tr } from "./tr";
 
 const MOST_UNSEARCHED = 8;
 const PAGE_SIZE = 50;
-const ORIGINS = { home: undefined, builtin: tr("Built in"), workspace: tr("Workspace") };
+const ORIGINS = {
+  home: undefined,
+  builtin: tr("Built in"),
+  user: tr("Shared with other assistants"),
+  workspace: tr("Workspace"),
+};
+
+/** The skill that is open. Empty is a new one. */
+const opened = remembered<string | null>("skills.opened", null);
+const importing = remembered("skills.importing", false);
+const search = remembered("skills.search", "");
 
 export function SkillsPage() {
-  const { data, error, set, reload } = useQuery(() => sidecar.call("listSkills", {}));
-  const [dialog, setDialog] = useState<"add" | "import" | SkillDetail>();
-  const [search, setSearch] = useState("");
+  const { data, error, set, reload } = useFreshQuery(() => sidecar.listSkills());
+  const [notes, setNotes] = useState<string[]>();
   const [limit, setLimit] = useState(PAGE_SIZE);
   // A server that comes or goes changes which tools are missing.
   useNotification("mcpServersChanged", reload);
   const skills = data?.skills ?? [];
   const found = skills.filter(({ id, name, description }) =>
-    `${id} ${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
+    `${id} ${name} ${description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
   );
-  const form = { onSaved: set, onClose: () => setDialog(undefined) };
+  function show(list: SkillList) {
+    set(list);
+    setNotes(list.notes);
+  }
   return (
     <Page
       title={tr("Skills")}
       about={tr("Know-how that the assistant picks up when a job calls for it.")}
       actions={
         <>
-          <Button icon={Import} onClick={() => setDialog("import")}>
+          <Button icon={Import} onClick={() => (importing.value = true)}>
             {tr("Import")}
           </Button>
-          <Button kind="primary" icon={Plus} onClick={() => setDialog("add")}>
+          <Button kind="primary" icon={Plus} onClick={() => (opened.value = "")}>
             {tr("Add skill")}
           </Button>
         </>
       }
     >
       <Notice tone="error">{error}</Notice>
-      <Notice>{data?.notes?.join("\n")}</Notice>
+      <Notice>{notes?.join("\n")}</Notice>
       <div class="stack">
-        {(skills.length > MOST_UNSEARCHED || search) && (
-          <SearchBox label={tr("Search skills")} value={search} onInput={setSearch} />
+        {(skills.length > MOST_UNSEARCHED || search.value) && (
+          <SearchBox label={tr("Search skills")} value={search.value} onInput={(text) => (search.value = text)} />
         )}
         {data && !found.length && <Empty icon={Sparkles}>{tr("No skill was found.")}</Empty>}
         <ul class="list">
           {found.slice(0, limit).map((skill) => (
-            <SkillRow key={skill.id} skill={skill} onChange={set} onOpen={setDialog} />
+            <SkillRow key={skill.id} skill={skill} onChange={set} />
           ))}
         </ul>
         {found.length > limit && <Button onClick={() => setLimit(limit + PAGE_SIZE)}>{tr("Show more")}</Button>}
       </div>
-      {dialog === "import" && <ImportForm {...form} />}
-      {dialog === "add" && <SkillForm taken={skills.map((skill) => skill.id)} {...form} />}
-      {typeof dialog === "object" &&
-        (dialog.origin === "workspace" ? (
-          <Dialog title={dialog.name} size="large" onClose={form.onClose}>
-            <p class="muted small code">{dialog.path}</p>
-            <pre class="output">{dialog.systemPrompt}</pre>
-          </Dialog>
-        ) : (
-          <SkillForm skill={dialog} {...form} />
-        ))}
+      {importing.value && <ImportForm onSaved={show} onClose={() => (importing.value = false)} />}
+      {opened.value !== null && (
+        <SkillDialog key={opened.value} id={opened.value} onSaved={show} onClose={() => (opened.value = null)} />
+      )}
     </Page>
   );
 }
 
-function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; onOpen: (skill: SkillDetail) => void }) {
+function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void }) {
   const { id, name, description, origin, enabled, scopes, shortcuts, missingTools, problems, source, commit } =
     props.skill;
-  const open = () => attempt(() => sidecar.call("getSkill", { id }).then(props.onOpen));
+  const open = () => (opened.value = id);
+  const updating = useAction();
+  const [notes, setNotes] = useState<string[]>();
+  function update(fetch: () => Promise<SkillList>) {
+    setNotes(undefined);
+    updating.run(async () => {
+      const list = await fetch();
+      props.onChange(list);
+      setNotes(list.notes);
+    });
+  }
+  const agree = () =>
+    attemptIfSure(
+      tr("Update {name}, and apply it in every turn? Any edits of yours go to the backups.", { name }),
+      tr("Agree"),
+      () => update(() => sidecar.updateSkill({ id, replace: true })),
+    );
   const remove = () =>
     attemptIfSure(tr("Remove the skill {name}?", { name }), tr("Remove"), () =>
       sidecar.call("removeSkill", { id }).then(props.onChange),
@@ -96,7 +119,8 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; on
           <IconButton
             icon={RefreshCw}
             label={tr("Update {name} from its source", { name })}
-            onClick={() => attempt(() => sidecar.call("updateSkill", { id }).then(props.onChange))}
+            disabled={updating.busy}
+            onClick={() => update(() => askingToReplace((replace) => sidecar.updateSkill({ id, replace })))}
           />
         )}
         {origin === "workspace" ? (
@@ -123,6 +147,14 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void; on
       {problems.map((problem) => (
         <p class="warning small">{problem}</p>
       ))}
+      <Notice tone="error">{updating.error}</Notice>
+      {props.skill.alwaysWithheld ? (
+        <Notice tone="warning" actions={<Button onClick={agree}>{tr("Agree…")}</Button>}>
+          {tr("Its new version asks to apply in every turn. It does not until you agree.")}
+        </Notice>
+      ) : (
+        <Notice>{notes?.join("\n")}</Notice>
+      )}
     </li>
   );
 }

@@ -84,6 +84,9 @@ def _changed(stored: Json, changes: Json, params: SaveMcpServerParams) -> Json:
         stale += [*_OF_A_URL, *_TYPE_KEYS, *(_OF_A_COMMAND if params.url else ())]
     else:
         changes = _differing(changes, stored)
+        # Variables hold tokens, which were meant for the old program.
+        if params.command and params.command.strip() != str(stored["command"]).strip():
+            stale.append("env")
     if "type" in changes or "type" in stale:
         stale += _TYPE_KEYS
     entry = {key: value for key, value in stored.items() if key not in stale}
