@@ -1,19 +1,16 @@
 """Run by scripts/check-install, against a `pillion` that was installed outside the checkout."""
 
+import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.support.acp import AcpAgent
 from tests.support.web import SocketPeer, running_ui
-
-
-@pytest.fixture
-def pillion(request):
-    return request.config.getoption("installed")
 
 
 @pytest.fixture
@@ -47,3 +44,10 @@ def test_acp(pillion, environment, workspace):
         agent.initialize()
         agent.new_session(workspace)
         assert agent.prompt("hi") == "Good answer."
+
+
+def test_the_scripted_models_command(pillion):
+    command = [Path(pillion).with_name("pillion-scripted-model"), "--default", "Scripted.", "--watch-stdin"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as served:
+        environment = json.loads(served.stdout.readline())["environment"]
+        assert subprocess.check_output([pillion, "chat", "hi"], env=environment, input=b"") == b"Scripted.\n"

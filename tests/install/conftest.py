@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def pillion(request):
+    return request.config.getoption("installed")
