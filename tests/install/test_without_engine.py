@@ -8,11 +8,12 @@ from tests.support.sidecar import Sidecar
 
 
 def test_a_provider_works_with_tools_and_records(pillion, model, workspace):
-    model.script(Reply(calls=[("list_files", {}), ("search_personal_data", {"query": "tea"})]))
+    model.script(Reply(calls=[("list_files", {}), ("search_personal_data", {"text": "tea"})]))
     with Sidecar(model.environment(), [pillion, "serve"]) as sidecar:
         sidecar.initialize(workspace)
         assert sidecar.call("sendMessage", text="hi")["text"] == "Good answer."
-        assert [event["isError"] for event in sidecar.events("toolResult")] == [False, False]
+        results = sidecar.events("toolResult")
+    assert [event["isError"] for event in results] == [False, False], results
 
 
 def test_what_needs_the_engine_says_that_it_is_missing(pillion, workspace):

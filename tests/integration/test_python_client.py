@@ -143,6 +143,8 @@ async def test_a_servers_form_is_filled_in(model, workspace, home):
 async def test_a_misspelt_param_is_refused_by_name(client, model):
     with pytest.raises(ValidationError, match="scope\n"):
         SendMessageParams(text="Hi", scope=["database"])
+    with pytest.raises(ValidationError, match="argument\n"):
+        Approval(decision="allow", argument={})
     with pytest.raises(SidecarError, match="scope"):
         await client.request("sendMessage", {"text": "Hi", "scope": ["database"]})
     with pytest.raises(ValidationError, match="promt"):
