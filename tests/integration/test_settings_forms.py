@@ -77,7 +77,7 @@ def test_a_key_is_put_back_when_the_file_cannot_be_written(home, monkeypatch):
     try:
         setup.save(SaveProviderParams(name="a", base_url=URL, api_key="sk-1"))
         before = file_keyring.stored()
-        monkeypatch.setattr("pillion.core.config_edit.write_atomic", Mock(side_effect=WriteFailed("The disk is full.")))
+        monkeypatch.setattr("pillion.core.config_edit.overwrite", Mock(side_effect=WriteFailed("The disk is full.")))
         with pytest.raises(WriteFailed):
             setup.save(SaveProviderParams(name="a", api_key="sk-2", model="new"))
         assert file_keyring.stored() == before != {}

@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,10 @@ SECRET_NAMES = """.env .env~ .ENV.local prod.env #.env# .env.swp id_rsa.bak id_e
 terraform.tfstate.backup terraform.tfstate.1712345678.backup a.tfvars.json secrets/db_password.txt secrets/db kubeconfig
 prod.kubeconfig kubeconfig-prod.yaml .docker/config.json .ssh/config .git/config .npmrc.old _netrc db_password.txt
 secrets.prod.yaml credentials.json.orig .bash_history .pgpass AuthKey.p8 .vault-token api_key.txt .my.cnf a.pfx
-node_modules/.env"""
+node_modules/.env .flaskenv env.production local.settings.json deploy_key"""
 PLAIN_NAMES = """.env.example .env.sample.bak env.py env.d.ts id_rsa.pub secrets.py src/secrets/manager.go kubeconfig.go
 secrets/README.md password.ts password_reset.html tokens.json keys.c .docker/Dockerfile cacert.pem serviceaccount.yaml
-node_modules/a/test/key.pem credentials.rs .bashrc hotkey.txt secrets.example.yaml"""
+node_modules/a/test/key.pem credentials.rs .bashrc hotkey.txt secrets.example.yaml deploy_key.pub env.prod.ts"""
 
 
 @pytest.mark.parametrize(("names", "expected"), [(SECRET_NAMES, True), (PLAIN_NAMES, False)], ids=["secret", "plain"])
@@ -41,6 +42,41 @@ def test_secrets_are_found_wherever_they_stand():
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        "define('DB_PASSWORD', '{}');",
+        "<password>{}</password>",
+        "- name: DB_PASSWORD\r\n  value: {}",
+        '{{"name": "API_TOKEN", "value": "{}"}}',
+        '<add key="ApiKey" value="{}" />',
+        "ENV API_TOKEN {}",
+        'os.environ["API_KEY"] = "{}"',
+        'os.getenv("API_KEY", "{}")',
+        'const apiKey: string = "{}";',
+        "DB_PASS={}",
+        "Uid=app;Pwd={};",
+        "secret_key_base: {}",
+    ],
+)
+def test_a_labelled_value_is_found_in_each_syntax(form):
+    assert redact(form.format("q7" + letters(20) + "9z")) == form.format(REDACTED)
+
+
+def test_a_quoted_password_is_hidden_whole_whatever_its_signs():
+    assert redact("SECRET_KEY = '{}'".format("k$7^q(2&" + "x*9w)=z4" + "_j+8v!c3")) == f"SECRET_KEY = '{REDACTED}'"
+
+
+def test_headers_without_keys_cost_no_more_than_the_same_headers_closed():
+    def seconds(text):
+        start = time.thread_time()
+        assert not holds_secret(text * 3000)
+        return time.thread_time() - start
+
+    header, *_, footer = PRIVATE_KEY.splitlines(keepends=True)
+    assert seconds(header) < 5 * seconds(header + footer)
+
+
+@pytest.mark.parametrize(
     "code",
     [
         'if line == "-----BEGIN ' + 'PRIVATE KEY-----":\n    start()',
@@ -52,6 +88,9 @@ def test_secrets_are_found_wherever_they_stand():
         '<div class="sk-fading-circle-and-a-long-name">',
         '"integrity": "sha512-' + letters(86) + '=="',
         "secret_key: Ed25519PrivateKey",
+        'fields = ["password", "oauth2_client_id_v2"]',
+        "- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {name: db}}",
+        'TOKEN = "[A-Za-z0-9]{20,64}"',
         "private_key: ed25519.Ed25519PrivateKey",
         'SIGNIN_TOKEN = "/oauth2/v2.0/token"',
     ],

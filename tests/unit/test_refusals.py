@@ -17,6 +17,7 @@ REFUSALS = [
     (400, "`tool calling` is not supported with this model", "tools"),
     (400, "Unrecognized request argument supplied: tools", "tools"),
     (400, "Invalid content type. image_url is only supported by certain models.", "images"),
+    (400, "messages[1].content must be a string", "images"),
     (400, "messages[1]: unknown variant `image_url`, expected `text` at line 1", "images"),
     (500, "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj", "images"),
     (404, "No endpoints found that support image input", "images"),
@@ -40,3 +41,12 @@ def test_what_a_refusal_is_about(status, message, expected):
     failure = status_failure(PROVIDER, status, json.dumps({"error": {"message": message}}).encode())
     about = {Unsupported: failure.data.get("ability"), ImageRejected: "one image"}.get(type(failure))
     assert about == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "advice"),
+    [("work", None, "pillion setup work"), ("work", "WORK_KEY", "in WORK_KEY"), ("env", None, "in PILLION_API_KEY")],
+)
+def test_a_refused_key_is_to_be_mended_where_that_provider_reads_it(name, variable, advice):
+    provider = Provider(name, "openai", "http://127.0.0.1/v1", "m", ProviderTable(api_key_env=variable))
+    assert advice in str(status_failure(provider, 401, b"{}"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pillion.core.errors import Conflict, InvalidInput
-from pillion.core.files import read_bytes, write_atomic
+from pillion.core.files import overwrite, read_bytes
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.settings import Settings
@@ -54,4 +54,4 @@ def edit_config(home: Home, expected_revision: str | None = None) -> Iterator[Co
         draft = ConfigDraft(settings, settings.text if "\r" in text.replace("\r\n", "") else text)
         yield draft
         if draft.settings.text != settings.text:
-            write_atomic(home.config_path, mark + draft.text.encode(encoding))
+            overwrite(home.config_path, mark + draft.text.encode(encoding))

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import io
 import os
+import shutil
 import stat
 import sys
 import time
@@ -148,11 +149,13 @@ def create_private_file(path: Path) -> None:
 
 
 def ensure_private_file(path: Path) -> Path:
-    """As `create_private_file`, but raises WriteFailed."""
+    """As `create_private_file`, but raises WriteFailed, or Unreadable for a link whose drive may be away."""
     try:
         create_private_file(path)
     except OSError as error:
         raise write_failed(path, error) from None
+    if os.path.islink(path) and not os.path.exists(path):
+        raise dangling_link(path)
     return path
 
 
@@ -180,6 +183,10 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o60
             if not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            # For Linux's access lists and other extended attributes.
+            with contextlib.suppress(OSError):
+                shutil.copystat(target, draft)
+                os.utime(draft)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
@@ -194,10 +201,12 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], new_mode: int = 0o60
 
 
 def overwrite(path: Path, data: bytes) -> None:
-    """As `write_atomic`, for a workspace's file, which exists.
+    """As `write_atomic`, for a file that people keep themselves.
 
     A new file would leave its other hard links and its owner behind, so such a file is written in place.
     """
+    if not os.path.exists(path):
+        return write_atomic(path, data)
     try:
         status = path.stat()
         is_mine = sys.platform == "win32" or (status.st_uid, status.st_gid) == (os.geteuid(), os.getegid())

@@ -17,7 +17,8 @@ from pillion.core.errors import (
 )
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
-from pillion.providers.config import Provider
+from pillion.providers.config import ENVIRONMENT, Provider
+from pillion.providers.keys import GENERAL_VARIABLE
 from pillion.providers.silence import keep_alive_seconds, silence_seconds
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import ErrorEvent
@@ -40,7 +41,9 @@ _LACKS = {
         r"|(images|image[ _](inputs?|content|url)|vision|multi-?modal( inputs?)?)"
         r"\W{0,2} (is |are )?not (supported|enabled)"
         r"|image_url is only supported|unknown variant .image|support image input|required for image input"
-        r"|not a (multi-?modal|vision|vlm)|at most 0 image|不支持\s?(图[片像](?!格式)|多模态|视觉)",
+        r"|not a (multi-?modal|vision|vlm)|at most 0 image|不支持\s?(图[片像](?!格式)|多模态|视觉)"
+        # Only an image makes a message's content a list.
+        r"|\.content.? must be a string(?!,? or)|content: invalid type: sequence, expected a string",
         re.IGNORECASE,
     ),
 }
@@ -115,7 +118,9 @@ def relayed_failure(event: ErrorEvent) -> ProviderError:
 
 def _advice(provider: Provider, status: int) -> str:
     if status == 401 or (status == 403 and provider.kind != "backend"):
-        return tr("Check the API key or token: run `pillion setup`, or set PILLION_API_KEY.")
+        if variable := GENERAL_VARIABLE if provider.name == ENVIRONMENT else provider.options.api_key_env:
+            return tr("Check the API key or token in {variable}.", variable=variable)
+        return tr("Check the API key or token: `pillion setup {name} --key-stdin` stores one.", name=provider.name)
     if status in (404, 405) or 300 <= status < 400:
         return tr("Check the base URL (base_url or PILLION_BASE_URL; it usually ends in /v1) and the model's name.")
     if status == 402:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pillion.core.clock import timestamp
 from pillion.core.edited_files import edited_files
 from pillion.core.errors import Busy, Conflict, PillionError, RulesNotText, RulesTooLong, Unreadable, WriteFailed
-from pillion.core.files import create_private_file, ensure_private_file, write_atomic, write_failed
+from pillion.core.files import create_private_file, ensure_private_file, overwrite, write_failed
 from pillion.core.home import Home
 from pillion.core.language import tr
 from pillion.core.text import encodable, is_text, sha256, with_lf
@@ -158,7 +158,7 @@ class PersonalRules:
             # History goes first: a version that was listed but never written is harmless, and the reverse is not.
             entry = self.history.record(scope, revision_of(text), text)
             try:
-                write_atomic(path, content.encode())
+                overwrite(path, content.encode())
             except WriteFailed:
                 with contextlib.suppress(PillionError):
                     if entry:

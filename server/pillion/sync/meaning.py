@@ -9,13 +9,15 @@ _HEADING = re.compile(r" {0,3}(#{1,6})(?!#)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*")
 # A line that people use as a heading: all bold, in brackets, a tag, or ending in a colon.
 _LABEL = re.compile(r"(\*\*|__).*\1[:：]?|[\[【<].*[\]】>]|(?![-*+] |\d+[.)] ).*[:：]")
+# A rule that is moved often gets another number, bullet or indent on the way.
+_MARKER = re.compile(r"^\s*(?:[-*+•]\s+|\d+[.)]\s+|\d+、\s*)?")
 _LABEL_RANK, _TEXT_RANK, _CODE_RANK = 7, 8, 10**9
 
 
 def keeps_meaning(base: Sequence[str], local: Sequence[str], remote: Sequence[str], merged: Sequence[str]) -> bool:
     """Each rule must stand as often as the side that changed it wants, and under the headings that it had there."""
     versions = [list(_placed_rules(lines)) for lines in (base, local, remote, merged)]
-    texts = [Counter[Hashable](line for _, line in rules) for rules in versions]
+    texts = [Counter[Hashable](_MARKER.sub("", line).rstrip() for _, line in rules) for rules in versions]
     return _counts_agree(*texts) and _counts_agree(*map(Counter[Hashable], versions))
 
 

@@ -29,6 +29,9 @@ from pillion.sync.merge import MAX_MERGED_LINES, merge_text
         ("a\nb\nc\nd\n", "b\nc\nd\n", "b\nc\nd\na\n", None),
         ("# A\na\nb\n# B\nc\n", "# A\nb\n# B\nc\n", "# A\nb\n# B\nc\na\n", None),
         ("a\nb\nc\nd\n", "b\nc\nd\n", "a\nc\nd\nb\n", "c\nd\nb\n"),
+        ("1. a\n2. b\n3. c\n", "1. a\n3. c\n", "1. a\n3. c\n4. b\n", None),
+        ("- a\n- b\n- c\n", "- b\n- c\n", "- b\n- c\n  * a\n", None),
+        ("1. a\n2. b\nc\n", "1. new\n2. a\n3. b\nc\n", "1. a\n2. b\nC\n", "1. new\n2. a\n3. b\nC\n"),
         # A line must stay under the heading, the outer item and the fence that its author saw.
         ("a\n", "a\nNever force-push\n", "a\n## Scratch projects\nx\n", None),
         ("a\n", "a\n绝不强推\n", "a\n仅限测试项目：\nx\n", None),

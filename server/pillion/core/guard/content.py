@@ -53,14 +53,31 @@ _TOKENS = {
     # As in a kubeconfig: the first line of a private key, itself in base64.
     "PEM": r"LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURS|FQyBQUklWQVRF|QUklWQVRF|PUEVOU1NIIFBSSVZB)[A-Za-z0-9+/]{40,}=*",
 }
-_LABEL = r"(?i:(?:api|access|account|secret|private|auth)[_ -]?key|secret|token|passw(?:or)?d|passphrase)|密码|密钥"
+_LABEL = (
+    r"(?:(?i:(?:api|access|account|secret|private|auth|encryption|signing|master)[_ -]?key(?:_base)?"
+    r"|secret|token|passw(?:or)?d|passphrase|[_;]p(?:ass|wd))|密码|密钥)"
+)
+_BEFORE_VALUE = "|".join(
+    (
+        rf"{_LABEL}(?:[\"']\]?)?[ \t]*(?::=|=>|[:=：])[ \t]*",
+        # After a type, as in `apiKey: string =`.
+        rf"{_LABEL}(?::[\w &'|?\[\]]+| string )=[ \t]*",
+        # The second argument, as of PHP's `define` or of `getenv`.
+        rf"{_LABEL}[\"'],[ \t]*",
+        # In XML, and in a pair of name and value, as Kubernetes and .NET write them.
+        rf"{_LABEL}(?:>|[\"']?,?\s+\"?[Vv]alue\"?[:=][ \t]*)",
+        rf"(?:ENV|#define|setenv) \w*{_LABEL}[ \t]+",
+        "Bearer |Authorization: Basic ",
+    )
+)
 _PATTERN = "|".join(
     (
         r"(?P<key>-----BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:)",
         rf"(?:\b|\\[nrt]|\x1b\[[\d;]*m)(?P<token>{'|'.join(_TOKENS.values())})",
         r"://[^\s:/@\"']*:(?P<password>[^\s@/\"'$<{,\\]{8,})@\w",
-        rf"(?:(?:{_LABEL})[\"']?[ \t]*(?::=|=>|[:=：])[ \t]*[\"']?|Bearer |Authorization: Basic )"
-        r"(?P<value>[\w/+!@#%~.-]{12,}=*)",
+        # Outside quotes, the further signs of a generated password would be code.
+        rf"(?:{_BEFORE_VALUE})"
+        r"(?:[\"'](?P<quoted>[\w/+!@#%~.$^&*()=-]{12,})[\"']|[\"']?(?P<value>[\w/+!@#%~.-]{12,}=*))",
     )
 )
 _KEY_END = re.compile(r"-----END|Private-MAC:")
@@ -73,6 +90,7 @@ _PLACEHOLDER = re.compile(
     r"example|your|xxxx|placeholder|change.?me|dummy|fake|sample|redacted|\*\*\*|\.\.\.", re.IGNORECASE
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![a-z])")
+_SNAKE_CASE = re.compile(r"[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}){2,}")
 _MIN_ENTROPY = 3.0
 
 
@@ -91,7 +109,7 @@ def _entropy(value: str) -> float:
 def _looks_random(value: str) -> bool:
     """Tells a generated value from a name, a path or a number, which is what source code assigns."""
     in_words = sum(map(len, _WORD.findall(value))) / len(value)
-    if not re.search("[A-Za-z]", value) or _entropy(value) < _MIN_ENTROPY:
+    if not re.search("[A-Za-z]", value) or _SNAKE_CASE.fullmatch(value) or _entropy(value) < _MIN_ENTROPY:
         return False
     if len(re.findall(r"\d+", value)) >= 2:
         # A dotted name may well have digits, as `ed25519.Ed25519PrivateKey` has.
@@ -101,10 +119,11 @@ def _looks_random(value: str) -> bool:
 
 def _key_body(text: str, start: int) -> tuple[int, int] | None:
     """A header with no key after it is code that reads keys."""
+    first = _KEY_LINE.search(text, start, start + _MAX_KEY_HEADERS)
+    if not first or _KEY_END.search(text, start, first.start()):
+        return None
     closing = _KEY_END.search(text, start, start + _MAX_KEY_LENGTH)
     end = closing.start() if closing else start + _MAX_KEY_LENGTH
-    if not (first := _KEY_LINE.search(text, start, min(end, start + _MAX_KEY_HEADERS))):
-        return None
     if not closing:
         end = max(line.end() for line in _KEY_LINE.finditer(text, first.start(), end))
     return first.start(), first.start() + len(text[first.start() : end].rstrip())
@@ -124,7 +143,7 @@ def secret_spans(text: str) -> Iterator[tuple[int, int]]:
             continue
         elif kind == "password":
             span = span if re.search(r"\d", value) and re.search("[A-Za-z]", value) and "%(" not in value else None
-        elif kind == "value" and not _is_token(value):
+        elif kind in ("value", "quoted") and not _is_token(value):
             span = span if _looks_random(value) and text[span[1] : span[1] + 1] not in ("(", "[") else None
         if span:
             done = span[1]

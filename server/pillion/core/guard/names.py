@@ -26,6 +26,7 @@ _NAME = rf"""
     \.env(?:rc|[._-].*)? | .*\.(?:env|pem|key|p8|p12|pfx|jks|keystore|keytab|ppk|kdbx|ovpn|kubeconfig|secrets?)
     | .*\.(?:tfvars(?:\.json)?|tfstate) | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)? | ssh_host_\w+_key
     | [._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dev\.vars|my\.cnf|s3cfg|boto|dockercfg|terraformrc)
+    | \.flaskenv | \.?env\.(?:local|dev(?:elopment)?|staging|prod(?:uction)?) | local\.settings\.json | deploy[_-]key
     | \.vault[_-](?:token|pass(?:word)?) | \.(?:\w+_history|secrets) | credentials(?:\.tfrc\.json)?
     | (?:.*[._-])?kubeconfig(?:[_-][\w-]+)?(?:\.(?:ya?ml|conf))?
     | \.?(?:(?:.*[._-])?credentials|secrets?(?:\.\w+)?|client_secret.*)\.{_DATA} | service[-_]?account.*\.json
@@ -43,7 +44,7 @@ _HARMLESS = re.compile(
 # Every secret name holds one of these, and looking for them is many times quicker than `_SECRET`.
 _HINT = re.compile(
     r"\.(?:env|p[e81fpg]|key|jks|kdbx|ovpn|tf[vs]|dev\.|my\.|s3c|boto|docker|terra|vault)|id_[rde]|rc\b|rc_"
-    r"|pass|secret|credentials|kubeconfig|_history|account|key|token"
+    r"|pass|secret|credentials|kubeconfig|_history|account|key|token|flaskenv|env\.|local\.settings"
 )
 
 
