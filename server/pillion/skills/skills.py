@@ -57,11 +57,11 @@ class Skills:
         ]
 
     def folders(self) -> list[Path]:
-        """For a sandbox to show: the real folders of the skills that are on, and have files outside the workspace."""
+        """For a sandbox to show: the folders of the skills that are on, and have files outside the workspace."""
         state = self.state(())
         usable = (each for each in state.skills.values() if state.is_on(each) and not each.problems)
-        folders = (Path(os.path.realpath(skill.folder)) for skill in usable if skill.has_files())
-        return [folder for folder in folders if not self._workspace.root_of_real(folder)]
+        folders = (skill.folder for skill in usable if skill.has_files())
+        return [folder for folder in folders if not self._workspace.root_of_real(Path(os.path.realpath(folder)))]
 
     def claims(self, state: State) -> dict[str, list[Command]]:
         return claims(state, [file for file in self._finder.commands() if self._is_named(file.id)])

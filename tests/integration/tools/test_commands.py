@@ -1,5 +1,6 @@
 """`run_command`: its output, its life, and when it asks."""
 
+import itertools
 import re
 import sys
 import time
@@ -28,6 +29,8 @@ def test_output_status_and_folder(sidecar, workspace):
         "none\n[Exit code 0]"
     )
     assert [run(sidecar, "true", cwd=cwd)["data"]["kind"] for cwd in ("..", "absent")] == ["invalid", "notFound"]
+    assert "The nearest is 第3季度 a" in run(sidecar, "true", cwd="第 3 季度 a")["text"]
+    assert "set background" in run(sidecar, "sleep 100 & echo started")["text"]
 
 
 def test_output_is_shown_while_the_command_runs_and_passes_the_guard(sidecar, model, workspace, write):
@@ -70,34 +73,43 @@ def test_a_flood_reaches_neither_the_client_nor_the_model_whole(sidecar, model):
     assert (len(shown) < 3_000_000, shown[-5:], result["text"][-18:]) == (True, "last\n", "last\n[Exit code 0]")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process in a new session is lost track of")
+keeps_track = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process in a new session is lost")
+
+
+@keeps_track
 @pytest.mark.parametrize("unsandboxed", [False, True])
-@pytest.mark.parametrize("end", ["cancel", "timeout", "kill", "stop", "exit"])
-def test_no_descendant_outlives_a_command(sidecar, model, end, unsandboxed):
+def test_no_descendant_outlives_a_command(sidecar, model, unsandboxed):
     sleepers = Sleepers()
     decide(sidecar, "allow")
-    options = {"timeout_seconds": 2 if end == "timeout" else 100, "background": end in ("stop", "exit")}
-    model.script(Reply(calls=[command(sleepers.script, unsandboxed=unsandboxed, **options)]))
-    turn = sidecar.start("sendMessage", text="Go")
-    if end == "timeout":
-        sidecar.finish(turn)
-        assert "timed out after 2 s" in sidecar.events("toolResult")[0]["text"]
-    else:
+    for end in ("cancel", "stop"):
+        model.script(Reply(calls=[command(sleepers.script, unsandboxed=unsandboxed, background=end == "stop")]))
+        turn = sidecar.start("sendMessage", text="Go")
         eventually(lambda: len(sleepers.alive()) == 2)
-    if end == "cancel":
-        sidecar.notify("$/cancelRequest", id=turn.id)
-    elif end == "kill":
-        sidecar.kill()
-    elif options["background"]:
-        sidecar.finish(turn)
-        call(sidecar, "check_command", id="1", stop=True) if end == "stop" else sidecar.close()
+        if end == "cancel":
+            sidecar.notify("$/cancelRequest", id=turn.id)
+        else:
+            sidecar.finish(turn)
+            call(sidecar, "check_command", id="1", stop=True)
+        eventually(lambda: not sleepers.alive())
+    assert "timed out after 1 s" in run(sidecar, sleepers.script, unsandboxed=unsandboxed, timeout_seconds=1)["text"]
     eventually(lambda: not sleepers.alive())
 
 
-@pytest.mark.parametrize("unsandboxed", [False, True])
-def test_a_cancel_while_a_command_starts_is_answered_and_leaves_nothing(sidecar, unsandboxed):
+@keeps_track
+@pytest.mark.parametrize("end", ["kill", "close"])
+def test_no_descendant_outlives_the_sidecar(sidecar, end):
+    sleepers = Sleepers()
+    for unsandboxed in (False, True):
+        arguments = {"command": sleepers.script, "unsandboxed": unsandboxed, "background": end == "close"}
+        sidecar.start("callTool", name="run_command", arguments=arguments)
+    eventually(lambda: len(sleepers.alive()) == 4)
+    getattr(sidecar, end)()
+    eventually(lambda: not sleepers.alive())
+
+
+def test_a_cancel_while_a_command_starts_is_answered_and_leaves_nothing(sidecar):
     run(sidecar, "true")
-    for delay in range(0, 30, 2):
+    for unsandboxed, delay in itertools.product((False, True), range(0, 30, 2)):
         arguments = {"command": "sleep 100", "unsandboxed": unsandboxed}
         request = sidecar.start("callTool", name="run_command", arguments=arguments)
         time.sleep(delay / 1000)
@@ -117,7 +129,7 @@ def test_a_background_command_is_read_in_pieces_by_its_own_conversation(sidecar,
     assert re.findall("ready|served|code 4", started["text"] + ended["text"]) == ["ready", "served", "code 4"]
 
 
-def test_a_consent_covers_one_command_and_never_one_outside_the_sandbox(sidecar, spawn, model):
+def test_a_consent_covers_one_command_and_never_one_outside_the_sandbox(sidecar, model):
     decide(sidecar, "always")
     play(sidecar, model, command("echo a"), command("echo a"), command("echo b"))
     assert [each["command"] for each in sidecar.call("listApprovals")["approvals"]] == ["echo a", "echo b"]
@@ -138,6 +150,19 @@ def test_allow_and_deny_go_by_the_command(sidecar, model, home, workspace, write
     assert "settings deny" in play(sidecar, model, command("ls"))[0]["text"]
     write(home / "config.toml", '[tools]\ndeny = ["run_command(rm *"]\n')
     assert "tools.deny" in sidecar.error("sendMessage", text="Go").message
+
+
+def test_a_message_can_allow_more_for_its_own_turn(sidecar, model, home, write):
+    write(home / "config.toml", '[tools]\ndeny = ["run_command(echo no)"]\n')
+    decide(sidecar, "deny")
+    allow, writing = ["run_command(echo *)", "write_file"], ("write_file", {"path": "a.txt", "text": "a"})
+    calls = [command("echo a"), writing, command("echo a; ls"), command("echo b", unsandboxed=True), command("echo no")]
+    results = play(sidecar, model, *calls, allow=allow, conversationId="c")
+    assert [result["isError"] for result in results] == [False, False, True, True, True]
+    assert play(sidecar, model, writing, allow=allow, mode="plan")[0]["isError"]
+    play(sidecar, model, command("echo a"), conversationId="c")
+    assert [question["arguments"]["command"] for question in questions(sidecar)] == ["echo a; ls", "echo b", "echo a"]
+    assert "allow" in sidecar.error("sendMessage", text="Go", allow=["run_command(echo"]).message
 
 
 def test_in_plan_mode_a_command_can_only_read(sidecar, model, workspace, write):

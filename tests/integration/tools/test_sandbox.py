@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from pillion.tools.shell.surveys import MIN_FOLDERS
-from tests.support.shell import PYTHON, commit_all, git, needs_sandbox, run
+from tests.support.shell import PYTHON, command, commit_all, git, needs_sandbox, run
 from tests.support.sidecar import eventually
-from tests.support.tool_calls import call
+from tests.support.tool_calls import call, play
 
 pytestmark = needs_sandbox
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap's way")
@@ -36,7 +36,53 @@ def test_only_the_workspace_and_a_temporary_folder_can_be_written(sidecar, works
         assert (result["isError"], "set unsandboxed" in result["text"]) == (True, True), target
     assert (tmp_path / "other" / "a.txt").read_text() == "old"
     assert not any(path.exists() for path in (tmp_path / "new.txt", tmp_path / "user" / ".bashrc"))
-    assert "sandbox" not in run(sidecar, "echo 1 test failed; false")["text"]
+
+
+def test_the_sandbox_is_blamed_only_where_it_may_be_the_cause(spawn, tmp_path, write):
+    write((root := tmp_path / "my project") / ".env", "A=1")
+    write(tmp_path / "user" / "notes.txt", "a")
+    sidecar = spawn(folders=[root])
+    own = ["echo 1 test failed; false", "echo a | grep b", "test -f a", "cd a", f"cat '{root}/a'", "no-such-program"]
+    met = ["cat ~/notes.txt", "test -f ../user/notes.txt", "grep A= .env", "touch ~/a 2>&1 | tail", "sh -c 'exit 7'"]
+    assert [each for each in (*own, *met) if "It ran in a sandbox" in run(sidecar, each)["text"]] == met
+
+
+def test_what_a_user_keeps_in_dotfiles_works(spawn, model, workspace, tmp_path, write):
+    user, kept = tmp_path / "user", tmp_path / "user" / "dotfiles"
+    write(kept / "gitconfig", "[include]\npath = ~/.gitconfig.local\n[core]\nexcludesFile = ~/dotfiles/ignore\n")
+    write(user / ".gitconfig.local", '[user]\nname = Local\n[url "https://me:hunter@example.com/"]\ninsteadOf = a:\n')
+    write(kept / "greet" / "SKILL.md", "---\nname: greet\ndescription: Greets.\n---\nRun hello.\n")
+    for path, text in {"ignore": "*.swp", "tool": "echo tool", "greet/hello": "echo hello", "diary": "hunter"}.items():
+        write(kept / path, text)
+    (kept / "tool").chmod(0o755)
+    write(workspace / "attributes", "")
+    links = {".gitconfig": "gitconfig", "bin/tool": "tool", ".claude/skills/greet": "greet"}
+    for link, target in (links | {".config/git/attributes": workspace / "attributes"}).items():
+        (user / link).parent.mkdir(parents=True, exist_ok=True)
+        (user / link).symlink_to(kept / target)
+    commit_all(workspace)
+    sidecar = spawn({**model.environment(), "PATH": f"{user}/bin:{os.environ['PATH']}"})
+    script = "touch a.swp; git status -s; git config user.name; tool; sh ~/.claude/skills/greet/hello"
+    assert succeeds(sidecar, script) == "Local\ntool\nhello\n"
+    assert sys.platform != "linux" or "hunter" not in succeeds(sidecar, "tr : ' ' < ~/.gitconfig.local")
+    # A link that leads through the workspace must not let a command choose what it sees.
+    (user / ".tool-versions").symlink_to(workspace / "attributes")
+    succeeds(sidecar, f"ln -sf {kept}/diary attributes")
+    assert "hunter" not in run(sidecar, f"cat {kept}/diary")["text"]
+
+
+@linux_only
+def test_a_server_in_the_background_is_reached_by_later_commands_alone(sidecar, model, workspace, write):
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        # It can take this port only if its network is not the host's.
+        address = own.getsockname()
+        serve = f"s = socket.create_server({address}); open('up', 'w')\nwhile True: s.accept()[0].send(b'served')"
+        write(workspace / "serve.py", f"import socket; {serve}")
+        write(workspace / "ask.py", f"import socket; print(socket.create_connection({address}).recv(9).decode())")
+        assert "cannot open its ports" in run(sidecar, f"{PYTHON} -S serve.py", background=True)["text"]
+        eventually((workspace / "up").exists)
+        assert succeeds(sidecar, f"{PYTHON} -S ask.py") == "served\n"
+        assert "refused" in play(sidecar, model, command(f"{PYTHON} -S ask.py"), mode="plan")[0]["text"]
 
 
 def test_git_can_be_read_but_no_hook_or_config_written(sidecar, workspace, write):

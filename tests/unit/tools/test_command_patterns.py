@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pillion.tools.shell.patterns import is_allowed, is_denied
-from pillion.tools.shell.syntax import lone_command
+from pillion.tools.shell.syntax import leaves_running, lone_command
 
 ALLOW = ["edit_file", "run_command(pytest *)", "run_command(git status)", "run_command(npm run test*)"]
 DENY = ["run_command(rm *)", "run_command(git push *)"]
@@ -56,6 +56,25 @@ def test_a_pattern_allows_nothing_more(script):
 )
 def test_a_pattern_denies_its_command_anywhere(script, verdict):
     assert is_denied(script, DENY) is verdict
+
+
+@pytest.mark.parametrize(
+    ("pattern", "denied", "others"),
+    [
+        ("git push *", ["git -C app push", "git --no-pager -c a=b push origin"], ["git commit -m push", "git -C a"]),
+        ("rm -rf *", ["rm -fr a", "rm -r -f a", "rm a -rfv"], ["rm -r a", "rm -f a", "ls -rf"]),
+        ("git push --force*", ["git push origin main --force-with-lease"], ["git push origin", "git add --force"]),
+        ("find * -delete", ["find . -delete -print"], ["find . -depth -ls"]),
+    ],
+)
+def test_a_denial_holds_wherever_the_options_stand(pattern, denied, others):
+    assert [each for each in (*denied, *others) if is_denied(each, [f"run_command({pattern})"])] == denied
+
+
+def test_what_is_left_running_is_told_from_other_ampersands():
+    left = ["serve &", "cd a && serve > log 2>&1 & sleep 1", "(serve &)"]
+    others = ["a && b 2>&1 &> c", "a & b & wait", "a & b; kill %1", "curl 'a?b&c'", "echo $((1 & 2))"]
+    assert list(filter(leaves_running, [*left, *others])) == left
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs bash")

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pillion.core.errors import TooLarge
@@ -16,16 +16,32 @@ MAX_MOUNTS = 2000
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 
 
-def trial(program: str) -> list[str]:
-    return [program, *_ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":"]
+def _isolated(program: str, joined: bool) -> list[str]:
+    """`joined` means that it starts in a private network already."""
+    return [program, *_ISOLATION, *(["--share-net"] if joined else [])]
 
 
-def wrap(program: str, view: Confinement, temporary: Path, stand_ins: Mapping[str, Path], cwd: Path) -> list[str]:
-    """The words to put before a command. `stand_ins` has a file for each hidden file, and may replace others."""
+def trial(program: str, *, joined: bool = False) -> list[str]:
+    mounts = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+    return [*_isolated(program, joined), *mounts, "/bin/sh", "-c", ":"]
+
+
+def wrap(
+    program: str,
+    view: Confinement,
+    temporary: Path,
+    substitutes: Mapping[str, Path],
+    cwd: Path,
+    network: Sequence[str] = (),
+) -> list[str]:
+    """The words to put before a command.
+
+    `substitutes` has a file for each hidden file, and may replace others. `network` enters a shared private one.
+    """
     mounts = {path: ["--bind", path] for path in (*view.writable, *view.fixed)}
     mounts |= {path: ["--ro-bind", path] for path in view.readable}
     mounts |= {path: ["--tmpfs"] for path in view.hidden}
-    mounts |= {path: ["--ro-bind", str(source)] for path, source in stand_ins.items()}
+    mounts |= {path: ["--ro-bind", str(source)] for path, source in substitutes.items()}
     mounts |= {path: ["--symlink", real] for path, real in view.links.items()}
     if not is_under(user := os.path.expanduser("~"), mounts):
         mounts[user] = ["--dir"]
@@ -44,7 +60,7 @@ def wrap(program: str, view: Confinement, temporary: Path, stand_ins: Mapping[st
     ordered = sorted(mounts, key=lambda path: f"{path}/")
     empty = ["/", *(path for path in ordered if mounts[path] == ["--tmpfs"])]
     return [
-        *(program, *_ISOLATION, "--dev", "/dev", "--proc", "/proc"),
+        *(*network, *_isolated(program, bool(network)), "--dev", "/dev", "--proc", "/proc"),
         *(word for path in ordered for word in (*mounts[path], path)),
         # Or a write there would seem to succeed, and be lost.
         *(word for path in empty for word in ("--remount-ro", path)),

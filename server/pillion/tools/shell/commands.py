@@ -19,6 +19,7 @@ from pillion.core.workspace import Workspace
 from pillion.tools.programs import supervised
 from pillion.tools.run_later import run_by_others
 from pillion.tools.settings import tool_settings
+from pillion.tools.shell.advice import Adviser
 from pillion.tools.shell.job import Job, shell_program
 from pillion.tools.shell.leftovers import Leftovers
 from pillion.tools.shell.patterns import is_denied
@@ -66,9 +67,10 @@ class Commands:
             raise InvalidInput("command is empty or holds a NUL character.")
         if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
             raise TooLarge(f"A command may have {MAX_COMMAND_BYTES:,} bytes. Write a script file and run that.")
-        cwd = Paths(self._home, self._workspace).locate(arguments.get("cwd") or ".").path
-        if not os.path.isdir(cwd):
-            raise NotFound(f"cwd is not a folder: {cwd}")
+        paths = Paths(self._home, self._workspace)
+        place = paths.locate(arguments.get("cwd") or ".")
+        if not os.path.isdir(cwd := place.path):
+            raise paths.missing(place, "folder")
         if denied := turn and is_denied(command, tool_settings(self._home).deny):
             raise Denied("The user's settings deny this command, so it was not run. Do not try it in other words.")
         outside = self._why_outside(arguments)
@@ -120,7 +122,8 @@ class Commands:
         return self._quoting(await job.report(job_id))
 
     def _job_for(self, request: _Request, turn: Turn | None) -> tuple[Job, Leftovers | None]:
-        program, leftovers = shell_program(request.command, request.cwd, sandboxed=request.sandboxed), None
+        program = shell_program(request.command, request.cwd, sandboxed=request.sandboxed)
+        view, leftovers = None, None
         if request.sandboxed:
             roots = self._workspace.roots
             program, view = self._sandbox.enclose(program, roots, read_only=request.read_only)
@@ -131,7 +134,7 @@ class Commands:
         else:
             program = supervised(program)
         show = turn.show_output if turn else None
-        return Job(program, show, sandboxed=request.sandboxed, read_only=request.read_only), leftovers
+        return Job(program, show, Adviser(request.command, request.cwd, view)), leftovers
 
     def _set_aside(self, leftovers: Leftovers) -> list[str]:
         return leftovers.set_aside(self._sandbox.repositories(leftovers.roots))

@@ -1,5 +1,6 @@
 """What one sandboxed command may see and change, whichever program enforces it. All of it asks the disk."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pillion
+from pillion.core.file_cache import stamp_of
 from pillion.core.guard import Guard, personal_places
 from pillion.core.guard.hiding import at_top_of
 from pillion.core.home import Home
@@ -14,14 +16,19 @@ from pillion.tools.programs import Program
 from pillion.tools.run_later import run_by_others, run_by_pillion
 from pillion.tools.settings import tool_settings
 from pillion.tools.shell.git_folders import enclosing_repository, git_controls
+from pillion.tools.shell.git_settings import user_git_settings
 from pillion.tools.shell.surveys import Surveys
 from pillion.tools.shell.toolchains import (
     SYSTEM,
     behind_virtual_environments,
     environments_named_in,
+    linked_programs,
     system_secrets,
     toolchains,
 )
+
+# As many as Linux follows.
+_MAX_LINKS = 40
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Confinement:
     repositories: Mapping[str, str]
     # Where git would look for hooks or settings in the workspace, and there are none yet.
     absent: list[str]
+    # The user's own git configs outside the workspace, which may hold passwords.
+    git_configs: Sequence[str] = ()
 
     @property
     def fixed(self) -> list[str]:
@@ -69,17 +78,44 @@ def _resolved(paths: Iterable[str | Path]) -> dict[str, str]:
     return {path: os.path.realpath(path) for path in set(map(str, paths)) if os.path.exists(path)}
 
 
-def _tools_for(command: Program, guard: Guard, own: Sequence[str], projects: Sequence[str]) -> dict[str, str]:
+def _leads_through(path: str, folders: Sequence[str]) -> bool:
+    """Whether any step of its way is in one of them, links followed. A command could then lead it anywhere."""
+    reached, steps, links = "/", path.split("/")[::-1], 0
+    while steps and links <= _MAX_LINKS:
+        if is_under(step := os.path.normpath(os.path.join(reached, steps.pop())), folders):
+            return True
+        try:
+            target = os.readlink(step)
+        except OSError:
+            reached = step
+        else:
+            reached, links = "/" if os.path.isabs(target) else reached, links + 1
+            steps += target.split("/")[::-1]
+    return links > _MAX_LINKS
+
+
+def _tools_for(
+    command: Program, guard: Guard, own: Sequence[str], projects: Sequence[str], of_git: Sequence[str]
+) -> dict[str, str]:
     tools, user = toolchains(command.env), os.path.realpath(Path.home())
+    # A prefix such as Homebrew's has thousands of links, and is in sight whole.
+    on_path = [each for each in os.get_exec_path(command.env) if os.path.dirname(each) not in (*tools, "/")]
+    programs = linked_programs(each for each in on_path if not (is_under(each, SYSTEM) or _leads_through(each, own)))
     usual = [f"{folder}/{name}" for folder in {*own, *projects} for name in (".venv", "venv")]
-    found = _resolved(
-        [*tools, *behind_virtual_environments([*tools, *usual, *environments_named_in(command.words[-1])])]
-    )
+    named = [*environments_named_in(command.words[-1]), *(path.rpartition("/bin/")[0] for path in programs)]
+    environments = behind_virtual_environments([*tools, *usual, *filter(None, named)])
+    found = _resolved([*tools, *environments, *programs, *of_git])
     return {
         path: real
         for path, real in found.items()
         if not (is_under(user, [real]) or is_under(real, [str(guard.home)]) or is_under(path, own))
+        and (path == real or is_under(real, own) or not _leads_through(path, own))
     }
+
+
+@functools.lru_cache(64)
+def _secrets_at_top(folder: str, _stamp: object) -> list[str]:
+    return at_top_of(Path(folder)) if os.path.isdir(folder) else []
 
 
 def _frozen(home: Home, roots: Sequence[Path], command: Program) -> list[str]:
@@ -91,7 +127,7 @@ def _frozen(home: Home, roots: Sequence[Path], command: Program) -> list[str]:
 def _secrets_outside(home: Home, guard: Guard, tool_folders: Iterable[str]) -> list[str | Path]:
     user = os.path.realpath(Path.home())
     return [
-        *(path for folder in tool_folders if os.path.isdir(folder) for path in at_top_of(Path(folder))),
+        *(path for folder in tool_folders for path in _secrets_at_top(folder, stamp_of(folder) or object())),
         *guard.hidden_elsewhere(),
         *personal_places(home),
         *system_secrets(),
@@ -116,7 +152,8 @@ def confine(
         [p for each in of_git for p in each.runs],
     )
 
-    tools = _tools_for(command, guard, own, projects)
+    of_user = user_git_settings(lambda path: _leads_through(path, own))
+    tools = _tools_for(command, guard, own, projects, [*of_user.configs, *of_user.lists])
     spelt = tools | extra | _resolved([*SYSTEM, *git_folders])
     outside = [path for path in outermost([*spelt.values(), *projects]) if not is_under(path, own)]
     in_sight = [*outside, *own]
@@ -128,10 +165,11 @@ def confine(
     hidden = outermost(path for path in secrets if is_under(path, own))
     hidden += outermost(path for path in secrets if is_under(path, outside) and not is_under(path, own))
 
-    frozen = _resolved([*controls, *git_folders, *git_runs, *_frozen(home, roots, command)]).values()
+    frozen = _resolved([*controls, *git_folders, *git_runs, *of_user.configs, *_frozen(home, roots, command)]).values()
     inside = outermost(path for path in frozen if is_under(path, own) and path not in own)
-    lent = list(map(str, skills))
-    in_skills = [str(path) for folder in skills for path in kept.of(guard, folder).hidden]
+    spelt |= (skill_folders := _resolved(skills))
+    lent = sorted(set(skill_folders.values()))
+    in_skills = [str(path) for folder in lent for path in kept.of(guard, Path(folder)).hidden]
     linked = [path for path in outermost(spelt) if spelt[path] != path and not is_under(path, [*in_sight, *lent])]
     return Confinement(
         readable=[*outside, *lent, *(own if read_only else (path for path in inside if not is_under(path, hidden)))],
@@ -140,4 +178,5 @@ def confine(
         links={path: spelt[path] for path in linked},
         repositories=repositories,
         absent=[path for path in git_runs if is_under(path, own) and not os.path.lexists(path)],
+        git_configs=[tools[path] for path in of_user.configs if path in tools and not is_under(tools[path], own)],
     )

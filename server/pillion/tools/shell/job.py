@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import re
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ from pillion.core.threads import finish_in_thread
 from pillion.core.tool import Outcome
 from pillion.tools.programs import Program, located
 from pillion.tools.running import Process
+from pillion.tools.shell.advice import Adviser
 from pillion.tools.shell.output import KeptOutput, LiveOutput, for_model
 from pillion.tools.shell.toolchains import FOLDER_VARIABLES
 
@@ -53,16 +53,6 @@ _UNATTENDED = {
 _LAUNCH = 'echo >&2 && exec "$@" 2>&1'
 _POWERSHELL_START = "[Console]::OutputEncoding = [Text.Encoding]::UTF8"
 _POWERSHELL_END = "if (!$?) { exit [Math]::Max(1, $LASTEXITCODE) }"
-_REFUSED = re.compile(
-    r"read-only file system|erofs|permission denied|not permitted|resource busy|cross-device|sandbox hides"
-    r"|unreachable|resolve host|name resolution|getaddrinfo|eai_again|connection refused|econnrefused|n.t connect"
-    r"|failed to connect|no such file|n.t find|not found",
-    re.IGNORECASE,
-)
-_SANDBOX_NOTE = (
-    "[It ran in a sandbox: no network, not even to other commands; {writes}; secret files are hidden, as is all "
-    "outside the workspace but the system and installed tools.{advice}]"
-)
 
 
 def shell_program(command: str, cwd: Path, *, sandboxed: bool) -> Program:
@@ -79,11 +69,9 @@ def shell_program(command: str, cwd: Path, *, sandboxed: bool) -> Program:
 
 
 class Job:
-    def __init__(
-        self, program: Program, show: Callable[[str], None] | None, *, sandboxed: bool, read_only: bool
-    ) -> None:
-        self._sandboxed = sandboxed
-        self._read_only = read_only
+    def __init__(self, program: Program, show: Callable[[str], None] | None, adviser: Adviser) -> None:
+        self._adviser = adviser
+        self._is_first_report = True
         self._kept = KeptOutput()
         self._live = LiveOutput(show) if show else None
         self._process = Process(program, self._take)
@@ -140,7 +128,7 @@ class Job:
             self._watching.result()
         data = self._kept.take(whole_lines=running)
         output = (await finish_in_thread(for_model, data)).rstrip() if data else ""
-        fields: dict[str, object] = {"exitCode": None if running else status, "sandboxed": self._sandboxed}
+        fields: dict[str, object] = {"exitCode": None if running else status, "sandboxed": bool(self._adviser.view)}
         if job_id:
             fields |= {"id": job_id, "running": running}
         if running:
@@ -150,18 +138,11 @@ class Job:
             fields["timedOut"] = True
         else:
             fate = "[It was stopped.]" if self._stopped else f"[Exit code {status}]"
-        notes = [*self._notes, *([self._sandbox_note()] if self._may_have_met_the_sandbox(status, output) else [])]
         is_error = not running and bool(status or self._timed_out_after)
-        return Outcome("\n".join(filter(None, [output, *notes, fate])), fields, is_error, keeps_tail=True)
-
-    def _may_have_met_the_sandbox(self, status: int | None, output: str) -> bool:
-        """A quiet failure, as of `curl -s`, gives nothing to go by."""
-        return self._sandboxed and bool(status) and (not output or bool(_REFUSED.search(output[-20_000:])))
-
-    def _sandbox_note(self) -> str:
-        if self._read_only:
-            return _SANDBOX_NOTE.format(writes="plan mode is on, so only $TMPDIR can be written", advice="")
-        writes = "only the workspace and $TMPDIR can be written, but not .git or what runs outside the sandbox"
-        return _SANDBOX_NOTE.format(
-            writes=writes, advice=" If that is why it failed, set unsandboxed, which asks the user."
+        advice = self._adviser.while_running() if running and self._is_first_report else []
+        self._is_first_report = False
+        if not running and not self._stopped:
+            advice = await asyncio.to_thread(self._adviser.after, output, failed=bool(status))
+        return Outcome(
+            "\n".join(filter(None, [output, *self._notes, *advice, fate])), fields, is_error, keeps_tail=True
         )

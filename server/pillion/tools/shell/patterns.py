@@ -1,5 +1,6 @@
 """Entries such as `run_command(pytest *)` in `allow` and `deny`."""
 
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -7,6 +8,9 @@ from fnmatch import fnmatchcase
 from pillion.tools.shell.syntax import commands_in, lone_command
 
 NAME = "run_command"
+# Such as `-rf`. A longer word is more likely one option, as `-delete` is.
+_LETTERS = re.compile(r"-[A-Za-z]{2,4}")
+_MAX_OPTION_VALUES = 8
 
 
 def command_patterns(entries: Iterable[str]) -> list[list[str]]:
@@ -39,6 +43,29 @@ def _is_word(word: str, pattern: str, *, is_program: bool) -> bool:
     return fnmatchcase(word, pattern) and not (is_program and word.count("/") != pattern.count("/"))
 
 
+def _options(words: Iterable[str]) -> set[str]:
+    options = [word for word in words if word.startswith("-")]
+    return {each for word in options for each in ([f"-{x}" for x in word[1:]] if _LETTERS.fullmatch(word) else [word])}
+
+
+def _matches_with_options_anywhere(words: Sequence[str], pattern: Sequence[str]) -> bool:
+    """As `git -C app push` does `git push *`, and `rm -f -r a` does `rm -rf *`."""
+    given = _options(words)
+    if not all(any(fnmatchcase(each, wanted) for each in given) for wanted in _options(pattern)):
+        return False
+    wanted = [pattern[0], *(word for word in pattern[1:] if not word.startswith("-"))] + (
+        ["*"] if pattern[-1].endswith("*") else []
+    )
+    places = [place for place, word in enumerate(words) if place and not word.startswith("-")]
+    for skipped, place in enumerate([*places[:_MAX_OPTION_VALUES], len(words)]):
+        if _matches([words[0], *(words[each] for each in places[skipped:])], wanted):
+            return True
+        # Only a word after an option can be that option's value.
+        if not words[place - 1].startswith("-"):
+            break
+    return False
+
+
 def is_allowed(script: str, entries: Iterable[str]) -> bool:
     """Only a lone command can be."""
     patterns = command_patterns(entries)
@@ -52,6 +79,7 @@ def is_denied(script: str, entries: Iterable[str]) -> bool | None:
         return False
     commands = commands_in(script)
     bare = [[pattern[0].rpartition("/")[2], *pattern[1:]] for pattern in patterns]
-    if any(_matches(words, pattern) for words in commands.found for pattern in bare):
+    ways = (_matches, _matches_with_options_anywhere)
+    if any(matches(words, pattern) for words in commands.found for pattern in bare for matches in ways):
         return True
     return False if commands.is_complete else None

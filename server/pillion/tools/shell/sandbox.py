@@ -19,7 +19,8 @@ from pillion.core.text import one_line
 from pillion.tools.programs import Program, supervised
 from pillion.tools.shell import bubblewrap, seatbelt
 from pillion.tools.shell.confinement import Confinement, confine, is_under
-from pillion.tools.shell.stand_ins import StandIns
+from pillion.tools.shell.loopback import Loopback
+from pillion.tools.shell.substitutes import Substitutes
 from pillion.tools.shell.surveys import Surveys
 
 _TRIAL_SECONDS = 20
@@ -36,12 +37,16 @@ def find_sandbox(roots: Sequence[Path]) -> str:
         raise NotConfigured(
             tr("This system has no sandbox for commands."), remedy=tr("On Windows, run Pillion in WSL 2.")
         )
-    # Never one that the workspace brings along.
-    folders = [each for each in os.get_exec_path() if os.path.isabs(each) and not is_under(each, map(str, roots))]
-    if not (program := shutil.which("bwrap", path=os.pathsep.join(folders))):
+    if not (program := _installed("bwrap", roots)):
         remedy = tr("Install the package bubblewrap, as with `sudo apt install bubblewrap`.")
         raise NotConfigured(tr("There is no sandbox for commands: bubblewrap is not installed."), remedy=remedy)
     return _tried(*bubblewrap.trial(program))
+
+
+def _installed(name: str, roots: Sequence[Path]) -> str | None:
+    """Never one that the workspace brings along."""
+    folders = [each for each in os.get_exec_path() if os.path.isabs(each) and not is_under(each, map(str, roots))]
+    return shutil.which(name, path=os.pathsep.join(folders))
 
 
 def platform() -> str:
@@ -72,12 +77,13 @@ class Confined(NamedTuple):
 
 
 class Sandbox:
-    """One session's. Its commands share a temporary folder."""
+    """One session's. Its commands share a temporary folder and a loopback."""
 
     def __init__(self, home: Home, skill_folders: Callable[[], Sequence[Path]]) -> None:
         self._home = home
         self._skill_folders = skill_folders
         self._surveys = Surveys()
+        self._loopback = Loopback()
         self._lock = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
@@ -86,7 +92,7 @@ class Sandbox:
         if self._folder is None or not os.path.isdir(f"{self._folder.name}/tmp"):
             self._folder = tempfile.TemporaryDirectory(prefix="pillion-", ignore_cleanup_errors=True)
             os.mkdir(f"{self._folder.name}/tmp")
-            self._stand_ins = StandIns(Path(self._folder.name))
+            self._substitutes = Substitutes(Path(self._folder.name))
         return Path(os.path.realpath(self._folder.name))
 
     def enclose(self, command: Program, roots: Sequence[Path], *, read_only: bool) -> Confined:
@@ -100,11 +106,13 @@ class Sandbox:
             env = _with_temporary(command.env, bubblewrap.TMPDIR)
 
             def run_inside(words: Sequence[str], cwd: Path, scratch: Path) -> bool:
-                words = [*bubblewrap.wrap(program, view, scratch, self._stand_ins.for_hidden(view), cwd), *words]
+                words = [*bubblewrap.wrap(program, view, scratch, self._substitutes.for_hidden(view), cwd), *words]
                 return not subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, env=env).returncode
 
-            stand_ins = self._stand_ins.for_hidden(view) | self._stand_ins.for_git(view, run_inside)
-            words = bubblewrap.wrap(program, view, temporary, stand_ins, command.cwd)
+            substitutes = self._substitutes.for_hidden(view) | self._substitutes.for_git(view, run_inside)
+            # Or a command that may change nothing could have a running server do it.
+            network = [] if read_only else self._loopback.entry(program, _installed("nsenter", roots))
+            words = bubblewrap.wrap(program, view, temporary, substitutes, command.cwd, network)
             return Confined(Program([*words, *command.words], env, command.cwd, is_contained=True), view)
 
     def repositories(self, roots: Sequence[Path]) -> list[Path]:
@@ -114,6 +122,7 @@ class Sandbox:
 
     def close(self) -> None:
         self._surveys.close()
+        self._loopback.close()
         if self._folder:
             self._folder.cleanup()
 

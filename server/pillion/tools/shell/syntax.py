@@ -84,6 +84,15 @@ def lone_command(script: str) -> list[str] | None:
     return None if None in words or words != shlex.split(script) else shlex.split(script)
 
 
+def leaves_running(script: str) -> bool:
+    """Whether it starts something with `&`, and neither waits for that nor ends it."""
+    if not re.search(r"(?<![&>|])&(?![&>])", script):
+        return False
+    lists = (node for node in _descendants(_parse(script)) if node.type != "binary_expression")
+    is_started = any(child.type == "&" for node in lists for child in node.children)
+    return is_started and not any(words[0] in ("kill", "pkill", "wait") for words in commands_in(script).found)
+
+
 def commands_in(script: str, depth: int = 0) -> ParsedCommands:
     """Those in lists, pipelines, substitutions, wrappers such as `sudo` and scripts for `sh -c` too."""
     root = _parse(script.replace("\\\n", ""))

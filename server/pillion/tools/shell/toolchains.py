@@ -1,5 +1,6 @@
 """The folders outside the workspace that a sandboxed command can read: the system's, and those of its tools."""
 
+import functools
 import glob
 import os
 import re
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from pillion.core.file_cache import stamp_of
 from pillion.tools.shell.git_folders import text_of
 
 # A list of what to hide would miss some socket, and a read-only socket still takes orders.
@@ -23,7 +25,7 @@ _SYSTEM_SECRETS = (
 )
 _IN_USER_FOLDER = (
     *(".asdf", ".bun", ".cache/ms-playwright", ".cache/node", ".cache/pypoetry/virtualenvs", ".cargo", ".conda/envs"),
-    *(".config/git", ".deno", ".dotnet", ".gem", ".ghcup", ".gitconfig", ".gitignore", ".gitignore_global"),
+    *(".config/git", ".deno", ".dotnet", ".gem", ".ghcup"),
     *(".gradle/caches", ".gradle/wrapper", ".local/lib", ".local/pipx", ".local/share/fnm", ".local/share/hatch"),
     *(".local/share/mise", ".local/share/pipx", ".local/share/pnpm", ".local/share/uv/python", ".local/share/uv/tools"),
     *(".local/share/virtualenvs", ".m2/repository", ".nuget/packages", ".nvm", ".pyenv", ".rbenv", ".rustup"),
@@ -57,6 +59,21 @@ def toolchains(env: Mapping[str, str]) -> list[str]:
         is_prefix = prefix != f"{user}/.local" and any(os.path.isdir(f"{prefix}/{name}") for name in _OF_A_PREFIX)
         found += [folder, prefix] if is_prefix else [folder]
     return [*found, sys.prefix, sys.base_prefix]
+
+
+def linked_programs(folders: Iterable[str]) -> list[str]:
+    """The programs that links in these folders lead to, as from `~/bin` into one's dotfiles."""
+    return [path for folder in folders for path in _linked_from(folder, stamp_of(folder) or object())]
+
+
+@functools.lru_cache(64)
+def _linked_from(folder: str, _stamp: object) -> list[str]:
+    try:
+        with os.scandir(real := os.path.realpath(folder)) as entries:
+            targets = [os.path.normpath(os.path.join(real, os.readlink(each))) for each in entries if each.is_symlink()]
+    except OSError:
+        return []
+    return [path for path in targets if os.path.isfile(path) and os.access(path, os.X_OK)]
 
 
 def environments_named_in(command: str) -> list[str]:

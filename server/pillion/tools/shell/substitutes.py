@@ -1,10 +1,11 @@
 """The files that a command under bubblewrap sees in place of those that it must not read."""
 
+import functools
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pillion.core.guard import redact
@@ -25,7 +26,12 @@ GIT_INDEX_FILE=/tmp/index git update-index --no-split-index --assume-unchanged -
 RunInside = Callable[[Sequence[str], Path, Path], bool]
 
 
-class StandIns:
+@functools.lru_cache(16)
+def _cleaned(config: str) -> str:
+    return redact(_SIGN_IN.sub("", config))
+
+
+class Substitutes:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         # By the real index: what its copy was made from, and the copy.
@@ -40,19 +46,23 @@ class StandIns:
         notice = self._file_with(_NOTICE)
         return {path: notice for path in view.hidden if not os.path.isdir(path)}
 
+    def _without_passwords(self, configs: Iterable[str]) -> dict[str, Path]:
+        texts = {os.path.realpath(config): text_of(Path(config)) for config in configs}
+        return {path: self._file_with(clean) for path, text in texts.items() if (clean := _cleaned(text)) != text}
+
     def for_git(self, view: Confinement, run_inside: RunInside) -> dict[str, Path]:
-        """A config without its passwords, and an index by which a hidden file is unchanged.
+        """Configs without their passwords, and an index by which a hidden file is unchanged.
 
         With the real index, `git diff` would print a tracked secret as removed lines.
         """
-        found: dict[str, Path] = {}
+        found = self._without_passwords(path for path in view.git_configs if not is_under(path, view.hidden))
         for spelt, real in view.repositories.items():
             top, folders = os.path.dirname(spelt), [Path(each) for each in git_controls(Path(spelt)).folders or [real]]
             if is_under(real, view.hidden) or not is_under(real, [*view.readable, *view.writable]):
                 continue
-            for config in (folder / "config" for folder in folders if not (folder / "config").is_symlink()):
-                if (cleaned := redact(_SIGN_IN.sub("", text := text_of(config)))) != text:
-                    found[os.path.realpath(config)] = self._file_with(cleaned)
+            found |= self._without_passwords(
+                f"{folder}/config" for folder in folders if not (folder / "config").is_symlink()
+            )
             hidden, index = [path for path in view.hidden if is_under(path, [top])], folders[0] / "index"
             is_plain = index.is_file() and not index.is_symlink()
             if hidden and is_plain and (copy := self._index(index, Path(top), hidden, run_inside)):
