@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.model import Reply
 from tests.support.programs import TOOLS_PATH, program, require_isolation
+from tests.support.shell import PYTHON, command, commit_all, git, needs_sandbox
 from tests.support.sidecar import PILLION, eventually
 
 EDIT = Reply(calls=[("edit_file", {"path": "a.txt", "old_text": "two", "new_text": "2"})])
@@ -20,10 +21,10 @@ def acpx(model, workspace):
     require_isolation()
 
     def run(*words):
-        command = [program("acpx"), "--agent", shlex.join([*PILLION, "acp"]), *map(str, words)]
+        line = [program("acpx"), "--agent", shlex.join([*PILLION, "acp"]), *map(str, words)]
         environment = {**os.environ, **model.environment(), "PATH": TOOLS_PATH}
         return subprocess.run(
-            command, env=environment, cwd=workspace, input="", capture_output=True, encoding="utf-8", timeout=120
+            line, env=environment, cwd=workspace, input="", capture_output=True, encoding="utf-8", timeout=120
         )
 
     return run
@@ -70,6 +71,29 @@ def test_acpx_continues_a_session_that_it_made_in_an_earlier_process(acpx, model
             eventually(lambda: not processes_of(home), 60)
         assert [message["content"] for message in model.last.messages] == ["first", "Good answer.", "second"]
         assert "first" in acpx("sessions", "list").stdout
+    finally:
+        acpx("sessions", "close")
+
+
+@needs_sandbox
+def test_from_acpx_a_failing_test_is_found_fixed_run_green_and_undone(acpx, model, home, workspace, write):
+    source = write(workspace / "calc.py", "def add(a, b):\n    return a - b\n")
+    test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        assert calc.add(2, 1) == 3\n"
+    write(workspace / "test_calc.py", test)
+    commit_all(workspace)
+    run_tests = Reply(calls=[command(f"{PYTHON} -B -m unittest")])
+    fix = Reply(calls=[("edit_file", {"path": "calc.py", "old_text": "a - b", "new_text": "a + b"})])
+    model.script(run_tests, fix, run_tests, Reply("Fixed."))
+    assert acpx("sessions", "new").returncode == 0
+    try:
+        shown = acpx("--ttl", "1", "--approve-all", "prompt", "Make the tests pass").stdout
+        red, _, green = (message["content"] for message in model.last.messages if message["role"] == "tool")
+        assert ("FAILED" in red, "\nOK" in green, "a + b" in source.read_text()) == (True, True, True)
+        assert all(text in shown for text in ("FAILED", "Fixed.", "Files changed: 1", "calc.py")), shown
+        eventually(lambda: not processes_of(home), 60)
+        assert "calc.py" in acpx("--ttl", "1", "prompt", "/undo").stdout
+        assert (git(workspace, "status", "--porcelain"), len(model.requests)) == ("", 4)
+        eventually(lambda: not processes_of(home), 60)
     finally:
         acpx("sessions", "close")
 

@@ -1,6 +1,9 @@
 """An independent ACP client that drives the real `pillion acp`, and a check of its messages against ACP's schema."""
 
+import functools
 import json
+
+from pydantic import TypeAdapter
 
 from tests.support.sidecar import PILLION, Sidecar
 
@@ -12,16 +15,31 @@ _RESULTS = {
     "session/list": "ListSessionsResponse",
     "session/prompt": "PromptResponse",
     "session/set_config_option": "SetSessionConfigOptionResponse",
+    "authenticate": "AuthenticateResponse",
+    "session/set_mode": "SetSessionModeResponse",
+    "session/set_title": "SetSessionTitleResponse",
     "session/close": "CloseSessionResponse",
     "session/delete": "DeleteSessionResponse",
 }
 _PARAMS = {
     "session/update": "SessionNotification",
     "session/request_permission": "RequestPermissionRequest",
+    "elicitation/create": "CreateElicitationRequest",
     "fs/read_text_file": "ReadTextFileRequest",
     "fs/write_text_file": "WriteTextFileRequest",
     "$/cancel_request": "CancelRequestNotification",
 }
+
+
+@functools.cache
+def _adapter(name):
+    from acp import schema
+
+    return TypeAdapter(getattr(schema, name))
+
+
+def picking(option_id):
+    return lambda request: {"outcome": {"outcome": "selected", "optionId": option_id}}
 
 
 def choosing(kind):
@@ -98,8 +116,6 @@ class AcpAgent(Sidecar):
 
     def check_schema(self):
         """The SDK's models drop what they cannot read, so each message must also come back out unchanged."""
-        from acp import schema
-
         for message in self.received:
             if "method" in message:
                 name, body = _PARAMS[message["method"]], message["params"]
@@ -107,5 +123,6 @@ class AcpAgent(Sidecar):
                 name, body = "Error", message["error"]
             else:
                 name, body = _RESULTS[self._methods[message["id"]]], message["result"]
-            read = getattr(schema, name).model_validate(body)
-            assert read.model_dump(mode="json", by_alias=True, exclude_unset=True) == body
+            adapter = _adapter(name)
+            read = adapter.validate_python(body)
+            assert adapter.dump_python(read, mode="json", by_alias=True, exclude_unset=True) == body

@@ -10,6 +10,8 @@ from tests.support.environment import ROOT
 from tests.support.programs import program
 from tests.support.sidecar import PILLION, eventually
 
+PROMPT = "pillion://prompt"
+
 # Each line of input is a Lua chunk, and each line of output its result. Notifications are kept for the test to read.
 _REMOTE_CONTROL = """
 notifications, pending = {}, ''
@@ -89,3 +91,8 @@ class Neovim:
             self._reader.join(5)
             self.process.stdin.close()
             self.process.stdout.close()
+
+
+def ask(nvim, keys):
+    nvim.type(keys)
+    nvim.wait_until_idle()

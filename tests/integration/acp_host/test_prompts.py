@@ -31,7 +31,8 @@ def test_embedded_and_linked_files_reach_the_model(agent, model, workspace, home
     )
     text, image = model.last.messages[0]["content"]
     assert all(mark in text["text"] for mark in ("UNSAVED", "LINKED", "SHARP", "BLOB-TEXT"))
-    assert f"Compare @q.sql#L3:4 with @项目 a.txt @c#.txt {workspace} {model.url}/page @notes.txt" in text["text"]
+    assert f"Compare @q.sql#L3:4 with @项目 a.txt @c#.txt @project {model.url}/page @notes.txt" in text["text"]
+    assert "Attached folder" in text["text"]
     assert image["image_url"]["url"] == "data:image/png;base64,iVBORw=="
     assert "RULE-SQL" in model.last.system
     [warning] = agent.cards()

@@ -41,7 +41,7 @@ def test_an_edit_asks_with_its_diff_and_always_is_remembered(agent, model, file)
     diff = {"type": "diff", "path": str(file), "oldText": "one\ntwo\n", "newText": "one\n2\n"}
     assert diff in question["params"]["toolCall"]["content"]
     assert diff in agent.cards()[0]["content"]
-    assert ([card["status"] for card in agent.cards()], file.read_text()) == (["completed"] * 2, "1\n2\n")
+    assert ([card["status"] for card in agent.cards()], file.read_text()) == (["completed"] * 3, "1\n2\n")
 
 
 def test_any_answer_but_an_offered_allow_denies(agent, model, file):

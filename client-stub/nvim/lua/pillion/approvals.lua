@@ -1,6 +1,7 @@
 -- Tool calls that wait for the user's word. The question takes no focus, so a stray key cannot answer it.
 local messages = require('pillion.messages')
 local panel = require('pillion.panel')
+local sidecar = require('pillion.sidecar')
 local transcript = require('pillion.transcript')
 local tr = messages.tr
 
@@ -8,6 +9,15 @@ local M = {}
 
 ---@type { call: table, asker: thread }[] Only the first is shown
 local waiting = {}
+
+-- What may be typed in the prompt instead of pressing a key.
+local WORDS = {
+  allow = { 'y', 'yes', '是', '是的', '好', '好的', '可以', '允许', '同意' },
+  conversation = { 'c', 'conversation', '本次对话' },
+  always = { 'a', 'always', '始终', '始终允许', '总是' },
+  trust = { 't', 'trust', '信任' },
+  deny = { 'n', 'no', '否', '不', '不要', '不行', '拒绝' },
+}
 
 local function show(call)
   panel.open()
@@ -20,15 +30,25 @@ local function show(call)
   else
     transcript.code(vim.json.encode(call.arguments), 'json')
   end
-  local always = call.canRemember and tr('ga always, ', 'ga 始终允许，') or ''
-  transcript.paragraph(tr('gy allow, %sgn deny', 'gy 允许，%sgn 拒绝', always), 'PillionWarning')
+  local lasting = call.canRemember and tr('gc in this conversation, ga always, ', 'gc 本次对话内允许，ga 始终允许，') or ''
+  local keys = tr('gy allow, %sgn deny, :Pillion deny REASON', 'gy 允许，%sgn 拒绝，:Pillion deny 理由', lasting)
+  if call.untrustedFolders then
+    local folders = table.concat(vim.tbl_map(vim.uri_to_fname, call.untrustedFolders), ', ')
+    keys = keys
+      .. tr(
+        '\n:Pillion trust allows it, and trusts %s with its MCP servers and tools',
+        '\n:Pillion trust 允许，并信任 %s 及其 MCP 服务器和工具',
+        folders
+      )
+  end
+  transcript.paragraph(keys, 'PillionWarning')
   if not panel.has_focus() then
     messages.info(tr('%s waits for :Pillion allow or :Pillion deny', '%s 等待 :Pillion allow 或 :Pillion deny', call.name))
   end
 end
 
 --- Neovim runs the handler of a request in a coroutine, which waits here.
----@return 'allow'|'always'|'deny'
+---@return { decision: string, reason?: string }
 function M.ask(call)
   table.insert(waiting, { call = call, asker = coroutine.running() })
   if #waiting == 1 then
@@ -37,16 +57,58 @@ function M.ask(call)
   return coroutine.yield()
 end
 
----@param decision 'allow'|'always'|'deny'
-function M.answer(decision)
-  local question = table.remove(waiting, 1)
+local function trust(folders, on_done)
+  if not folders[1] then
+    return on_done()
+  end
+  sidecar.request('trustWorkspace', { trusted = true, uri = folders[1] }, function(failure)
+    if failure then
+      messages.warn(failure.message)
+    end
+    trust(vim.list_slice(folders, 2), on_done)
+  end)
+end
+
+---@param decision 'allow'|'conversation'|'always'|'trust'|'deny'
+---@param reason? string What the model is told with a denial
+function M.answer(decision, reason)
+  local question = waiting[1]
   if not question then
     return messages.info(tr('Nothing waits for approval.', '没有等待批准的操作。'))
+  elseif decision == 'trust' and not question.call.untrustedFolders then
+    return messages.info(tr('This question is not about trust.', '此问题与信任无关。'))
   end
-  coroutine.resume(question.asker, decision)
+  table.remove(waiting, 1)
+  trust(decision == 'trust' and question.call.untrustedFolders or {}, function()
+    coroutine.resume(question.asker, { decision = decision == 'trust' and 'allow' or decision, reason = reason })
+  end)
   if waiting[1] then
     show(waiting[1].call)
   end
+end
+
+--- Chinese input methods type full-width letters, spaces and punctuation.
+local function folded(text)
+  return vim.fn
+    .substitute(text, '[！-～]', [[\=nr2char(char2nr(submatch(0)) - 0xFEE0)]], 'g')
+    :gsub('。', '.')
+    :gsub('　', ' ')
+    :lower()
+end
+
+--- False if nothing waits or the text is no answer. Only a denial takes more words, which are its reason.
+function M.answer_in_words(text)
+  if not waiting[1] then
+    return false
+  end
+  local word, gap, rest = folded(text):match('^([^%s,.!:]*)([%s,.!:]*)(.*)$')
+  for decision, words in pairs(WORDS) do
+    if vim.list_contains(words, word) and (rest == '' or decision == 'deny') then
+      M.answer(decision, rest ~= '' and vim.fn.strcharpart(text, vim.fn.strchars(word .. gap)) or nil)
+      return true
+    end
+  end
+  return false
 end
 
 --- A call that has its result waits no longer, as when the sidecar gave up asking. Without an id, none does.
@@ -57,7 +119,7 @@ function M.withdraw(call_id)
     if call_id and question.call.id ~= call_id then
       table.insert(waiting, question)
     else
-      coroutine.resume(question.asker, 'deny')
+      coroutine.resume(question.asker, { decision = 'deny' })
     end
   end
   if waiting[1] and waiting[1] ~= before[1] then

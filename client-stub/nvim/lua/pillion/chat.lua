@@ -1,116 +1,153 @@
--- The conversation in the panel, and its turns.
+-- Turns: sending, steering, queueing, stopping and retrying.
 local approvals = require('pillion.approvals')
+local changes = require('pillion.changes')
+local drafts = require('pillion.drafts')
 local messages = require('pillion.messages')
 local panel = require('pillion.panel')
+local recall = require('pillion.recall')
 local sidecar = require('pillion.sidecar')
+local state = require('pillion.state')
 local transcript = require('pillion.transcript')
+local usage = require('pillion.usage')
+local workspace = require('pillion.workspace')
 local tr = messages.tr
 
 local M = {}
 
-local function new_id()
-  return 'nvim-' .. vim.text.hexencode(assert(vim.uv.random(12))):lower()
+--- Last first, since each goes on top.
+local function give_back(unsent)
+  vim.iter(unsent):rev():each(state.give_back)
 end
 
-local state = { conversation = new_id(), attachments = {}, turn = nil, model = nil, scope = nil }
-
-local function pluck(list, field)
-  return vim.tbl_map(function(item)
-    return item[field]
-  end, list)
-end
-
-local function redraw()
-  local title = { 'Pillion' }
-  title[#title + 1] = state.model
-  title[#title + 1] = state.scope
-  title[#title + 1] = state.turn and (state.turn.progress or tr('answering…', '回复中…'))
-  panel.set_bar('chat', table.concat(title, ' · '))
-  local hint = state.turn and tr('Ctrl-C stops', 'Ctrl-C 停止') or tr('Enter or Ctrl-S sends', '回车或 Ctrl-S 发送')
-  panel.set_bar('prompt', table.concat({ hint, unpack(pluck(state.attachments, 'label')) }, ' · '))
-end
-
-local function end_turn(turn)
-  if state.turn ~= turn then
-    return false
-  end
+--- The queue goes on only after a turn that went well. Otherwise the user decides.
+local function end_turn(turn, went_well)
   state.turn = nil
   approvals.withdraw()
-  redraw()
-  return true
-end
-
---- False, with a message, while a turn runs.
-local function is_idle()
-  if state.turn then
-    messages.warn(tr('Still answering. Wait, or :Pillion stop.', '仍在回复中。请稍候，或执行 :Pillion stop。'))
+  local unsent = vim.tbl_filter(function(message)
+    return message.is_accepted
+  end, turn.steering)
+  if not went_well then
+    unsent, state.queue = vim.list_extend(unsent, state.queue), {}
   end
-  return not state.turn
+  give_back(unsent)
+  if state.queue[1] then
+    M.send(table.remove(state.queue, 1))
+  end
+  state.redraw()
 end
 
-local function with_choices(params)
-  local choices = { conversationId = state.conversation, model = state.model, scopes = state.scope and { state.scope } }
-  return vim.tbl_extend('keep', params, choices)
+--- What the turn cost and changed, however it ended.
+local function sum_up(turn, on_done)
+  if turn.usage then
+    transcript.paragraph(usage.describe(turn.usage, state.usage), 'PillionNote')
+  end
+  if not turn.has_calls then
+    return on_done()
+  end
+  workspace.reload()
+  changes.announce(turn.id, on_done)
 end
 
-local function run_turn(params, on_refused)
-  local turn = {}
+--- Runs the first ending that it is given, since a reply and a stop can cross.
+local function finish(turn, went_well, report)
+  if not turn.is_over then
+    turn.is_over = true
+    report()
+    sum_up(turn, function()
+      end_turn(turn, went_well)
+      if turn.unstored then
+        state.give_back(turn.unstored)
+      end
+    end)
+  end
+end
+
+---@param message? pillion.Message To give back unless it gets stored
+local function run(method, params, message, on_result)
+  local turn = { steering = {}, message = message }
   state.turn = turn
   panel.open()
-  redraw()
-  sidecar.request('sendMessage', with_choices(params), function(failure, result)
-    if not end_turn(turn) then
-      return
-    elseif failure then
+  state.redraw()
+  sidecar.request(method, params, function(failure, result)
+    finish(turn, not failure, function()
+      if not failure then
+        return on_result(result)
+      end
       transcript.paragraph('✗ ' .. failure.message, 'PillionError')
       -- An error that names the conversation came after the message was stored.
-      return on_refused and not vim.tbl_get(failure, 'data', 'conversationId') and on_refused()
-    elseif result.stopReason ~= 'end' then
-      local note = tr('The reply ended early: %s.', '回复提前结束：%s。', result.stopReason)
-      transcript.event({ type = 'warning', message = note })
-    end
-    transcript.receipt(result.receipt)
+      turn.unstored = not vim.tbl_get(failure, 'data', 'conversationId') and message or nil
+    end)
   end)
 end
 
-function M.focus()
-  vim.api.nvim_set_current_win(panel.open())
-  redraw()
+local function show_result(result)
+  if result.stopReason ~= 'end' then
+    local note = tr('The reply ended early: %s.', '回复提前结束：%s。', result.stopReason)
+    transcript.event({ type = 'warning', message = note })
+  end
+  transcript.receipt(result.receipt)
 end
 
-function M.attach(attachment)
-  table.insert(state.attachments, attachment)
-  M.focus()
+--- Waits in the queue while a turn runs.
+---@param message pillion.Message
+function M.send(message)
+  if state.turn then
+    table.insert(state.queue, message)
+    return state.redraw()
+  end
+  transcript.question(message.text, state.pluck(message.attachments, 'label'))
+  local files = state.pluck(message.attachments, 'file')
+  local params = state.with_choices({ text = message.text, files = files, activeFile = message.active_file })
+  run('sendMessage', params, message, show_result)
 end
 
---- Without a text, sends the prompt buffer.
----@param text? string
-function M.send(text, attachment)
-  local message = text or panel.draft()
-  if message == '' or not is_idle() then
-    return
+local function remove(list, item)
+  for place, each in ipairs(list) do
+    if each == item then
+      return table.remove(list, place)
+    end
   end
-  local attachments = vim.list_extend(state.attachments, { attachment })
-  state.attachments = {}
-  if not text then
-    panel.set_draft('')
+end
+
+--- Into the running turn's next request. Only text can go there, and the rest is queued.
+---@param message pillion.Message
+function M.steer(message)
+  local turn = state.turn
+  if not turn or turn.is_over or message.attachments[1] then
+    return M.send(message)
   end
-  transcript.question(message, pluck(attachments, 'label'))
-  run_turn({ text = message, files = pluck(attachments, 'file') }, function()
-    if panel.draft() == '' then
-      panel.set_draft(message)
-      vim.list_extend(state.attachments, attachments)
-      redraw()
+  table.insert(turn.steering, message)
+  sidecar.request('steerTurn', { conversationId = state.conversation, text = message.text }, function(failure)
+    if not failure and state.turn == turn then
+      message.is_accepted = true
+      return messages.info(tr('The model gets this with its next step.', '模型将在下一步收到这条消息。'))
+    end
+    local is_too_late = failure and vim.tbl_get(failure, 'data', 'kind') == 'notFound' and not turn.is_stopped
+    if remove(turn.steering, message) then
+      (is_too_late and M.send or state.give_back)(message)
     end
   end)
 end
 
 function M.hear(event)
-  if state.turn and event.conversationId == state.conversation then
-    transcript.event(event)
-    if event.type == 'toolResult' then
-      approvals.withdraw(event.id)
-    end
+  local turn = state.turn
+  if not turn or event.conversationId ~= state.conversation then
+    return
+  end
+  turn.id = event.turnId
+  transcript.event(event)
+  if event.type == 'toolCall' then
+    turn.has_calls = true
+  elseif event.type == 'toolResult' then
+    approvals.withdraw(event.id)
+    workspace.reload()
+  elseif event.type == 'usage' then
+    turn.usage, state.usage = event.usage, event.conversationUsage
+    state.redraw()
+  elseif event.type == 'steered' then
+    turn.steering = vim.tbl_filter(function(message)
+      return not event.text:find(message.text, 1, true)
+    end, turn.steering)
   end
 end
 
@@ -121,17 +158,19 @@ function M.show_progress(value)
   if turn then
     turn.work = value.title or turn.work
     turn.progress = value.kind ~= 'end' and ('%s %d%%'):format(turn.work, value.percentage) or nil
-    redraw()
+    state.redraw()
   end
 end
 
 function M.stop()
   local turn = state.turn
   if turn then
+    turn.is_stopped = true
     sidecar.request('cancelTurn', { conversationId = state.conversation }, function()
-      if end_turn(turn) then
+      finish(turn, false, function()
         transcript.paragraph(tr('Stopped.', '已停止。'), 'PillionNote')
-      end
+        turn.unstored = not turn.id and turn.message or nil
+      end)
     end)
   end
 end
@@ -139,75 +178,43 @@ end
 function M.retry()
   sidecar.call('getConversation', { conversationId = state.conversation }, function(conversation)
     local stored = conversation.messages
-    while stored[#stored].role ~= 'user' do
+    while stored[#stored].role ~= 'user' or stored[#stored].steering do
       table.remove(stored)
     end
-    if is_idle() and conversation.conversationId == state.conversation then
-      transcript.restore(stored)
-      run_turn({ text = '', replaceFrom = stored[#stored].id })
+    local function can_start()
+      return state.is_idle() and conversation.conversationId == state.conversation
+    end
+    if can_start() then
+      changes.offer_undo(stored[#stored].id, function()
+        if can_start() then
+          transcript.restore(stored)
+          run('sendMessage', state.with_choices({ text = '', replaceFrom = stored[#stored].id }), nil, show_result)
+        end
+      end)
     end
   end)
 end
 
-local function switch_to(conversation_id, stored)
-  if is_idle() then
-    state.conversation, state.attachments = conversation_id, {}
-    transcript.restore(stored)
-    M.focus()
+function M.compact()
+  if state.is_idle() then
+    local params = { conversationId = state.conversation, model = state.own_model or state.model }
+    run('compactConversation', params, nil, function()
+      local note = tr('From now on the model gets a summary of the above.', '此后模型将收到以上内容的摘要。')
+      transcript.paragraph(note, 'PillionNote')
+      if state.usage then
+        state.usage.usedTokens = nil
+      end
+    end)
   end
 end
 
-function M.new()
-  switch_to(new_id(), {})
-end
-
-local function pick(items, prompt, format_item, on_choice)
-  if #items == 0 then
-    return messages.info(tr('Nothing was found.', '未找到任何内容。'))
-  end
-  vim.ui.select(items, { prompt = prompt, format_item = format_item }, function(item)
-    return item and on_choice(item)
-  end)
-end
-
-function M.history(query)
-  sidecar.call('listConversations', { query = query, limit = 100 }, function(found)
-    pick(found.conversations, tr('Conversation', '对话'), function(conversation)
-      return conversation.title
-    end, function(chosen)
-      sidecar.call('getConversation', { conversationId = chosen.conversationId }, function(conversation)
-        switch_to(conversation.conversationId, conversation.messages)
-      end)
-    end)
-  end)
-end
-
-function M.choose_model()
-  sidecar.call('listModels', {}, function(found)
-    vim.iter(found.problems):each(messages.warn)
-    pick(pluck(found.models, 'id'), tr('Model', '模型'), tostring, function(model)
-      state.model = model
-      redraw()
-    end)
-  end)
-end
-
-function M.choose_scope()
-  sidecar.call('listScopes', {}, function(found)
-    pick(pluck(found.scopes, 'name'), tr('Scope', '场景'), tostring, function(scope)
-      state.scope = scope ~= 'global' and scope or nil
-      redraw()
-    end)
-  end)
-end
-
---- What the next message would carry, and why.
-function M.explain()
-  local params = with_choices({ text = panel.draft(), files = pluck(state.attachments, 'file') })
-  sidecar.call('previewRequest', params, function(preview)
-    panel.open()
-    transcript.receipt(preview.receipt, true)
-  end)
-end
+vim.api.nvim_create_autocmd('VimLeavePre', {
+  group = vim.api.nvim_create_augroup('pillion.chat', {}),
+  callback = function()
+    local unsent = vim.list_extend(vim.list_slice(state.turn and state.turn.steering or {}), state.queue)
+    local texts = vim.list_extend(state.pluck(unsent, 'text'), { recall.set_aside(), panel.last_draft() })
+    drafts.save(table.concat(texts, '\n\n'))
+  end,
+})
 
 return M

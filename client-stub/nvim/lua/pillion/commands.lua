@@ -1,8 +1,12 @@
 -- The words that follow :Pillion.
 local approvals = require('pillion.approvals')
+local changes = require('pillion.changes')
 local chat = require('pillion.chat')
+local code = require('pillion.code')
+local conversation = require('pillion.conversation')
 local messages = require('pillion.messages')
 local panel = require('pillion.panel')
+local prompt = require('pillion.prompt')
 local rules = require('pillion.rules')
 local sidecar = require('pillion.sidecar')
 local workspace = require('pillion.workspace')
@@ -23,7 +27,7 @@ local rule_actions = {
   on = bind(rules.switch, true),
   off = bind(rules.switch, false),
   toggle = bind(rules.switch, nil),
-  explain = chat.explain,
+  explain = prompt.explain,
 }
 
 --- Runs the action that the text's first word names, and gives it the rest.
@@ -31,11 +35,31 @@ local function dispatch(actions, default, text, invocation)
   local word, rest = vim.trim(text or ''):match('^(%S*)%s*(.*)$')
   local action = actions[word == '' and default or word]
   if not action then
-    local known = table.concat(vim.fn.sort(vim.tbl_keys(actions)), ', ')
-    return messages.warn(messages.tr('“%s” is not one of %s.', '“%s”无效，可选值：%s。', word, known))
+    return messages.not_one_of(word, vim.fn.sort(vim.tbl_keys(actions)))
   end
   action(rest ~= '' and rest or nil, invocation)
 end
+
+--- These work as slash commands in the prompt too.
+---@type table<string, pillion.Action>
+local slash_actions = {
+  stop = chat.stop,
+  retry = chat.retry,
+  compact = chat.compact,
+  new = conversation.new,
+  history = conversation.history,
+  rename = conversation.rename,
+  model = conversation.choose_model,
+  scope = conversation.choose_scope,
+  mode = conversation.choose_mode,
+  effort = conversation.choose_effort,
+  changes = changes.open,
+  undo = changes.undo,
+  redo = changes.redo,
+  rules = function(text)
+    dispatch(rule_actions, 'edit', text)
+  end,
+}
 
 local function selection(invocation)
   return invocation.range > 0 and workspace.attachment(invocation.line1, invocation.line2) or nil
@@ -44,41 +68,40 @@ end
 local function ask(question, invocation)
   local attachment = selection(invocation)
   if question then
-    chat.send(question, attachment)
+    prompt.submit({ text = question, attachment = attachment, actions = slash_actions })
   elseif attachment then
-    chat.attach(attachment)
+    prompt.attach(attachment)
   else
-    chat.focus()
+    prompt.focus()
   end
 end
 
 ---@type table<string, pillion.Action>
-local actions = {
+local actions = vim.tbl_extend('error', slash_actions, {
   ask = ask,
   attach = function(_, invocation)
-    chat.attach(selection(invocation) or workspace.attachment())
+    prompt.attach(selection(invocation) or workspace.attachment())
   end,
   send = function()
-    chat.send()
+    prompt.submit({ actions = slash_actions })
   end,
-  stop = chat.stop,
-  retry = chat.retry,
-  new = chat.new,
-  history = chat.history,
-  model = chat.choose_model,
-  scope = chat.choose_scope,
+  queue = function(text, invocation)
+    prompt.submit({ text = text, attachment = selection(invocation), queue = true, actions = slash_actions })
+  end,
+  insert = code.insert,
   close = panel.close,
   allow = bind(approvals.answer, 'allow'),
+  conversation = bind(approvals.answer, 'conversation'),
   always = bind(approvals.answer, 'always'),
+  trust = bind(approvals.answer, 'trust'),
   deny = bind(approvals.answer, 'deny'),
-  rules = function(text, invocation)
-    dispatch(rule_actions, 'edit', text, invocation)
-  end,
   restart = function()
     sidecar.stop()
     rules.refresh()
   end,
-}
+})
+
+local ARGUMENTS = { rules = vim.tbl_keys(rule_actions), mode = conversation.MODES, effort = conversation.EFFORTS }
 
 function M.run(invocation)
   if vim.fn.has('nvim-0.11') == 0 then
@@ -90,10 +113,10 @@ end
 ---@param line string The command line, up to the cursor
 function M.complete(line)
   local words = vim.split(line:match('Pil%a*%s+(.*)') or '', '%s+')
-  local choices = #words == 1 and actions or #words == 2 and words[1] == 'rules' and rule_actions or {}
+  local choices = #words == 1 and vim.tbl_keys(actions) or #words == 2 and ARGUMENTS[words[1]] or {}
   return vim.tbl_filter(function(name)
     return vim.startswith(name, words[#words])
-  end, vim.fn.sort(vim.tbl_keys(choices)))
+  end, vim.fn.sort(choices))
 end
 
 return M

@@ -16,6 +16,10 @@ function M.warn(text)
   vim.notify('Pillion: ' .. text, vim.log.levels.WARN)
 end
 
+function M.not_one_of(word, names)
+  M.warn(M.tr('“%s” is not one of %s.', '“%s”无效，可选值：%s。', word, table.concat(names, ', ')))
+end
+
 --- A window bar would run a `%{…}` in a file's or a tool's name.
 function M.for_bar(text)
   return (text:gsub('%c', ' '):gsub('%%', '%%%%'))

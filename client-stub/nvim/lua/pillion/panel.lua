@@ -1,13 +1,47 @@
 -- The chat's two buffers and their windows: the transcript, and below it the prompt.
 local config = require('pillion.config')
+local drafts = require('pillion.drafts')
 local messages = require('pillion.messages')
 
 local M = {}
 
 local PROMPT_HEIGHT = 5
-local KEYS = { ['<C-c>'] = 'stop', gy = 'allow', ga = 'always', gn = 'deny', q = 'close' }
+local KEYS = { ['<C-c>'] = 'stop', gy = 'allow', gc = 'conversation', ga = 'always', gn = 'deny', q = 'close' }
 
 local buffers, bars = {}, { chat = 'Pillion', prompt = '' }
+
+-- The text of a prompt buffer that was deleted.
+local unloaded_draft
+
+local function text_of(buffer)
+  return vim.trim(table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), '\n'))
+end
+
+--- The modules that these keys call need this one, so they are required late.
+local function set_up_prompt(buffer)
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(unloaded_draft or drafts.take(), '\n'))
+  vim.keymap.set('n', '<CR>', '<Cmd>Pillion send<CR>', { buffer = buffer })
+  vim.keymap.set('i', '<C-s>', '<Esc><Cmd>Pillion send<CR>', { buffer = buffer })
+  for key, step in pairs({ ['<Up>'] = 1, ['<Down>'] = -1 }) do
+    vim.keymap.set({ 'n', 'i' }, key, function()
+      local is_at_edge = vim.fn.line('.') == (step == 1 and 1 or vim.fn.line('$')) and vim.fn.pumvisible() == 0
+      return is_at_edge and ("<Cmd>lua require('pillion.recall').move(%d)<CR>"):format(step) or key
+    end, { buffer = buffer, expr = true })
+  end
+  vim.bo[buffer].completeopt = 'menuone,noselect'
+  vim.api.nvim_create_autocmd({ 'TextChangedI', 'TextChangedP' }, {
+    buffer = buffer,
+    callback = function()
+      require('pillion.mentions').complete()
+    end,
+  })
+  vim.api.nvim_create_autocmd('BufUnload', {
+    buffer = buffer,
+    callback = function()
+      unloaded_draft = text_of(buffer)
+    end,
+  })
+end
 
 local function create(name)
   local buffer = vim.api.nvim_create_buf(false, true)
@@ -19,9 +53,9 @@ local function create(name)
     vim.keymap.set('n', key, ('<Cmd>Pillion %s<CR>'):format(action), { buffer = buffer })
   end
   if name == 'prompt' then
-    vim.keymap.set('n', '<CR>', '<Cmd>Pillion send<CR>', { buffer = buffer })
-    vim.keymap.set('i', '<C-s>', '<Esc><Cmd>Pillion send<CR>', { buffer = buffer })
+    set_up_prompt(buffer)
   else
+    vim.keymap.set('n', 'gp', '<Cmd>Pillion insert<CR>', { buffer = buffer })
     vim.bo[buffer].undolevels, vim.bo[buffer].modifiable = -1, false
   end
   return buffer
@@ -70,6 +104,10 @@ function M.open()
   return window_of('prompt') or show('prompt', { split = 'below', win = chat, height = PROMPT_HEIGHT })
 end
 
+function M.is_open()
+  return window_of('prompt') ~= nil
+end
+
 function M.close()
   for _, name in ipairs({ 'prompt', 'chat' }) do
     if window_of(name) and #vim.api.nvim_tabpage_list_wins(0) > 1 then
@@ -83,7 +121,12 @@ function M.has_focus()
 end
 
 function M.draft()
-  return vim.trim(table.concat(vim.api.nvim_buf_get_lines(M.buffer('prompt'), 0, -1, true), '\n'))
+  return text_of(M.buffer('prompt'))
+end
+
+--- As `draft`, but makes no buffer, for when Neovim is ending.
+function M.last_draft()
+  return buffers.prompt and vim.api.nvim_buf_is_loaded(buffers.prompt) and text_of(buffers.prompt) or unloaded_draft or ''
 end
 
 function M.set_draft(text)

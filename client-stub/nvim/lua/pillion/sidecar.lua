@@ -26,7 +26,13 @@ local handlers = {
     require('pillion.rules').changed(rules)
   end,
   approveToolCall = function(_, call)
-    return { decision = require('pillion.approvals').ask(call) }
+    return require('pillion.approvals').ask(call)
+  end,
+  askUser = function(_, form)
+    return require('pillion.forms').ask(form)
+  end,
+  getDiagnostics = function(_, params)
+    return require('pillion.diagnostics').answer(params)
   end,
   ['$/progress'] = function(_, params)
     require('pillion.chat').show_progress(params.value)
@@ -85,6 +91,7 @@ local function start(run)
     handlers = handlers,
     before_init = function(params)
       params.locale = config.locale()
+      params.capabilities.experimental = { pillion = { diagnostics = true } }
     end,
     on_init = function(client)
       run.client, run.group = client, workspace.follow(client)

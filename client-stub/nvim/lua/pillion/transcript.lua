@@ -4,14 +4,20 @@ local tr = require('pillion.messages').tr
 
 local M = {}
 
-local RESULT_LENGTH = 160
+local RESULT_LENGTH, OUTPUT_LINES = 160, 200
+local OUTPUT_MARK = '│ '
 local namespace = vim.api.nvim_create_namespace('pillion.transcript')
+local headings = vim.api.nvim_create_namespace('pillion.headings')
 for name, link in pairs({ PillionNote = 'Comment', PillionWarning = 'WarningMsg', PillionError = 'ErrorMsg' }) do
   vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end
 
 -- The type of the deltas that the last paragraph is made of, if more may follow.
 local streaming
+-- The row at which the latest output begins, and whether its last line has ended.
+local output_row, is_line_ended
+-- The running calls whose output is shown.
+local has_output = {}
 
 local function change(edit)
   local buffer = panel.buffer('chat')
@@ -54,7 +60,7 @@ end
 function M.clear()
   streaming = nil
   change(function(buffer)
-    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+    vim.api.nvim_buf_clear_namespace(buffer, -1, 0, -1)
     vim.api.nvim_buf_set_lines(buffer, 0, -1, true, {})
   end)
 end
@@ -73,14 +79,54 @@ local function brief(text)
   return line:gsub('%s+', ' ') .. (#line < #text and '…' or '')
 end
 
+local function heading(name)
+  M.paragraph('## ' .. name)
+  local buffer = panel.buffer('chat')
+  vim.api.nvim_buf_set_extmark(buffer, headings, end_of(buffer), 0, {})
+end
+
+--- The numbers of the lines at which a message begins, as a set.
+function M.message_starts()
+  local starts = {}
+  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(panel.buffer('chat'), headings, 0, -1, {})) do
+    starts[mark[2] + 1] = true
+  end
+  return starts
+end
+
 ---@param labels string[] Of the attachments
 function M.question(text, labels)
-  M.paragraph('## ' .. tr('You', '你'))
+  heading(tr('You', '你'))
   M.paragraph(text)
   if #labels > 0 then
     M.paragraph(tr('Attached: %s', '附件：%s', table.concat(labels, ', ')), 'PillionNote')
   end
-  M.paragraph('## Pillion')
+  heading('Pillion')
+end
+
+--- Only the last lines are kept, since a build can write megabytes.
+local function output(event)
+  local text = event.text:gsub('\27%[[%d;?]*%a', '')
+  if streaming ~= 'output' .. event.id then
+    M.paragraph(OUTPUT_MARK)
+    streaming, output_row, is_line_ended = 'output' .. event.id, end_of(panel.buffer('chat')), false
+  end
+  has_output[event.id] = true
+  text, is_line_ended = (is_line_ended and '\n' or '') .. text:gsub('\n$', ''), text:sub(-1) == '\n'
+  append((text:gsub('\n', '\n' .. OUTPUT_MARK)))
+  change(function(buffer)
+    local surplus = end_of(buffer) - output_row - OUTPUT_LINES
+    if surplus > 0 then
+      vim.api.nvim_buf_set_lines(buffer, output_row, output_row + surplus + 1, true, { OUTPUT_MARK .. '…' })
+    end
+  end)
+end
+
+local function result(event)
+  local exit_code = has_output[event.id] and type(event.data) == 'table' and event.data.exitCode
+  local summary = type(exit_code) == 'number' and tr('exit code %d', '退出码 %d', exit_code) or brief(event.text)
+  M.paragraph((event.isError and '✗ ' or '✓ ') .. summary, 'PillionNote')
+  has_output[event.id or ''] = nil
 end
 
 --- One `chatEvent`.
@@ -93,9 +139,13 @@ function M.event(event)
     end
     append(is_thought and event.text:gsub('\n', '\n> ') or event.text, is_thought and 'PillionNote' or nil)
   elseif event.type == 'toolCall' then
-    M.paragraph(('→ %s %s'):format(event.name, brief(vim.json.encode(event.arguments))), 'PillionNote')
+    M.paragraph(('→ %s %s'):format(event.name, brief(event.subject or vim.json.encode(event.arguments))), 'PillionNote')
   elseif event.type == 'toolResult' then
-    M.paragraph((event.isError and '✗ ' or '✓ ') .. brief(event.text), 'PillionNote')
+    result(event)
+  elseif event.type == 'toolOutput' then
+    output(event)
+  elseif event.type == 'steered' then
+    M.question(event.text, {})
   elseif event.type == 'warning' then
     M.paragraph('! ' .. event.message, 'PillionWarning')
   end
@@ -105,7 +155,10 @@ end
 function M.receipt(entries, whole)
   local lines = {}
   for _, entry in ipairs(entries) do
-    local name = entry.kind == 'personal' and tr('personal rules', '个人规则') or entry.name or entry.path
+    local name = entry.kind == 'personal' and tr('personal rules', '个人规则') or entry.name or entry.path or entry.kind
+    if entry.kind == 'context' and entry.detail and not whole then
+      name = tr('open file (%s)', '打开的文件（%s）', entry.detail)
+    end
     if whole then
       table.insert(lines, ('%s %s: %s'):format(entry.applied and '✓' or '-', name, entry.detail or entry.reason))
     elseif entry.applied then
@@ -134,9 +187,12 @@ function M.restore(messages)
         end
       end
       for _, call in ipairs(message.toolCalls or {}) do
-        M.event({ type = 'toolCall', name = call.name, arguments = call.arguments })
+        M.event(vim.tbl_extend('force', call, { type = 'toolCall' }))
       end
       M.receipt(not message.toolCalls and message.receipt or {})
+    end
+    if message.failure then
+      M.paragraph('✗ ' .. message.failure, 'PillionError')
     end
   end
 end

@@ -12,13 +12,16 @@ function M.folder()
   return { uri = vim.uri_from_fname(root), name = root }
 end
 
+local function is_file(buffer)
+  return vim.api.nvim_buf_is_loaded(buffer) and vim.bo[buffer].buftype == '' and vim.api.nvim_buf_get_name(buffer) ~= ''
+end
+
 --- Keeps the sidecar told of the root and of unsaved text, until the returned group is deleted.
 ---@param client vim.lsp.Client
 ---@return integer group
 function M.follow(client)
   local function attach(buffer)
-    local is_file = vim.bo[buffer].buftype == '' and vim.api.nvim_buf_get_name(buffer) ~= ''
-    if is_file and vim.api.nvim_buf_is_loaded(buffer) then
+    if is_file(buffer) then
       vim.lsp.buf_attach_client(buffer, client.id)
     end
   end
@@ -62,9 +65,56 @@ function M.apply_edit(params)
   return { applied = applied, failureReason = failure }
 end
 
+--- Loads again what a command or an undo has changed on disk. Unsaved text is left alone.
+function M.reload()
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    if is_file(buffer) and not vim.bo[buffer].modified then
+      if vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer)) then
+        local autoread = vim.go.autoread
+        vim.go.autoread = true
+        pcall(vim.cmd, 'silent checktime ' .. buffer)
+        vim.go.autoread = autoread
+      elseif vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) > 1 then
+        -- The file has gone, and the sidecar must not take the buffer's text for it.
+        for _, client in ipairs(vim.lsp.get_clients({ name = 'pillion', bufnr = buffer })) do
+          vim.lsp.buf_detach_client(buffer, client.id)
+        end
+      end
+    end
+  end
+end
+
+-- Going from the transcript to the prompt makes Neovim's own previous window the wrong one.
+local last_window
+vim.api.nvim_create_autocmd('WinLeave', {
+  group = vim.api.nvim_create_augroup('pillion.workspace', {}),
+  callback = function()
+    last_window = vim.bo.buftype == '' and vim.api.nvim_get_current_win() or last_window
+  end,
+})
+
+--- The window in which the user is working, or was before going to the panel.
+---@return integer?
+function M.editing_window()
+  local windows = vim.api.nvim_tabpage_list_wins(0)
+  local likely = { vim.api.nvim_get_current_win(), vim.list_contains(windows, last_window) and last_window or nil }
+  return vim.iter(vim.list_extend(likely, windows)):find(function(window)
+    return vim.bo[vim.api.nvim_win_get_buf(window)].buftype == ''
+  end)
+end
+
 local function position(buffer, row, byte)
   local line = vim.api.nvim_buf_get_lines(buffer, row - 1, row, true)[1]
   return { line = row - 1, character = vim.str_utfindex(line, 'utf-16', math.min(byte, #line), false) }
+end
+
+--- The open file's name and the cursor's place, for `activeFile`.
+function M.active_file()
+  local window = M.editing_window()
+  local buffer = window and vim.api.nvim_win_get_buf(window)
+  if buffer and is_file(buffer) then
+    return { uri = vim.uri_from_bufnr(buffer), position = position(buffer, unpack(vim.api.nvim_win_get_cursor(window))) }
+  end
 end
 
 --- To the character when the lines are those of a characterwise selection.

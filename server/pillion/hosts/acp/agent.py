@@ -1,5 +1,6 @@
 """ACP's methods, and the sessions that one client has open."""
 
+import asyncio
 import contextlib
 import os
 import re
@@ -11,19 +12,23 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest
 from pillion import commands
 from pillion.app.application import App
 from pillion.app.session import Session
+from pillion.chat.archive import Archive
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.errors import InvalidInput, NotConfigured, NotFound
 from pillion.core.language import speaking, system_locale, tr
 from pillion.core.params import parse
+from pillion.core.threads import finish_in_thread
 from pillion.hosts.acp import params as acp
+from pillion.hosts.acp.capabilities import supports
 from pillion.hosts.acp.replay import replay
-from pillion.hosts.acp.session import AcpSession, stored_conversation
+from pillion.hosts.acp.session import AcpSession
 from pillion.hosts.engine import Connection, Handler, Transport
 from pillion_protocol import __version__
 from pillion_protocol.base import Json
 from pillion_protocol.conversations import Conversation
 
 PROTOCOL_VERSION = 1
+AUTH_REQUIRED = -32000
 RESOURCE_NOT_FOUND = -32002
 CANCEL_REQUEST = "$/cancel_request"
 PAGE_SIZE = 100
@@ -35,7 +40,15 @@ _CAPABILITIES = {
     "loadSession": True,
     "promptCapabilities": {"image": True, "audio": False, "embeddedContext": True},
     "mcpCapabilities": {"http": True, "sse": True},
-    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}, "additionalDirectories": {}},
+    "sessionCapabilities": {
+        "list": {},
+        "resume": {},
+        "close": {},
+        "delete": {},
+        "additionalDirectories": {},
+        "title": {},
+        "systemPrompt": {},
+    },
 }
 
 
@@ -53,6 +66,7 @@ class Agent:
         self._sessions: dict[str, AcpSession] = {}
         self._methods: dict[str, Handler] = {
             "initialize": self._initialize,
+            "authenticate": self._authenticate,
             "session/new": self._new,
             "session/load": partial(self._reopen, with_history=True),
             "session/resume": partial(self._reopen, with_history=False),
@@ -60,6 +74,8 @@ class Agent:
             "session/prompt": self._prompt,
             "session/cancel": self._cancel,
             "session/set_config_option": self._set_config_option,
+            "session/set_mode": self._set_mode,
+            "session/set_title": self._set_title,
             "session/close": self._close,
             "session/delete": self._delete,
             CANCEL_REQUEST: self._cancel_request,
@@ -76,6 +92,20 @@ class Agent:
                 return await self._methods[method](params)
         except NotFound as error:
             raise JsonRpcException(str(error), RESOURCE_NOT_FOUND, {"kind": error.kind, **error.data}) from None
+        except NotConfigured as error:
+            if not self._auth_methods():
+                raise
+            raise JsonRpcException(str(error), AUTH_REQUIRED, {"kind": error.kind, **error.data}) from None
+
+    def _auth_methods(self) -> list[Json]:
+        if not supports(self._capabilities or {}, "auth", "terminal"):
+            return []
+        return [{"type": "terminal", "id": "setup", "name": tr("Set up a model provider"), "args": ["--setup"]}]
+
+    async def _authenticate(self, raw: object) -> Json:
+        """The set-up has run in a process of its own, and every turn reads the settings afresh."""
+        parse(acp.Authenticate, raw)
+        return {}
 
     async def _initialize(self, raw: object) -> Json:
         """A client that wants another version is told ours, and decides whether to stay."""
@@ -84,7 +114,7 @@ class Agent:
             "protocolVersion": PROTOCOL_VERSION,
             "agentCapabilities": _CAPABILITIES,
             "agentInfo": {"name": "pillion", "title": "Pillion", "version": __version__},
-            "authMethods": [],
+            "authMethods": self._auth_methods(),
         }
 
     def _find(self, session_id: str) -> AcpSession:
@@ -93,10 +123,12 @@ class Agent:
         return self._sessions[session_id]
 
     async def _open(self, session_id: str, params: acp.NewSession) -> AcpSession:
-        if not Path(params.cwd).is_dir():
+        if not await asyncio.to_thread(Path(params.cwd).is_dir):
             raise InvalidInput(tr("cwd is not a folder: {cwd}", cwd=params.cwd))
+        session = await asyncio.to_thread(
+            AcpSession, self._app, self.connection, self._capabilities or {}, session_id, params
+        )
         replaced = self._sessions.get(session_id)
-        session = AcpSession(self._app, self.connection, self._capabilities or {}, session_id, params)
         self._sessions[session_id] = session
         if replaced:
             await replaced.close()
@@ -105,28 +137,29 @@ class Agent:
 
     async def _new(self, raw: object) -> Json:
         session = await self._open(f"acp-{os.urandom(12).hex()}", parse(acp.NewSession, raw))
-        return {"sessionId": session.id, **session.state()}
+        return {"sessionId": session.id, **await session.opening_state()}
 
     def _stored(self, session_id: str) -> Conversation | None:
-        """None for a session that has no message yet."""
-        if conversation := stored_conversation(self._app, session_id):
-            return conversation
+        """None for a session that has no message yet. Call it on a thread."""
+        with contextlib.suppress(NotFound):
+            return Archive(self._app.conversations, None).get(session_id)
         if not _OWN_ID.fullmatch(session_id) or self._app.home.preferences.get(_DELETED, session_id):
             raise _no_session(session_id)
         return None
 
     async def _reopen(self, raw: object, with_history: bool) -> Json:
-
         params = parse(acp.LoadSession, raw)
         # A running turn stores its partial reply as it stops, and the history should have it.
         if running := self._sessions.get(params.session_id):
             await running.stop()
-        conversation = self._stored(params.session_id)
+        conversation = await asyncio.to_thread(self._stored, params.session_id)
         session = await self._open(params.session_id, params)
         if conversation:
-            session.title = conversation.title
+            session.choices.model = conversation.model
             await replay(conversation.messages if with_history else [], session.client)
-        return session.state()
+            if conversation.usage:
+                session.client.show_usage(conversation.usage)
+        return await session.opening_state()
 
     async def _command(self, method: str, params: Json) -> Json:
         """For a command that belongs to no session."""
@@ -138,7 +171,8 @@ class Agent:
 
     async def _list(self, raw: object) -> Json:
         params = parse(acp.ListSessions, raw)
-        folder, offset = params.cwd and os.path.realpath(params.cwd), int(params.cursor or 0)
+        folder = params.cwd and await asyncio.to_thread(os.path.realpath, params.cwd)
+        offset = int(params.cursor or 0)
         query = {"folder": folder, "offset": offset, "limit": PAGE_SIZE + 1}
         found = (await self._command("listConversations", query))["conversations"]
         # A session must have a folder, and a conversation from a window without one has none.
@@ -171,7 +205,20 @@ class Agent:
         params = parse(acp.SetConfigOption, raw)
         session = self._find(params.session_id)
         await session.choices.choose(params.config_id, params.value)
-        return session.state()
+        return await session.state()
+
+    async def _set_mode(self, raw: object) -> Json:
+        params = parse(acp.SetMode, raw)
+        await self._find(params.session_id).set_mode(params.mode_id)
+        return {}
+
+    async def _set_title(self, raw: object) -> Json:
+        params = parse(acp.SetTitle, raw)
+        if session := self._sessions.get(params.session_id):
+            await session.conversation.rename(params.title)
+        else:
+            await self._command("renameConversation", {"conversationId": params.session_id, "title": params.title})
+        return {}
 
     async def _close(self, raw: object) -> Json:
         session = self._find(parse(acp.InSession, raw).session_id)
@@ -187,7 +234,7 @@ class Agent:
         with contextlib.suppress(NotFound):
             await self._command("deleteConversation", {"conversationId": session_id})
         if _OWN_ID.fullmatch(session_id):
-            self._app.home.preferences.set(_DELETED, session_id, True)
+            await finish_in_thread(self._app.home.preferences.set, _DELETED, session_id, True)
         return {}
 
     async def close(self, grace: float) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,27 @@ from pillion.core.errors import Unreadable
 from pillion.core.files import MAX_SOURCE_BYTES, looks_binary, read_bytes
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line, with_lf
+from pillion.hosts.acp.capabilities import supports
 from pillion.hosts.acp.cards import TITLE_LENGTH, ToolCards, text_block
+from pillion.hosts.acp.forms import elicitation, read_answer
+from pillion.hosts.acp.questions import Questions
+from pillion.hosts.acp.usage import token_counts, usage_update
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
 from pillion_protocol.base import Json, Model
-from pillion_protocol.events import TurnEvent, TurnText, TurnToolCall, TurnToolResult, TurnWarning
-from pillion_protocol.tools import Approval, ApproveToolCallParams, Decision
-
-_OPTION_KINDS: dict[Decision, str] = {
-    "allow": "allow_once",
-    "always": "allow_always",
-    "conversation": "allow_always",
-    "deny": "reject_once",
-}
+from pillion_protocol.dialog import Usage
+from pillion_protocol.events import (
+    TurnEnded,
+    TurnEvent,
+    TurnStarted,
+    TurnText,
+    TurnToolCall,
+    TurnToolOutput,
+    TurnToolResult,
+    TurnUsage,
+    TurnWarning,
+)
+from pillion_protocol.forms import AskUserParams
+from pillion_protocol.tools import Approval, ApproveToolCallParams
 
 
 class AcpClient(Client):
@@ -34,17 +44,23 @@ class AcpClient(Client):
         capabilities: Json,
         session_id: str,
         on_change: Callable[[str, Model], None],
+        trust: Callable[[str], Awaitable[None]],
     ) -> None:
         self._connection = connection
         self._capabilities = capabilities
         self._session_id = session_id
         self._on_change = on_change
-        self.cards = ToolCards(self.update)
+        self.cards = ToolCards(self.update, has_terminals=self._supports("_meta", "terminal_output"))
+        self._questions = Questions(self._ask, self.cards, trust, has_forms=self._supports("elicitation", "form"))
+        self._compaction_id: str | None = None
+        self._turn_model: str | None = None
+        self._turn_usage: Usage | None = None
+        self._accepted_page: str | None = None
+        # The running turn, once one of its tools may have changed a file.
+        self.turn_with_calls: str | None = None
 
     def _supports(self, group: str, name: str) -> bool:
-        """A capability is `true` or an object, which may be empty."""
-        offered = self._capabilities.get(group)
-        return isinstance(offered, dict) and offered.get(name) not in (None, False)
+        return supports(self._capabilities, group, name)
 
     def update(self, variant: str, /, **fields: Any) -> None:
         update = {"sessionUpdate": variant, **fields}
@@ -54,19 +70,54 @@ class AcpClient(Client):
         self.update("agent_message_chunk", content=text_block(text))
 
     def notify(self, method: str, params: Model) -> None:
+        if not isinstance(params, TurnEvent):
+            self._on_change(method, params)
+            return
+        if isinstance(params, TurnText | TurnToolCall):
+            self.end_compaction("completed")
         match params:
+            case TurnStarted():
+                self._turn_model, self._turn_usage = params.model, None
             case TurnText(type="text"):
                 self.say(params.text)
             case TurnText():
                 self.update("agent_thought_chunk", content=text_block(params.text))
             case TurnToolCall():
+                self.turn_with_calls = params.turn_id
                 self.cards.open(params)
+            case TurnToolOutput():
+                self.cards.add_output(params.id, params.text)
             case TurnToolResult():
-                self.cards.finish(params.id, params.text, params.is_error, params.changes, params.diff)
+                self.cards.finish(params.id, params)
+            case TurnWarning(kind="compacted") if self._supports("session", "compaction"):
+                self.begin_compaction()
             case TurnWarning():
                 self.warn(params.kind, params.message)
-            case _ if not isinstance(params, TurnEvent):
-                self._on_change(method, params)
+            case TurnUsage():
+                self._turn_usage = params.usage
+                self.show_usage(params.conversation_usage)
+            case TurnEnded():
+                self._end_turn(params)
+
+    def _end_turn(self, event: TurnEnded) -> None:
+        self.cards.abandon()
+        self.end_compaction(event.stop_reason if event.stop_reason in ("cancelled", "failed") else "completed")
+        if self._turn_usage and self._supports("session", "tokenUsage"):
+            self.update("token_usage", usage=token_counts(self._turn_usage), model=self._turn_model)
+
+    def show_usage(self, conversation: Usage) -> None:
+        if fields := usage_update(conversation):
+            self.update("usage_update", **fields)
+
+    def begin_compaction(self) -> None:
+        if self._supports("session", "compaction") and not self._compaction_id:
+            self._compaction_id = os.urandom(6).hex()
+            self.update("compaction_update", compactionId=self._compaction_id, status="in_progress")
+
+    def end_compaction(self, status: str) -> None:
+        if self._compaction_id:
+            self.update("compaction_update", compactionId=self._compaction_id, status=status)
+            self._compaction_id = None
 
     async def drain(self) -> None:
         await self._connection.transport.drain()
@@ -85,33 +136,23 @@ class AcpClient(Client):
     async def _ask(self, method: str, params: Json, seconds: float) -> Json | None:
         return await self._connection.ask_within(method, {"sessionId": self._session_id, **params}, seconds)
 
-    async def _choose(self, card: Json, labels: dict[Decision, str]) -> Decision:
-        """Anything but the choice of an offered option denies."""
-        options = [{"optionId": key, "name": label, "kind": _OPTION_KINDS[key]} for key, label in labels.items()]
-        answer = await self._ask("session/request_permission", {"toolCall": card, "options": options}, PERSON_SECONDS)
-        match answer:
-            case {"outcome": {"outcome": "selected", "optionId": chosen}}:
-                return next((decision for decision in labels if decision == chosen), "deny")
-        return "deny"
-
     async def approve(self, call: ApproveToolCallParams) -> Approval:
-        labels: dict[Decision, str] = {"allow": tr("Allow")}
-        if call.can_remember:
-            labels["always"] = tr("Always allow in this workspace")
-            labels["conversation"] = tr("Allow in this conversation")
-        labels["deny"] = tr("Deny")
-        decision = await self._choose(self.cards.for_approval(call), labels)
-        if decision != "deny":
-            self.cards.start(call.id)
-        return Approval(decision=decision)
+        return await self._questions.approve(call)
+
+    async def choose(self, question: str, titles: Sequence[str]) -> str | None:
+        return await self._questions.choose(question, titles)
 
     async def confirm(self, question: str, action: str) -> bool:
-        card, agreed = self.cards.note(question, "pending"), False
-        try:
-            agreed = await self._choose(card, {"allow": action, "deny": tr("Cancel")}) == "allow"
-        finally:
-            self.cards.change(card["toolCallId"], status="completed" if agreed else "failed")
-        return agreed
+        return await self.choose(question, [action]) is not None
+
+    async def request(self, method: str, params: Model) -> Any:
+        """A client without elicitation gets the error, and then plain questions."""
+        if not (isinstance(params, AskUserParams) and self._supports("elicitation", "url" if params.url else "form")):
+            return await super().request(method, params)
+        call = {"toolCallId": card_id} if (card_id := self.cards.id_of(params.id)) else {}
+        answer = read_answer(await self._ask("elicitation/create", elicitation(params) | call, PERSON_SECONDS))
+        self._accepted_page = params.url if answer.action == "accept" else None
+        return answer.to_wire()
 
     @contextlib.asynccontextmanager
     async def progress(self, title: str) -> AsyncIterator[ReportProgress]:
@@ -133,7 +174,10 @@ class AcpClient(Client):
         """ACP cannot open a file. A web page, such as a server's sign-in, is left for the user to open."""
         if uri.startswith("file:"):
             return False
-        self.warn("openPage", tr("Open this page to continue: {uri}", uri=uri))
+        # The editor itself opens the page of an elicitation that was accepted.
+        if uri != self._accepted_page:
+            self.warn("openPage", tr("Open this page to continue: {uri}", uri=uri))
+        self._accepted_page = None
         return True
 
     async def editor_text(self, path: Path) -> str | None:

@@ -23,7 +23,7 @@ _FILE_AND_PLACE = re.compile(r"(file:[^?#]*)(?:\?[^#]*)?(#.*)?", re.DOTALL)
 
 
 def read_prompt(blocks: list[Json], warn: Callable[[str, str], None]) -> SendMessageParams:
-    """A file leaves a mention where it stood, since the sentence around it may point at it."""
+    """A file leaves a mention where it stood, since the sentence around it may point at it. Call it on a thread."""
     words: list[str] = []
     files: list[FileReference] = []
     images: list[ImagePart] = []
@@ -41,11 +41,10 @@ def read_prompt(blocks: list[Json], warn: Callable[[str, str], None]) -> SendMes
                 images.append(parse(ImagePart, block))
             case "resource_link":
                 uri, mention = _locate(link := parse(LinkBlock, block).uri)
-                # A folder or a web page cannot be attached, and the model is told its address.
-                is_file = (path := path_of(uri)) is not None and not os.path.isdir(path)
-                if is_file:
+                # A web page cannot be attached, and the model is told its address.
+                if is_local := path_of(uri) is not None:
                     files.append(FileReference(uri=uri))
-                say(mention if is_file else str(path or link), " ")
+                say(mention if is_local else link, " ")
             case "resource":
                 resource = parse(ResourceBlock, block).resource
                 uri, mention = _locate(resource.uri)

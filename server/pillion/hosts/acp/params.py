@@ -27,11 +27,22 @@ class InSession(Model):
     session_id: ConversationId
 
 
+class PromptText(Model):
+    type: Literal["text"]
+    text: str = Field(max_length=200_000)
+
+
+class SystemPrompt(Model):
+    mode: Literal["append"]
+    content: list[PromptText] = Field(min_length=1)
+
+
 class NewSession(Model):
     cwd: AbsolutePath
     additional_directories: list[AbsolutePath] | None = None
     # Each is read by itself, so that a broken one costs only a warning.
     mcp_servers: list[Json] | None = None
+    system_prompt: SystemPrompt | None = None
 
 
 class LoadSession(NewSession, InSession):
@@ -46,6 +57,18 @@ class ListSessions(Model):
 class SetConfigOption(InSession):
     config_id: str
     value: str
+
+
+class SetMode(InSession):
+    mode_id: str
+
+
+class SetTitle(InSession):
+    title: str
+
+
+class Authenticate(Model):
+    method_id: Literal["setup"]
 
 
 class NamedValue(Model):

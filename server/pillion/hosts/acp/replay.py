@@ -10,9 +10,7 @@ from pillion_protocol.conversations import Message
 async def replay(messages: list[Message], client: AcpClient) -> None:
     for message in messages:
         if message.role == "tool":
-            client.cards.finish(
-                message.tool_call_id or "", message.text, bool(message.is_error), message.changes, message.diff
-            )
+            client.cards.finish(message.tool_call_id or "", message)
             continue
         if message.reasoning:
             client.update("agent_thought_chunk", content=text_block(message.reasoning), messageId=message.id)

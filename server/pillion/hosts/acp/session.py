@@ -1,49 +1,48 @@
 """One ACP session: a conversation in a workspace, with the turns that run in it."""
 
 import asyncio
-from functools import cached_property
+import contextlib
 from pathlib import Path
 from typing import Any, cast
 
 from pillion.app.application import App
 from pillion.app.session import Session
-from pillion.chat.archive import Archive
 from pillion.commands.chat import send_message
-from pillion.core.errors import NotFound
+from pillion.commands.tools import trust_workspace
+from pillion.core.errors import PillionError
 from pillion.core.language import speaking, system_locale
 from pillion.core.logs import log_crash
-from pillion.hosts.acp.choices import Choices
+from pillion.hosts.acp.choices import Choices, modes
 from pillion.hosts.acp.client import AcpClient
 from pillion.hosts.acp.content import read_prompt
+from pillion.hosts.acp.conversation import ConversationActions, stored_conversation
 from pillion.hosts.acp.params import NewSession
 from pillion.hosts.acp.servers import add_servers, wait_for_servers
-from pillion.hosts.acp.slash import SlashCommands
+from pillion.hosts.acp.slash import SlashCommands, split_command
 from pillion.hosts.engine import Connection
 from pillion_protocol.base import Json, Model
 from pillion_protocol.chat import SendMessageParams
-from pillion_protocol.conversations import Conversation
+from pillion_protocol.tools import TrustWorkspaceParams
 
 STOP_REASONS = {"end": "end_turn", "length": "max_tokens", "refusal": "refusal", "toolLimit": "max_turn_requests"}
 # Editors drop updates that overtake the reply which names the session, and a prompt sent at once goes first.
 _MENU_DELAY_SECONDS = 0.05
 
 
-def stored_conversation(app: App, session_id: str) -> Conversation | None:
-
-    try:
-        return Archive(app.conversations, None).get(session_id)
-    except NotFound:
-        return None
-
-
 class AcpSession:
+    """Make it on a thread: it resolves its folders."""
+
     def __init__(self, app: App, connection: Connection, capabilities: Json, session_id: str, params: NewSession):
         self.id = session_id
         folders = [Path(folder) for folder in (params.cwd, *(params.additional_directories or ()))]
-        self.client = AcpClient(connection, capabilities, session_id, self._changed)
+        self.client = AcpClient(connection, capabilities, session_id, self._changed, self._trust)
         self.session = Session(app, self.client, folders, system_locale())
         self.choices = Choices(self.session)
-        self.title: str | None = None
+        self.conversation = ConversationActions(self.session, self.client, session_id)
+        self._slash = SlashCommands(self.session, self.choices, self.conversation)
+        self._instructions = (
+            "\n\n".join(each.text for each in prompt.content) if (prompt := params.system_prompt) else None
+        )
         self._turns: set[asyncio.Task[Any]] = set()
         self._stopping: set[asyncio.Task[Any]] = set()
         self._closed = False
@@ -53,21 +52,30 @@ class AcpSession:
         # What the editor was last told.
         self._commands: list[Json] | None = None
         self._options: list[Json] | None = None
+        self._mode = self.choices.mode
         self._early_warnings: list[str] = []
+        self._model_problem: str | None = None
         self._servers_starting = bool(params.mcp_servers)
         if params.mcp_servers:
             self._early_warnings = add_servers(self.session, params.mcp_servers)
 
-    @cached_property
-    def _slash(self) -> SlashCommands:
+    async def _trust(self, uri: str) -> None:
+        await trust_workspace(self.session, TrustWorkspaceParams(trusted=True, uri=uri))
 
-        return SlashCommands(self.session, self.choices)
+    async def opening_state(self) -> Json:
+        """Clients that predate config options know only `modes`."""
+        self._model_problem = await self.choices.model_problem()
+        return {**await self.state(), "modes": {"currentModeId": self.choices.mode, "availableModes": modes()}}
 
-    def state(self) -> Json:
+    async def state(self) -> Json:
         """For a reply that carries the config options."""
-        self._options = self.choices.options()
+        self._options = await self.choices.options()
         self._update_menus_soon()
         return {"configOptions": self._options}
+
+    async def set_mode(self, mode: str) -> None:
+        await self.choices.choose("mode", mode)
+        self._update_menus_soon()
 
     async def prompt(self, blocks: list[Json]) -> str:
         """Returns the stop reason."""
@@ -77,9 +85,11 @@ class AcpSession:
             # An editor that interrupts with a new message may not wait for the old turn's reply.
             if self._stopping:
                 await asyncio.wait(self._stopping)
+            # The prompt's own error would say the same.
+            self._model_problem = None
             stop_reason = await self._run(blocks)
             # A script leaves with the reply, so the first menus cannot wait for a pause.
-            if self._commands is None or self.title is None:
+            if self._commands is None:
                 await self._update_menus()
             return stop_reason
         except asyncio.CancelledError:
@@ -92,29 +102,50 @@ class AcpSession:
             self._stopping.discard(task)
             self._update_menus_soon()
 
-    async def _run(self, blocks: list[Json]) -> str:
-
-        message = read_prompt(blocks, self.client.warn)
+    async def _read(self, blocks: list[Json]) -> SendMessageParams:
+        warnings: list[tuple[str, str]] = []
+        # A choice that was sent just before the prompt counts for it.
+        async with self.session.order.admit():
+            message = await asyncio.to_thread(read_prompt, blocks, lambda *warning: warnings.append(warning))
+        for warning in warnings:
+            self.client.warn(*warning)
         message.conversation_id, message.model, message.scopes = self.id, self.choices.model, self.choices.scopes
-        if message.text.lstrip().startswith("/") and (answer := await self._slash.answer(message)) is not None:
+        message.mode, message.effort, message.instructions = self.choices.mode, self.choices.effort, self._instructions
+        return message
+
+    async def _run(self, blocks: list[Json]) -> str:
+        message = await self._read(blocks)
+        command, rest = split_command(message.text)
+        if command == "/retry":
+            message.text, message.replace_from = rest, await self.conversation.prepare_retry()
+            if message.replace_from is None:
+                return "end_turn"
+        elif command.startswith("/") and (answer := await self._slash.answer(message)) is not None:
             self.client.say(answer)
             return "end_turn"
+        elif self._refused_message:
+            await self._replace_refused(message)
         if self._servers_starting:
             await wait_for_servers(self.session)
             self._servers_starting = False
-        if self._refused_message:
-            self._replace_refused(message)
         try:
             result = await send_message(self.session, message)
-        except asyncio.CancelledError:
-            self.client.cards.abandon()
-            raise
+        finally:
+            await self._after_turn()
         self._refused_message = result.user_message_id if result.stop_reason == "refusal" else None
         return STOP_REASONS[result.stop_reason]
 
-    def _replace_refused(self, message: SendMessageParams) -> None:
+    async def _after_turn(self) -> None:
+        """A turn that was stopped or has failed may have changed files too."""
+        turn_id, self.client.turn_with_calls = self.client.turn_with_calls, None
+        with contextlib.suppress(PillionError):
+            await self.conversation.announce_title()
+            if turn_id:
+                await self.conversation.announce_changes(turn_id)
+
+    async def _replace_refused(self, message: SendMessageParams) -> None:
         """Only while it is the last question. Another editor, or a turn that failed, may have gone on from it."""
-        conversation = stored_conversation(self.session.app, self.id)
+        conversation = await stored_conversation(self.session, self.id)
         questions = [each.id for each in conversation.messages if each.role == "user"] if conversation else []
         # An edit keeps what it does not name: the old text, files and images.
         if message.text and questions[-1:] == [self._refused_message]:
@@ -149,14 +180,18 @@ class AcpSession:
                 await self._update_menus()
 
     async def _update_menus(self) -> None:
-        """Send whichever has changed of the title, the config options and the slash commands."""
+        """Send whichever has changed of the title, the mode, the config options and the slash commands."""
         while self._early_warnings:
             self.client.warn("mcpServer", self._early_warnings.pop(0))
+        if self._model_problem:
+            self.client.warn("noModel", self._model_problem)
+            self._model_problem = None
+        if self._mode != self.choices.mode:
+            self._mode = self.choices.mode
+            self.client.update("current_mode_update", currentModeId=self._mode)
         try:
-            if self.title is None and (conversation := stored_conversation(self.session.app, self.id)):
-                self.title = conversation.title
-                self.client.update("session_info_update", title=self.title, updatedAt=conversation.updated_at)
-            if (options := self.choices.options()) != self._options:
+            await self.conversation.announce_title()
+            if (options := await self.choices.options()) != self._options:
                 self._options = options
                 self.client.update("config_option_update", configOptions=options)
             if (commands := await self._slash.available()) != self._commands:

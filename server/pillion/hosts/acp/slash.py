@@ -7,8 +7,10 @@ from pillion.app.session import Session
 from pillion.commands import chat, rules, settings, skills
 from pillion.core.errors import InvalidInput, PillionError, Unreadable
 from pillion.core.language import tr
-from pillion.core.text import fenced, one_line
-from pillion.hosts.acp.choices import Choices
+from pillion.core.text import fenced, one_line, suggestion
+from pillion.hosts.acp.choices import DEFAULT_EFFORT, EFFORTS, Choices, modes
+from pillion.hosts.acp.conversation import ConversationActions
+from pillion.hosts.acp.wording import listing, mark
 from pillion_protocol.base import Empty, Json
 from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.receipt import ReceiptEntry
@@ -22,18 +24,24 @@ _HINTS = {
     "skills": "list | on ID | off ID",
     "scope": "NAME",
     "model": "PROVIDER/MODEL",
+    "mode": "ask | plan | auto",
+    "effort": " | ".join(EFFORTS),
+    "undo": "[PATH]",
+    "retry": "[TEXT]",
+    "rename": "TITLE",
 }
 
 
-def _split(text: str) -> tuple[str, str]:
+def split_command(text: str) -> tuple[str, str]:
     word, rest = _WORD_AND_REST.findall(text)[0]
     return word.lower(), rest.rstrip()
 
 
 class SlashCommands:
-    def __init__(self, session: Session, choices: Choices) -> None:
+    def __init__(self, session: Session, choices: Choices, conversation: ConversationActions) -> None:
         self._session = session
         self._choices = choices
+        self._conversation = conversation
 
     async def available(self) -> list[Json]:
         """Ours, then those of skills and MCP prompts, which `sendMessage` expands."""
@@ -42,8 +50,17 @@ class SlashCommands:
             "skills": tr("List skills, or switch one"),
             "scope": tr("List scopes, or use one in this session"),
             "model": tr("List models, or use one in this session"),
+            "mode": tr("Choose what may run without a question"),
+            "effort": tr("Choose how hard the model thinks"),
+            "changes": tr("Show the files that this conversation changed"),
+            "undo": tr("Take back the last turn's changes to files"),
+            "redo": tr("Take back the last undo"),
+            "retry": tr("Answer the last message again, or another in its place"),
+            "usage": tr("Show tokens, cost and how full the window is"),
+            "compact": tr("Summarise the conversation, to make room"),
+            "rename": tr("Give this conversation a title"),
         }
-        found = {name: _command(name, purpose, _HINTS[name]) for name, purpose in purposes.items()}
+        found = {name: _command(name, purpose, _HINTS.get(name)) for name, purpose in purposes.items()}
         with contextlib.suppress(PillionError):
             for command in (await skills.list_slash_commands(self._session, Empty())).commands:
                 found.setdefault(command.name, _command(command.name, command.description, command.hint))
@@ -51,17 +68,56 @@ class SlashCommands:
 
     async def answer(self, message: SendMessageParams) -> str | None:
         """Markdown for the user, or None if the message is for the model."""
-        name, rest = _split(message.text)
+        name, rest = split_command(message.text)
         match name:
             case "/rules":
-                return await self._rules(*_split(rest), message)
+                return await self._rules(*split_command(rest), message)
             case "/skills":
-                return await self._skills(*_split(rest))
+                return await self._skills(*split_command(rest))
             case "/scope":
                 return await self._scope(rest)
             case "/model":
                 return await self._model(rest)
-        return None
+            case "/mode":
+                return await self._mode(rest.lower())
+            case "/effort":
+                return await self._effort(rest.lower())
+            case "/changes":
+                return await self._conversation.changes()
+            case "/undo":
+                return await self._conversation.undo(rest)
+            case "/redo":
+                return await self._conversation.redo()
+            case "/usage":
+                return await self._conversation.usage()
+            case "/compact":
+                return await self._conversation.compact(self._choices.model)
+            case "/rename":
+                if not rest:
+                    raise _usage("rename")
+                await self._conversation.rename(rest)
+                return tr("The conversation has its new title.")
+        return await self._mistake(name) if re.fullmatch(r"/[\w-]+", name) else None
+
+    async def _mistake(self, name: str) -> str | None:
+        """A word that is like no command, such as /etc, is for the model."""
+        known = [f"/{command['name']}".lower() for command in await self.available()]
+        alike = [each for each in known if abs(len(each) - len(name)) <= 2]
+        if name in known or not (hint := suggestion(name, alike)):
+            return None
+        return tr("`{name}` is not a command{hint}. Nothing was sent.", name=name, hint=hint)
+
+    async def _mode(self, name: str) -> str:
+        if name:
+            await self._choices.choose("mode", name)
+        lines = [f"{mark(mode['id'] == self._choices.mode)} {mode['id']}: {mode['description']}" for mode in modes()]
+        return listing(tr("Modes, with ✓ for the one in use:"), lines)
+
+    async def _effort(self, name: str) -> str:
+        if name:
+            await self._choices.choose("effort", name)
+        lines = [f"{mark(effort == (self._choices.effort or DEFAULT_EFFORT))} {effort}" for effort in EFFORTS]
+        return listing(tr("Efforts, with ✓ for the one in use:"), lines)
 
     async def _rules(self, verb: str, text: str, message: SendMessageParams) -> str:
         session = self._session
@@ -82,7 +138,7 @@ class SlashCommands:
             case "explain", _:
                 preview = await chat.preview_request(session, message.model_copy(update={"text": text}))
                 lines = [*map(_explain, preview.receipt), *(warning.message for warning in preview.warnings)]
-                return _listing(tr("Your next message would carry:"), lines)
+                return listing(tr("Your next message would carry:"), lines)
         raise _usage("rules")
 
     async def _skills(self, verb: str, skill_id: str) -> str:
@@ -93,25 +149,25 @@ class SlashCommands:
                 found = await skills.toggle_skill(self._session, ToggleSkillParams(id=skill_id, enabled=verb == "on"))
             case _:
                 raise _usage("skills")
-        lines = [f"{_mark(skill.enabled)} {skill.id}: {one_line(skill.description, 80)}" for skill in found.skills]
-        return _listing(tr("Skills, with ✓ for those that are on:"), lines)
+        lines = [f"{mark(skill.enabled)} {skill.id}: {one_line(skill.description, 80)}" for skill in found.skills]
+        return listing(tr("Skills, with ✓ for those that are on:"), lines)
 
     async def _scope(self, name: str) -> str:
         if name:
             await self._choices.choose("scope", name)
         scopes = (await rules.list_scopes(self._session, Empty())).scopes
-        lines = [f"{_mark(scope.name == self._choices.scope)} {scope.name}" for scope in scopes]
-        return _listing(tr("Scopes, with ✓ for the one in use:"), lines)
+        lines = [f"{mark(scope.name == self._choices.scope)} {scope.name}" for scope in scopes]
+        return listing(tr("Scopes, with ✓ for the one in use:"), lines)
 
     async def _model(self, name: str) -> str:
         if name:
             await self._choices.choose("model", name)
-            return _listing(tr("This session now uses:"), [self._choices.model or name])
+            return listing(tr("This session now uses:"), [self._choices.model or name])
         found = await settings.list_models(self._session, ListModelsParams())
         self._choices.listed_models = [model.id for model in found.models]
         current = self._choices.model or found.default
-        lines = [*(f"{_mark(model.id == current)} {model.id}" for model in found.models), *found.problems]
-        return _listing(tr("Models, with ✓ for the one in use:"), lines)
+        lines = [*(f"{mark(model.id == current)} {model.id}" for model in found.models), *found.problems]
+        return listing(tr("Models, with ✓ for the one in use:"), lines)
 
 
 def _command(name: str, description: str, hint: str | None) -> Json:
@@ -120,16 +176,6 @@ def _command(name: str, description: str, hint: str | None) -> Json:
 
 def _usage(name: str) -> InvalidInput:
     return InvalidInput(tr("Write /{name} and then: {hints}", name=name, hints=_HINTS[name]))
-
-
-def _mark(yes: bool) -> str:
-    return "✓" if yes else "-"
-
-
-def _listing(heading: str, lines: list[str]) -> str:
-    """Names and descriptions may come from a workspace, so they are not left to be rendered."""
-    body = "\n".join(lines)
-    return f"{heading}\n\n{fenced(body)}"
 
 
 def _describe(current: Rules) -> str:
@@ -144,4 +190,4 @@ def _describe(current: Rules) -> str:
 
 def _explain(entry: ReceiptEntry) -> str:
     why = "; ".join(filter(None, [entry.reason, entry.detail]))
-    return f"{_mark(entry.applied)} {entry.kind} {entry.name or entry.path} ({entry.length}): {why}"
+    return f"{mark(entry.applied)} {entry.kind} {entry.name or entry.path} ({entry.length}): {why}"

@@ -1,4 +1,3 @@
-import contextlib
 import os
 import re
 
@@ -6,34 +5,11 @@ import psutil
 import pytest
 
 from tests.support.model import Reply, chunk, sse
-from tests.support.neovim import Neovim
+from tests.support.neovim import PROMPT, ask
 from tests.support.sidecar import eventually
 from tests.support.slow_hub import slow_hub
 
-RULES, PROMPT = "pillion://rules/global", "pillion://prompt"
-
-
-@pytest.fixture
-def start_nvim(model, workspace):
-    editors = []
-    with contextlib.ExitStack() as running:
-
-        def start(environment=None, **options):
-            editors.append(Neovim(workspace, {**model.environment(), **(environment or {})}, **options))
-            return running.enter_context(editors[-1])
-
-        yield start
-    assert [editor.last_error for editor in editors] == [""] * len(editors)
-
-
-@pytest.fixture
-def nvim(start_nvim):
-    return start_nvim()
-
-
-def ask(nvim, keys):
-    nvim.type(keys)
-    nvim.wait_until_idle()
+RULES = "pillion://rules/global"
 
 
 def open_rules(nvim):
@@ -117,8 +93,8 @@ def test_a_reply_streams_and_can_be_stopped_retried_and_found_again(nvim, model)
     model.script(Reply(raw=sse(*map(chunk, deltas)), gap=0.02, ending="hang"))
     nvim.type(":Pillion ask stream<CR>")
     nvim.wait_for("> Hm\n> so\n\nLine one\nline")
-    nvim.type(":Pillion<CR>ikept draft<C-s>")
-    nvim.wait_for_notification("Still answering")
+    nvim.type(":Pillion<CR>ikept draft<Esc>:Pillion queue<CR>")
+    assert "1 queued" in nvim.bar(PROMPT)
     nvim.type(":Pillion stop<CR>")
     nvim.wait_for("Stopped.")
     assert (model.last.hung_up.wait(20), nvim.text(PROMPT)) == (True, "kept draft")
@@ -132,7 +108,7 @@ def test_a_reply_streams_and_can_be_stopped_retried_and_found_again(nvim, model)
     nvim.type(":Pillion history stream<CR>")
     nvim.wait_for("Good answer.")
     nvim.type(":Pillion model<CR>:Pillion scope<CR>")
-    eventually(lambda: nvim.bar("pillion://chat").count("·") == 2)
+    eventually(lambda: "mock-large" in nvim.bar("pillion://chat"))
     ask(nvim, ":Pillion ask more<CR>")
     assert (len(model.last.messages), model.last.body["model"]) == (3, "mock-large")
 
