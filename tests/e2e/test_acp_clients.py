@@ -78,8 +78,8 @@ def test_acpx_continues_a_session_that_it_made_in_an_earlier_process(acpx, model
 @needs_sandbox
 def test_from_acpx_a_failing_test_is_found_fixed_run_green_and_undone(acpx, model, home, workspace, write):
     source = write(workspace / "calc.py", "def add(a, b):\n    return a - b\n")
-    test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_add(self):\n        assert calc.add(2, 1) == 3\n"
-    write(workspace / "test_calc.py", test)
+    test = "class Add(unittest.TestCase):\n    def test_add(self):\n        assert calc.add(2, 1) == 3\n"
+    write(workspace / "test_calc.py", f"import unittest, calc\n{test}")
     commit_all(workspace)
     run_tests = Reply(calls=[command(f"{PYTHON} -B -m unittest")])
     fix = Reply(calls=[("edit_file", {"path": "calc.py", "old_text": "a - b", "new_text": "a + b"})])

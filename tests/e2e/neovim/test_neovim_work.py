@@ -19,9 +19,11 @@ vim.lsp.start({ name = 'linter', cmd = function(editor)
     local found = {}
     for row, line in ipairs(vim.split(text, '\\n')) do
       local place = { line = row - 1, character = 0 }
-      found[#found + 1] = line:find('BAD') and { range = { start = place, ['end'] = place }, message = line, severity = 1 } or nil
+      local fault = { range = { start = place, ['end'] = place }, message = line, severity = 1 }
+      found[#found + 1] = line:find('BAD') and fault or nil
     end
-    vim.defer_fn(function() editor.notification('textDocument/publishDiagnostics', { uri = document.uri, diagnostics = found }) end, 100)
+    local report = { uri = document.uri, diagnostics = found }
+    vim.defer_fn(function() editor.notification('textDocument/publishDiagnostics', report) end, 100)
     return true
   end
   local function request(_, _, reply) reply(nil, { capabilities = { textDocumentSync = 1 } }); return true, 1 end
@@ -37,7 +39,8 @@ def choose(nvim, *answers):
         vim.ui.input = function(_, done) done(table.remove(answers, 1)) end
         vim.ui.select = function(items, options, done)
           local wanted = table.remove(answers, 1)
-          done(vim.iter(items):find(function(item) return vim.startswith((options.format_item or tostring)(item), wanted) end))
+          local title = options.format_item or tostring
+          done(vim.iter(items):find(function(item) return vim.startswith(title(item), wanted) end))
         end""",
         answers,
     )
@@ -83,14 +86,16 @@ def test_the_model_hears_the_diagnostics_that_its_edit_caused(nvim, model, works
 
 
 def test_usage_effort_compacting_renaming_and_a_conversations_own_model(start_nvim, model, home, write):
-    table = f'kind = "openai"\nbase_url = "{model.url}"\ncontext_tokens = 50000\nprices.m = {{input = 1000, output = 2000}}\n'
+    table = f'kind = "openai"\nbase_url = "{model.url}"\ncontext_tokens = 50000\n'
+    table += "prices.m = {input = 1000, output = 2000}\n"
     write(home / "config.toml", f'model = "a/first"\n[providers.a]\n{table}[providers.b]\n{table}')
     nvim = start_nvim(dict.fromkeys(model.environment(), ""))
     model.default = Reply("Fine.", input_tokens=1000, output_tokens=500, cached_tokens=800)
     ask(nvim, ":Pillion model b/m<CR>:Pillion effort high<CR>:Pillion ask The code is 4711<CR>")
     ask(nvim, ":Pillion ask And?<CR>")
     assert nvim.text().endswith(
-        "Turn: 1000 tokens in, 500 out, 80% cached, $2.0000\nConversation: 2000 tokens in, 1000 out, 80% cached, $4.0000"
+        "Turn: 1000 tokens in, 500 out, 80% cached, $2.0000\n"
+        "Conversation: 2000 tokens in, 1000 out, 80% cached, $4.0000"
     )
     assert ("window 3%" in nvim.bar("pillion://chat"), model.last.body["reasoning_effort"]) == (True, "high")
     ask(nvim, ":Pillion compact<CR>")
@@ -111,6 +116,7 @@ def test_trust_a_consent_for_the_conversation_and_an_mcp_servers_form(nvim, mode
     nvim.type(":Pillion<CR>igo<C-s>")
     nvim.wait_for(f"trusts {workspace}")
     ask(nvim, ":Pillion trust<CR>")
+    assert (nvim.text().count("gy allow"), nvim.text().count("✓")) == (1, 2)
 
     properties = {
         "cups": {"type": "integer", "maximum": 5},
@@ -120,9 +126,9 @@ def test_trust_a_consent_for_the_conversation_and_an_mcp_servers_form(nvim, mode
     order = Reply(calls=[("mcp__shop__ask", {"schema": {"type": "object", "properties": properties}})])
     model.script(order, order)
     choose(nvim, "Answer", "9", "No", "[ ] ice", "Done", "Answer", "2", "No", "Done", "Decline")
-    nvim.type("iorder<C-s>")
+    nvim.type("i/new<C-s>iorder<C-s>")
     nvim.wait_for("Allow mcp__shop__ask?")
     ask(nvim, "gc")
     accepted, declined = (message["content"] for message in model.last.messages[-3::2])
     assert all(part in accepted for part in ('"cups":2', '"hot":false', '"extras":["ice"]')), accepted
-    assert ("decline" in declined, nvim.text().count("gy allow")) == (True, 2)
+    assert ("decline" in declined, nvim.text().count("gy allow")) == (True, 1)

@@ -39,14 +39,20 @@ def test_usage_effort_and_compacting(start_agent, model, providers, workspace):
         "- Window: 3% of 50,000 tokens",
     ]
 
-    model.script(Reply(""), Reply("THE-SUMMARY"))
+    model.default = Reply("")
     with pytest.raises(RpcError, match="no summary"):
         agent.prompt("/compact")
+    model.default = Reply("THE-SUMMARY")
     agent.prompt("/compact")
     statuses = [each["status"] for each in agent.updates("compaction_update")]
     assert statuses == ["in_progress", "failed", "in_progress", "completed"]
     agent.prompt("Go on.")
     assert (b"4711" in model.last.raw, b"THE-SUMMARY" in model.last.raw) == (False, True)
+
+    model.default = Reply("Fine.", input_tokens=30_000)
+    for _ in range(2):
+        agent.prompt("word " * 16_000)
+    assert [each["status"] for each in agent.updates("compaction_update")[4:]] == ["in_progress", "completed"]
 
 
 def test_a_session_opens_without_a_default_model_and_a_loaded_one_keeps_its_own(
@@ -56,7 +62,7 @@ def test_a_session_opens_without_a_default_model_and_a_loaded_one_keeps_its_own(
     agent = start_agent({}, auth={"terminal": True})
     [option] = (each for each in agent.new_session(workspace)["configOptions"] if each["id"] == "model")
     assert [each["name"] for each in option["options"]] == ["a/a-1", "b/b-1", "Choose a model"]
-    assert "pillion setup" in eventually(agent.cards)[0]["title"]
+    assert "/model" in str(eventually(agent.cards)[0])
     with pytest.raises(RpcError) as refusal:
         agent.prompt("hi")
     assert (refusal.value.code, model.requests) == (-32000, [])

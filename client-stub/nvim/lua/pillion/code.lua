@@ -7,13 +7,18 @@ local tr = messages.tr
 
 local M = {}
 
---- The last one that opens at or above the row. A reply that was stopped may have left it open.
+--- The model's last one that opens at or above the row. A reply that was stopped may have left it open.
 local function block_at(buffer, row)
-  local starts, block, fence, indent = transcript.message_starts(), nil, nil, nil
+  local starts, is_reply, block, fence, indent = transcript.paragraph_starts(), false, nil, nil, nil
   for number, line in ipairs(vim.api.nvim_buf_get_lines(buffer, 0, -1, true)) do
-    if starts[number] then
-      fence = nil
-    elseif fence then
+    if starts[number] ~= nil then
+      -- The blank line before a paragraph is no part of a block that was left open.
+      if fence then
+        table.remove(block)
+      end
+      is_reply, fence = starts[number], nil
+    end
+    if fence then
       if line:find('^%s*' .. fence .. '+%s*$') then
         fence = nil
       else
@@ -21,7 +26,7 @@ local function block_at(buffer, row)
       end
     elseif number > row then
       break
-    else
+    elseif is_reply then
       indent, fence = line:match('^(%s*)(```+)[^`]*$')
       if not fence then
         indent, fence = line:match('^(%s*)(~~~+)')

@@ -50,7 +50,7 @@ local function create(name)
   vim.bo[buffer].modeline = false
   vim.bo[buffer].filetype = 'markdown'
   for key, action in pairs(KEYS) do
-    vim.keymap.set('n', key, ('<Cmd>Pillion %s<CR>'):format(action), { buffer = buffer })
+    vim.keymap.set('n', key, ('<Cmd>Pillion %s<CR>'):format(action), { buffer = buffer, nowait = true })
   end
   if name == 'prompt' then
     set_up_prompt(buffer)

@@ -7,7 +7,7 @@ local M = {}
 local RESULT_LENGTH, OUTPUT_LINES = 160, 200
 local OUTPUT_MARK = '│ '
 local namespace = vim.api.nvim_create_namespace('pillion.transcript')
-local headings = vim.api.nvim_create_namespace('pillion.headings')
+local paragraphs = vim.api.nvim_create_namespace('pillion.paragraphs')
 for name, link in pairs({ PillionNote = 'Comment', PillionWarning = 'WarningMsg', PillionError = 'ErrorMsg' }) do
   vim.api.nvim_set_hl(0, name, { link = link, default = true })
 end
@@ -18,6 +18,8 @@ local streaming
 local output_row, is_line_ended
 -- The running calls whose output is shown.
 local has_output = {}
+-- By the id of a paragraph's mark.
+local is_reply = {}
 
 local function change(edit)
   local buffer = panel.buffer('chat')
@@ -51,10 +53,17 @@ local function append(text, highlight)
   end)
 end
 
-function M.paragraph(text, highlight)
-  local row, column = end_of(panel.buffer('chat'))
+local function begin_paragraph(is_models_text)
+  local buffer = panel.buffer('chat')
+  local row, column = end_of(buffer)
   streaming = nil
-  append((column > 0 and '\n\n' or row > 0 and '\n' or '') .. text, highlight)
+  append(column > 0 and '\n\n' or row > 0 and '\n' or '')
+  is_reply[vim.api.nvim_buf_set_extmark(buffer, paragraphs, end_of(buffer), 0, { right_gravity = false })] = is_models_text
+end
+
+function M.paragraph(text, highlight)
+  begin_paragraph(false)
+  append(text, highlight)
 end
 
 function M.clear()
@@ -79,29 +88,23 @@ local function brief(text)
   return line:gsub('%s+', ' ') .. (#line < #text and '…' or '')
 end
 
-local function heading(name)
-  M.paragraph('## ' .. name)
-  local buffer = panel.buffer('chat')
-  vim.api.nvim_buf_set_extmark(buffer, headings, end_of(buffer), 0, {})
-end
-
---- The numbers of the lines at which a message begins, as a set.
-function M.message_starts()
+--- The lines at which paragraphs begin, by number, each with whether it is the model's text.
+function M.paragraph_starts()
   local starts = {}
-  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(panel.buffer('chat'), headings, 0, -1, {})) do
-    starts[mark[2] + 1] = true
+  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(panel.buffer('chat'), paragraphs, 0, -1, {})) do
+    starts[mark[2] + 1] = is_reply[mark[1]]
   end
   return starts
 end
 
 ---@param labels string[] Of the attachments
 function M.question(text, labels)
-  heading(tr('You', '你'))
+  M.paragraph('## ' .. tr('You', '你'))
   M.paragraph(text)
   if #labels > 0 then
     M.paragraph(tr('Attached: %s', '附件：%s', table.concat(labels, ', ')), 'PillionNote')
   end
-  heading('Pillion')
+  M.paragraph('## Pillion')
 end
 
 --- Only the last lines are kept, since a build can write megabytes.
@@ -134,7 +137,8 @@ function M.event(event)
   if event.type == 'text' or event.type == 'reasoning' then
     local is_thought = event.type == 'reasoning'
     if streaming ~= event.type then
-      M.paragraph(is_thought and '> ' or '')
+      begin_paragraph(not is_thought)
+      append(is_thought and '> ' or '')
       streaming = event.type
     end
     append(is_thought and event.text:gsub('\n', '\n> ') or event.text, is_thought and 'PillionNote' or nil)

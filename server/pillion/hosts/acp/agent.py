@@ -215,10 +215,10 @@ class Agent:
     async def _set_title(self, raw: object) -> Json:
         params = parse(acp.SetTitle, raw)
         if session := self._sessions.get(params.session_id):
-            await session.conversation.rename(params.title)
-        else:
-            await self._command("renameConversation", {"conversationId": params.session_id, "title": params.title})
-        return {}
+            return {"title": await session.conversation.rename(params.title)}
+        await self._command("renameConversation", {"conversationId": params.session_id, "title": params.title})
+        stored = await asyncio.to_thread(self._stored, params.session_id)
+        return {"title": stored.title if stored else params.title}
 
     async def _close(self, raw: object) -> Json:
         session = self._find(parse(acp.InSession, raw).session_id)

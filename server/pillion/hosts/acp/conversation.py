@@ -29,7 +29,7 @@ async def stored_conversation(session: Session, conversation_id: str) -> Convers
 
 
 class ConversationActions:
-    """Those that return text return Markdown for the user."""
+    """The answers to slash commands are Markdown."""
 
     def __init__(self, session: Session, client: AcpClient, conversation_id: str) -> None:
         self._session = session
@@ -44,7 +44,8 @@ class ConversationActions:
             return conversation
         raise InvalidInput(tr("This session has no message yet."))
 
-    async def rename(self, title: str) -> None:
+    async def rename(self, title: str) -> str:
+        """Returns the title as it is stored."""
         params = parse(RenameConversationParams, {"conversationId": self._id, "title": " ".join(title.split())})
         try:
             await conversations.rename_conversation(self._session, params)
@@ -53,6 +54,7 @@ class ConversationActions:
             self._early_title = params.title
         self._title = params.title
         self._client.update("session_info_update", title=params.title)
+        return params.title
 
     async def announce_title(self) -> None:
         if (self._early_title or not self._title) and (stored := await stored_conversation(self._session, self._id)):

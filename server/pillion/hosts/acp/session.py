@@ -10,7 +10,7 @@ from pillion.app.session import Session
 from pillion.commands.chat import send_message
 from pillion.commands.tools import trust_workspace
 from pillion.core.errors import PillionError
-from pillion.core.language import speaking, system_locale
+from pillion.core.language import speaking, system_locale, tr
 from pillion.core.logs import log_crash
 from pillion.hosts.acp.choices import Choices, modes
 from pillion.hosts.acp.client import AcpClient
@@ -184,7 +184,8 @@ class AcpSession:
         while self._early_warnings:
             self.client.warn("mcpServer", self._early_warnings.pop(0))
         if self._model_problem:
-            self.client.warn("noModel", self._model_problem)
+            advice = tr("For this session, choose a model in the menu or with /model.")
+            self.client.warn("noModel", f"{self._model_problem} {advice}")
             self._model_problem = None
         if self._mode != self.choices.mode:
             self._mode = self.choices.mode
