@@ -22,11 +22,11 @@ from pillion.records.kinds import DAILY_LOG, DUE_IN, KINDS, OPEN_STATUSES, PROJE
 from pillion.records.meaning.index import MeaningIndex, state_of
 from pillion.records.related import Meaning
 from pillion.records.search import terms_of
-from pillion.records.store import Record, Store, open_store
+from pillion.records.store import Record, RecordStore, open_store
 from pillion_protocol.base import Json
 
 
-def _call(store: Store, tool: str, arguments: argparse.Namespace, meaning: Meaning | None = None) -> Json | None:
+def _call(store: RecordStore, tool: str, arguments: argparse.Namespace, meaning: Meaning | None = None) -> Json | None:
     """The options are named as the tool's parameters. With --json the data is printed, and not returned."""
     declared = BY_NAME[tool]
     declared.check_on(store.options.home.settings().values)
@@ -38,7 +38,7 @@ def _call(store: Store, tool: str, arguments: argparse.Namespace, meaning: Meani
     return data
 
 
-def _print_rows(store: Store, typed: Iterable[tuple[str, Json]], terms: Sequence[Term] = ()) -> None:
+def _print_rows(store: RecordStore, typed: Iterable[tuple[str, Json]], terms: Sequence[Term] = ()) -> None:
     with store.reading():
         records = filter(None, (store.find(KINDS[type_name], row["id"]) for type_name, row in typed))
         shown = views.views(store, list(records), terms)
@@ -107,7 +107,7 @@ def review(home: Home, arguments: argparse.Namespace) -> None:
         print(tr("Nothing was recorded."))
 
 
-def addressed(store: Store, words: Sequence[str]) -> Target | None:
+def addressed(store: RecordStore, words: Sequence[str]) -> Target | None:
     """`ID` or `TYPE ID`, of a record that is here or can be brought back."""
     if not words:
         return None
@@ -132,14 +132,14 @@ def show(home: Home, arguments: argparse.Namespace) -> None:
             print(printable("link: {fromType} {fromId} {relationType} {toType} {toId}".format_map(link)))
 
 
-def _report(store: Store, arguments: argparse.Namespace, record: Record) -> None:
+def _report(store: RecordStore, arguments: argparse.Namespace, record: Record) -> None:
     if arguments.json:
         print_json(record.data)
     else:
         print_records([views.view(store, record)])
 
 
-def _given_fields(store: Store, kind: Kind, arguments: argparse.Namespace) -> Json:
+def _given_fields(store: RecordStore, kind: Kind, arguments: argparse.Namespace) -> Json:
     """An option that the type lacks keeps its own name, and is refused with the list of fields."""
     long_texts = (field.name for field in reversed(kind.editable.values()) if field.shape == "text")
     project_ids = (field.name for field in kind.references if field.target == PROJECT.name)
@@ -178,7 +178,7 @@ def done(home: Home, arguments: argparse.Namespace) -> None:
 
 
 def _reverse(
-    home: Home, arguments: argparse.Namespace, reverse: Callable[[Store, Target | None], undoing.Reversal]
+    home: Home, arguments: argparse.Namespace, reverse: Callable[[RecordStore, Target | None], undoing.Reversal]
 ) -> str | None:
     with open_store(home) as store:
         target = addressed(store, arguments.address)

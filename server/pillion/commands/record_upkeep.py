@@ -25,7 +25,7 @@ from pillion.records.kinds import KINDS, RELATION
 from pillion.records.meaning import index
 from pillion.records.meaning.model import DOWNLOAD_BYTES, NAME
 from pillion.records.privacy import CONSENT_TOPIC
-from pillion.records.store import Store, open_store
+from pillion.records.store import RecordStore, open_store
 from pillion.records.text_sources import Hints
 from pillion_protocol.base import Empty
 from pillion_protocol.records import (
@@ -64,7 +64,7 @@ async def _with_progress(session: Session, title: str, work: Callable[[Progress]
         return result
 
 
-async def _on_store(session: Session, title: str, work: Callable[[Store, Progress], T]) -> T:
+async def _on_store(session: Session, title: str, work: Callable[[RecordStore, Progress], T]) -> T:
     def opened(progress: Progress) -> T:
         with open_store(session.home) as store:
             return work(store, progress)
@@ -85,7 +85,7 @@ def _records_in(counts: dict[str, int]) -> int:
 async def import_records(session: Session, params: ImportRecordsParams) -> RecordsImported:
     """Add all of a file's records, or none. It can be undone."""
 
-    def work(store: Store, progress: Progress) -> RecordsImported:
+    def work(store: RecordStore, progress: Progress) -> RecordsImported:
         with contextlib.ExitStack() as cleanup:
             if params.content is None:
                 source = _path(params.path)
@@ -108,7 +108,7 @@ def _decoded(content: str) -> bytes:
         raise InvalidInput(tr("The file's content is not base64.")) from None
 
 
-def _new_download(store: Store, ending: str) -> Path:
+def _new_download(store: RecordStore, ending: str) -> Path:
     import platformdirs
 
     folder, stem = platformdirs.user_downloads_path(), f"pillion-records-{store.today}"
@@ -120,7 +120,7 @@ async def export_records(session: Session, params: ExportRecordsParams) -> Recor
     """Write the records to a file. It replaces only an earlier export."""
     kinds = [kind for kind in KINDS.values() if kind.name in (params.types or KINDS)]
 
-    def work(store: Store, progress: Progress) -> RecordsExported:
+    def work(store: RecordStore, progress: Progress) -> RecordsExported:
         target = _path(params.path) if params.path else _new_download(store, params.format or "jsonl")
         counts = export_file(store, target, params.format, kinds, progress, replace=params.replace)
         return RecordsExported(exported=_records_in(counts), types=counts, path=str(target))

@@ -13,7 +13,7 @@ from pillion.records.kinds import FILED_ON, KINDS, OPEN_STATUSES, TASK
 from pillion.records.queries import Where
 from pillion.records.related import related
 from pillion.records.search import Hit, as_beginning, search, terms_of
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 from pillion_protocol.base import Empty
 from pillion_protocol.records import (
     DeleteRecordParams,
@@ -35,8 +35,8 @@ from pillion_protocol.records import (
 T = TypeVar("T")
 
 
-async def _in_transaction(session: Session, work: Callable[[Store], T], *, writes: bool = False) -> T:
-    def transaction(store: Store) -> T:
+async def _in_transaction(session: Session, work: Callable[[RecordStore], T], *, writes: bool = False) -> T:
+    def transaction(store: RecordStore) -> T:
         with store.writing() if writes else store.reading():
             return work(store)
 
@@ -56,7 +56,7 @@ def list_record_kinds(session: Session, params: Empty) -> RecordKinds:
 async def list_records(session: Session, params: ListRecordsParams) -> RecordList:
     """Records, newest first."""
 
-    def work(store: Store) -> RecordList:
+    def work(store: RecordStore) -> RecordList:
         if params.tasks:
             where = Where().among("r.status", OPEN_STATUSES)
             where = where.overdue(store.now) if params.tasks == "overdue" else where
@@ -68,7 +68,7 @@ async def list_records(session: Session, params: ListRecordsParams) -> RecordLis
     return await _in_transaction(session, work)
 
 
-def _hits(store: Store, params: SearchRecordsParams, limit: int) -> tuple[list[Term], list[Hit], int]:
+def _hits(store: RecordStore, params: SearchRecordsParams, limit: int) -> tuple[list[Term], list[Hit], int]:
     terms = terms_of(store, params.text)
     if params.typing and terms:
         terms[-1] = as_beginning(terms[-1])
@@ -78,7 +78,7 @@ def _hits(store: Store, params: SearchRecordsParams, limit: int) -> tuple[list[T
 async def search_records(session: Session, params: SearchRecordsParams) -> RecordList:
     """The records that hold every word, the best first."""
 
-    def work(store: Store) -> RecordList:
+    def work(store: RecordStore) -> RecordList:
         terms, hits, total = _hits(store, params, params.limit)
         return RecordList(records=views.views(store, [hit.record for hit in hits], terms), total=total)
 
@@ -88,7 +88,7 @@ async def search_records(session: Session, params: SearchRecordsParams) -> Recor
 async def find_related_records(session: Session, params: SearchRecordsParams) -> RecordList:
     """The nearest records besides those of `searchRecords`. The first call may wait for the model to load."""
 
-    def work(store: Store) -> RecordList:
+    def work(store: RecordStore) -> RecordList:
         with store.reading():
             terms, where = terms_of(store, params.text), _of_type(params.type)
             found = [hit.record.key for hit in _hits(store, params, queries.MAX_LIMIT)[1]]
@@ -108,7 +108,7 @@ async def save_record(session: Session, params: SaveRecordParams) -> RecordChang
     """Add a record, or change the given fields of one."""
     kind, given = KINDS[params.type], dict(params.fields)
 
-    def work(store: Store) -> RecordChanged:
+    def work(store: RecordStore) -> RecordChanged:
         zone = store.options.zone
         day = str(values.day(FILED_ON, given.pop(FILED_ON), zone)) if FILED_ON in given and not kind.dated else None
         fields = values.cleaned(kind.editable, given, zone)
@@ -125,7 +125,7 @@ async def save_record(session: Session, params: SaveRecordParams) -> RecordChang
 async def delete_record(session: Session, params: DeleteRecordParams) -> RecordChanged:
     """Delete a record. That can be undone for seven days; `purgeRecords` erases one."""
 
-    def work(store: Store) -> RecordChanged:
+    def work(store: RecordStore) -> RecordChanged:
         record = changes.current(store, KINDS[params.type], params.id, params.revision)
         return RecordChanged(record=views.view(store, record), change=changes.delete(store, record, permanent=False))
 
@@ -135,7 +135,7 @@ async def delete_record(session: Session, params: DeleteRecordParams) -> RecordC
 async def get_record_history(session: Session, params: Empty) -> RecordHistory:
     """The change that would be undone next, and the one that would be redone."""
 
-    def work(store: Store) -> RecordHistory:
+    def work(store: RecordStore) -> RecordHistory:
         undo, redo = (history.latest(store, None, undone=undone) for undone in (False, True))
         return RecordHistory(undo=undo and history.as_change(store, undo), redo=redo and history.as_change(store, redo))
 
@@ -155,7 +155,7 @@ async def redo_record_change(session: Session, params: RecordChangeParams) -> Re
 async def review_records(session: Session, params: ReviewRecordsParams) -> RecordReview:
     """What happened in a week, and what is due."""
 
-    def work(store: Store) -> RecordReview:
+    def work(store: RecordStore) -> RecordReview:
         BY_NAME["generate_weekly_review"].check_on(session.home.settings().values)
         day = values.day("date", params.date, store.options.zone) if params.date else store.today
         return views.review(store, week_of(day))

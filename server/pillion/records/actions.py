@@ -11,7 +11,7 @@ from pillion.core.turn import DoneCall
 from pillion.records import changes, history, links, queries, reviews, undoing, upkeep, values, wording
 from pillion.records.arguments import Arguments
 from pillion.records.catalogue import Declaration
-from pillion.records.changes import Change
+from pillion.records.changes import RowVersions
 from pillion.records.days import due_day, period_span, week_of
 from pillion.records.kinds import (
     DUE_FILTERS,
@@ -27,19 +27,19 @@ from pillion.records.kinds import (
 from pillion.records.queries import Where
 from pillion.records.related import Meaning, related
 from pillion.records.search import Hit, search, terms_of
-from pillion.records.store import Record, Store
+from pillion.records.store import Record, RecordStore
 from pillion_protocol.base import Json
 
 _MAX_DAYS_AGO = 36_500
 
 
-class Outcome(NamedTuple):
+class ActionAnswer(NamedTuple):
     text: str
     data: Json
-    change: Change | None = None
+    change: RowVersions | None = None
 
 
-def perform(store: Store, declaration: Declaration, given: Json, meaning: Meaning | None = None) -> Outcome:
+def perform(store: RecordStore, declaration: Declaration, given: Json, meaning: Meaning | None = None) -> ActionAnswer:
     arguments = Arguments(declaration, given, store, meaning)
     with store.reading() if declaration.access == "read" else store.writing():
         outcome = _ACTIONS[declaration.action](store, arguments)
@@ -48,14 +48,16 @@ def perform(store: Store, declaration: Declaration, given: Json, meaning: Meanin
     return outcome
 
 
-def dry_run(store: Store, declaration: Declaration, given: Json) -> str | None:
+def dry_run(store: RecordStore, declaration: Declaration, given: Json) -> str | None:
     """The diff that a change would make. Raises whatever the change would raise."""
     with store.writing(keep=False):
         change = _ACTIONS[declaration.action](store, Arguments(declaration, given, store)).change
     return wording.difference(change) if change else None
 
 
-def saved_before(store: Store, declaration: Declaration, given: Json, earlier: Sequence[DoneCall]) -> DoneCall | None:
+def saved_before(
+    store: RecordStore, declaration: Declaration, given: Json, earlier: Sequence[DoneCall]
+) -> DoneCall | None:
     """The one among these calls of the tool that made the same record, if that is still there."""
     with store.writing(keep=False):
         arguments = Arguments(declaration, given, store)
@@ -71,18 +73,20 @@ def _gist(row: Json) -> str:
     return wording.brief({**row, "id": None}, length=values.MAX_TEXT_LENGTH).casefold()
 
 
-def _one(verb: str, record: Record, before: Record | None = None, **more: object) -> Outcome:
+def _one(verb: str, record: Record, before: Record | None = None, **more: object) -> ActionAnswer:
     data = {**record.data, **more}
-    return Outcome(f"{verb} {wording.line(record)}\nrevision: {record.revision}", data, Change(before, record))
+    return ActionAnswer(
+        f"{verb} {wording.line(record)}\nrevision: {record.revision}", data, RowVersions(before, record)
+    )
 
 
-def _rows(records: list[Record], total: int, remark: str = "", **more: object) -> Outcome:
+def _rows(records: list[Record], total: int, remark: str = "", **more: object) -> ActionAnswer:
     data = {"records": [record.row for record in records], "count": len(records), "total": total, **more}
     heading = f"{len(records)} found" if total == len(records) else f"{len(records)} of {total} shown"
-    return Outcome(wording.listing(f"{heading}.{remark}", records), data)
+    return ActionAnswer(wording.listing(f"{heading}.{remark}", records), data)
 
 
-def _fields(store: Store, arguments: Arguments) -> Json:
+def _fields(store: RecordStore, arguments: Arguments) -> Json:
     """The arguments that are row fields, cleaned. A project or website may be given by its name."""
     kind = arguments.kind
     given = {name: value for name, value in arguments.given.items() if name in kind.by_column}
@@ -94,7 +98,7 @@ def _fields(store: Store, arguments: Arguments) -> Json:
     return values.cleaned(kind.by_column, given, store.options.zone)
 
 
-def _create(store: Store, arguments: Arguments) -> Outcome:
+def _create(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     is_new_project = arguments.kind is PROJECT_LOG and not queries.find_id(store, PROJECT, arguments.text("project"))
     if is_new_project:
         named = {"project": arguments.text("project")}
@@ -103,19 +107,19 @@ def _create(store: Store, arguments: Arguments) -> Outcome:
     return _one("Created the project, and saved" if is_new_project else "Saved", record)
 
 
-def _get(store: Store, arguments: Arguments) -> Outcome:
+def _get(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     record = store.get(arguments.kind, arguments.record_id)
     data = record.data
     if own_links := links.of(store, record):
         data["links"] = own_links
-    return Outcome(wording.as_json({**data, "localDay": record.day}), data)
+    return ActionAnswer(wording.as_json({**data, "localDay": record.day}), data)
 
 
-def _current(store: Store, arguments: Arguments) -> Record:
+def _current(store: RecordStore, arguments: Arguments) -> Record:
     return changes.current(store, arguments.kind, arguments.record_id, arguments.text("expected_revision"))
 
 
-def _patch(store: Store, arguments: Arguments) -> Json:
+def _patch(store: RecordStore, arguments: Arguments) -> Json:
     kind, patch = arguments.kind, arguments.given["patch"]
     if not isinstance(patch, dict):
         raise values.invalid("patch", tr("must be an object of row fields"))
@@ -129,18 +133,18 @@ def _patch(store: Store, arguments: Arguments) -> Json:
     return values.cleaned(kind.editable, patch, store.options.zone)
 
 
-def _update(store: Store, arguments: Arguments) -> Outcome:
+def _update(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     patch = _patch(store, arguments) if "patch" in arguments else _fields(store, arguments)
     before = _current(store, arguments)
     return _one("Updated", changes.update(store, before, patch)[0], before)
 
 
-def _complete(store: Store, arguments: Arguments) -> Outcome:
+def _complete(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     before = _current(store, arguments)
     return _one("Completed", changes.update(store, before, {"status": "DONE"})[0], before)
 
 
-def _delete(store: Store, arguments: Arguments) -> Outcome:
+def _delete(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     record, permanent = _current(store, arguments), arguments.flag("permanent")
     changes.delete(store, record, permanent=permanent)
     if permanent:
@@ -148,10 +152,10 @@ def _delete(store: Store, arguments: Arguments) -> Outcome:
         text = f"Deleted {record.kind.name} {record.id} permanently."
     else:
         text = f"Deleted {wording.line(record)}\nundo_personal_change can restore it for {history.UNDO_DAYS} days."
-    return Outcome(text, {"type": record.kind.name, "row": record.row}, Change(record, None))
+    return ActionAnswer(text, {"type": record.kind.name, "row": record.row}, RowVersions(record, None))
 
 
-def _undo(store: Store, arguments: Arguments) -> Outcome:
+def _undo(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     if ("type" in arguments) != ("id" in arguments):
         raise InvalidInput(tr("Give both type and id, or neither."))
     target = (arguments.kind, arguments.record_id) if "id" in arguments else None
@@ -160,7 +164,7 @@ def _undo(store: Store, arguments: Arguments) -> Outcome:
     return _one(f"Undid the {change.action} of", restored, replaced, undone=change.action)
 
 
-def _named_link(store: Store, arguments: Arguments) -> tuple[Json, Record]:
+def _named_link(store: RecordStore, arguments: Arguments) -> tuple[Json, Record]:
     """The link's given fields, and the record that it starts from."""
     by_column = {field.column: field for field in LINK_FIELDS.values()}
     link = values.cleaned(by_column, arguments.given, store.options.zone)
@@ -170,12 +174,12 @@ def _named_link(store: Store, arguments: Arguments) -> tuple[Json, Record]:
     return link, start
 
 
-def _link(store: Store, arguments: Arguments) -> Outcome:
+def _link(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     link = links.add(store, values.completed(LINK_FIELDS, _named_link(store, arguments)[0], "", timestamp()))
-    return Outcome(f"Linked {wording.brief(link)}", {"links": [link]})
+    return ActionAnswer(f"Linked {wording.brief(link)}", {"links": [link]})
 
 
-def _unlink(store: Store, arguments: Arguments) -> Outcome:
+def _unlink(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     named, start = _named_link(store, arguments)
     found = [
         link
@@ -185,10 +189,10 @@ def _unlink(store: Store, arguments: Arguments) -> Outcome:
     if not found:
         raise NotFound(tr("These records have no such link."))
     links.remove(store, found)
-    return Outcome("\n".join(f"Unlinked {wording.brief(link)}" for link in found), {"links": found})
+    return ActionAnswer("\n".join(f"Unlinked {wording.brief(link)}" for link in found), {"links": found})
 
 
-def _query(store: Store, arguments: Arguments) -> Outcome:
+def _query(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     kind, where = arguments.kind, Where().during(arguments.window)
     for name, value in _fields(store, arguments).items():
         where = where.also(f"r.{kind.fields[name].column} = ?", value)
@@ -205,7 +209,7 @@ def _query(store: Store, arguments: Arguments) -> Outcome:
     return _rows(*queries.matching(store, kind, where.among("r.status", statuses), arguments.limit))
 
 
-def _list(store: Store, arguments: Arguments) -> Outcome:
+def _list(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     where = Where().during(arguments.window).among("e.type", [arguments.kind.name] if "type" in arguments else [])
     records, total = queries.listed(store, where, arguments.limit, offset := arguments.count("offset"))
     next_offset = offset + len(records) if offset + len(records) < total else None
@@ -213,7 +217,7 @@ def _list(store: Store, arguments: Arguments) -> Outcome:
     return _rows(records, total, remark, types=[record.kind.name for record in records], nextOffset=next_offset)
 
 
-def _search(store: Store, arguments: Arguments) -> Outcome:
+def _search(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     if not (text := arguments.text("text")):
         raise values.invalid("text", tr("cannot be empty"))
     where = Where().during(arguments.window).among("e.type", arguments.choices("types", tuple(KINDS)))
@@ -234,27 +238,27 @@ def _search(store: Store, arguments: Arguments) -> Outcome:
             lines.append(wording.listing(heading, (hit.record for hit in near)))
     if not (hits or data.get("related")):
         lines.append("Try other words.")
-    return Outcome("\n".join(lines), data)
+    return ActionAnswer("\n".join(lines), data)
 
 
 def _scored(hits: list[Hit]) -> list[Json]:
     return [{"type": hit.record.kind.name, "score": hit.score, "row": hit.record.row} for hit in hits]
 
 
-def _review_day(store: Store, arguments: Arguments) -> Outcome:
+def _review_day(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     if (days_ago := arguments.count("days_ago")) > _MAX_DAYS_AGO:
         raise values.invalid("days_ago", tr("must be at most {max_days_ago}", max_days_ago=_MAX_DAYS_AGO))
     day = arguments.day("date", store.today - timedelta(days_ago))
     facts = reviews.review(store, (day, day))
-    return Outcome(wording.review(facts), {"date": day.isoformat(), **facts})
+    return ActionAnswer(wording.review(facts), {"date": day.isoformat(), **facts})
 
 
-def _review_week(store: Store, arguments: Arguments) -> Outcome:
+def _review_week(store: RecordStore, arguments: Arguments) -> ActionAnswer:
     facts = reviews.review(store, week_of(arguments.day("date", store.today)))
-    return Outcome(wording.review(facts), facts)
+    return ActionAnswer(wording.review(facts), facts)
 
 
-_ACTIONS: dict[str, Callable[[Store, Arguments], Outcome]] = {
+_ACTIONS: dict[str, Callable[[RecordStore, Arguments], ActionAnswer]] = {
     "create": _create,
     "get": _get,
     "update": _update,

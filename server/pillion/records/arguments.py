@@ -10,7 +10,7 @@ from pillion.records.days import Span, period_span
 from pillion.records.kinds import PERIODS, Kind
 from pillion.records.queries import DEFAULT_LIMIT, MAX_LIMIT
 from pillion.records.related import Meaning
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 from pillion_protocol.base import Json
 
 # In an update these may be emptied. Anywhere else, a model that sends an empty value means none.
@@ -18,7 +18,9 @@ _CLEARABLE = ("title", "summary", "content", "due_at")
 
 
 class Arguments:
-    def __init__(self, declaration: Declaration, given: Json, store: Store, meaning: Meaning | None = None) -> None:
+    def __init__(
+        self, declaration: Declaration, given: Json, store: RecordStore, meaning: Meaning | None = None
+    ) -> None:
         values.check_names(given, declaration.parameters)
         for name in declaration.required:
             if given.get(name) is None:

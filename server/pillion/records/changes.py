@@ -8,16 +8,16 @@ from pillion.core.language import tr
 from pillion.records import history, links, values
 from pillion.records.integrity import check_fits, check_unreferenced
 from pillion.records.kinds import TASK, Kind
-from pillion.records.store import Record, Store, new_id
+from pillion.records.store import Record, RecordStore, new_id
 from pillion_protocol.base import Json
 
 
-class Change(NamedTuple):
+class RowVersions(NamedTuple):
     before: Record | None
     after: Record | None
 
 
-def create(store: Store, kind: Kind, given: Json, day: str | None = None) -> tuple[Record, int]:
+def create(store: RecordStore, kind: Kind, given: Json, day: str | None = None) -> tuple[Record, int]:
     """`given` has been cleaned. `day` files a record that has no date of its own. Gives the change's number too."""
     now, today = timestamp(), store.today.isoformat()
     values.check_not_in_future(given, today)
@@ -34,7 +34,7 @@ def _settle_task(row: Json, today: str) -> None:
     row["doneAt"] = (row["doneAt"] or today) if row["status"] == "DONE" else None
 
 
-def current(store: Store, kind: Kind, record_id: str, expected_revision: str) -> Record:
+def current(store: RecordStore, kind: Kind, record_id: str, expected_revision: str) -> Record:
     record = store.get(kind, record_id)
     if record.revision != expected_revision:
         raise Conflict(
@@ -47,7 +47,7 @@ def current(store: Store, kind: Kind, record_id: str, expected_revision: str) ->
     return record
 
 
-def update(store: Store, before: Record, patch: Json, day: str | None = None) -> tuple[Record, int | None]:
+def update(store: RecordStore, before: Record, patch: Json, day: str | None = None) -> tuple[Record, int | None]:
     """As `create`. A patch that changes nothing leaves no trace."""
     if not (patch or day):
         raise InvalidInput(tr("Give at least one field to change."))
@@ -67,7 +67,7 @@ def update(store: Store, before: Record, patch: Json, day: str | None = None) ->
     return after, history.remember(store, "update", before)
 
 
-def delete(store: Store, record: Record, *, permanent: bool) -> int | None:
+def delete(store: RecordStore, record: Record, *, permanent: bool) -> int | None:
     check_unreferenced(store, record.kind, record.key, record.key)
     links.remove(store, own_links := links.of(store, record))
     store.remove(record)

@@ -15,7 +15,7 @@ from pillion.core.language import tr
 from pillion.records.exporting import FORMATS, MARKDOWN_TITLE, Rows, all_rows
 from pillion.records.file import Progress, is_part_of
 from pillion.records.kinds import FIELDS, Kind
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 from pillion.records.text_sources import MAX_LINE_CHARACTERS
 from pillion_protocol.records import ExportFormat
 
@@ -25,7 +25,13 @@ _MARKDOWN_LINE = re.compile(rf"|## [A-Z][a-z ]+s|### .*|- (?:{_NAMES}): .*|(?:{_
 
 
 def export_file(
-    store: Store, target: Path, format_name: str | None, kinds: Sequence[Kind], progress: Progress, *, replace: bool
+    store: RecordStore,
+    target: Path,
+    format_name: str | None,
+    kinds: Sequence[Kind],
+    progress: Progress,
+    *,
+    replace: bool,
 ) -> Counter[str]:
     """Gives the number of rows of each type. Without a format, the file's ending decides."""
     if any(is_part_of(database, target) for database in (store.options.path, store.options.home.state.path)):

@@ -12,7 +12,7 @@ from pillion.records import links
 from pillion.records.cells import as_text, to_cell
 from pillion.records.file import Progress
 from pillion.records.kinds import FIELDS, FILED_ON, KINDS, LINK_FIELDS, RELATION, Kind
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 from pillion_protocol.base import Json
 
 Rows = Iterable[tuple[str, Json]]
@@ -21,7 +21,7 @@ MARKDOWN_TITLE = "# Personal records\n"
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def all_rows(store: Store, kinds: Sequence[Kind], progress: Progress) -> Iterator[tuple[str, Json]]:
+def all_rows(store: RecordStore, kinds: Sequence[Kind], progress: Progress) -> Iterator[tuple[str, Json]]:
     """Type by type, oldest first, and then the links between them. Call it inside `store.reading()`."""
     total = sum(store.value(f"SELECT count(*) FROM {kind.table}") for kind in kinds)
     records = itertools.chain.from_iterable(store.select(kind, "ORDER BY r.key") for kind in kinds)

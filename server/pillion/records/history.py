@@ -10,7 +10,7 @@ from pillion.core.errors import NotFound
 from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.records.kinds import KINDS, Kind
-from pillion.records.store import Record, Store
+from pillion.records.store import Record, RecordStore
 from pillion_protocol.base import Json
 from pillion_protocol.records import ChangeAction, RecordChange
 
@@ -18,7 +18,7 @@ UNDO_DAYS = 7
 Target = tuple[Kind, str]
 
 
-class Entry(NamedTuple):
+class LoggedChange(NamedTuple):
     number: int
     made_at: str
     action: ChangeAction
@@ -47,13 +47,13 @@ def _oldest() -> str:
     return timestamp(time.time() - UNDO_DAYS * 24 * 3600)
 
 
-def _add(store: Store, *columns: object) -> int:
+def _add(store: RecordStore, *columns: object) -> int:
     forget_expired(store)
-    added = f"INSERT INTO changes ({', '.join(Entry._fields[1:-1])}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    added = f"INSERT INTO changes ({', '.join(LoggedChange._fields[1:-1])}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
     return store.run(added, timestamp(), *columns).lastrowid or 0
 
 
-def remember(store: Store, action: ChangeAction, record: Record, own_links: Sequence[Json] = ()) -> int:
+def remember(store: RecordStore, action: ChangeAction, record: Record, own_links: Sequence[Json] = ()) -> int:
     """`record` is what was created, or what was replaced. Gives the change's number."""
     store.run("DELETE FROM changes WHERE type = ? AND id = ? AND undone", record.kind.name, record.id)
     row = None if action == "create" else _as_json(record.row)
@@ -62,11 +62,11 @@ def remember(store: Store, action: ChangeAction, record: Record, own_links: Sequ
     )
 
 
-def remember_import(store: Store, name: str, first_key: int, last_key: int, added_links: Sequence[Json]) -> int:
+def remember_import(store: RecordStore, name: str, first_key: int, last_key: int, added_links: Sequence[Json]) -> int:
     return _add(store, "import", "", name, first_key, last_key, "", None, _as_json(added_links))
 
 
-def flip(store: Store, entry: Entry, displaced: Record | None, own_links: Sequence[Json]) -> None:
+def flip(store: RecordStore, entry: LoggedChange, displaced: Record | None, own_links: Sequence[Json]) -> None:
     """Note that the change was undone or redone, and keep what that displaced."""
     undone = 0 if entry.undone else store.value("SELECT ifnull(max(undone), 0) + 1 FROM changes WHERE undone")
     day, row = (displaced.day, _as_json(displaced.row)) if displaced else (entry.day, None)
@@ -76,20 +76,20 @@ def flip(store: Store, entry: Entry, displaced: Record | None, own_links: Sequen
     )
 
 
-def select(store: Store, condition: str, *values: object) -> Iterator[Entry]:
+def select(store: RecordStore, condition: str, *values: object) -> Iterator[LoggedChange]:
     """In the order in which they would be undone, or redone."""
-    columns = ", ".join(Entry._fields)
+    columns = ", ".join(LoggedChange._fields)
     statement = f"SELECT {columns} FROM changes WHERE +made_at >= ? AND {condition} ORDER BY undone DESC, number DESC"
-    return map(Entry._make, store.run(statement, _oldest(), *values))
+    return map(LoggedChange._make, store.run(statement, _oldest(), *values))
 
 
-def numbered(store: Store, number: int) -> Entry:
+def numbered(store: RecordStore, number: int) -> LoggedChange:
     for entry in select(store, "number = ?", number):
         return entry
     raise NotFound(tr("That change can no longer be undone or redone."))
 
 
-def latest(store: Store, target: Target | None, *, undone: bool, only_edits: bool = False) -> Entry | None:
+def latest(store: RecordStore, target: Target | None, *, undone: bool, only_edits: bool = False) -> LoggedChange | None:
     """What an undo would take back next, or with `undone`, what a redo would."""
     conditions = ["undone" if undone else "NOT undone"]
     conditions += ["action IN ('update', 'delete')"] if only_edits else []
@@ -99,13 +99,13 @@ def latest(store: Store, target: Target | None, *, undone: bool, only_edits: boo
     return next((entry for entry in entries if not _is_displaced(store, entry)), None)
 
 
-def _is_displaced(store: Store, entry: Entry) -> bool:
+def _is_displaced(store: RecordStore, entry: LoggedChange) -> bool:
     """Whether an import has brought in another record under its id."""
     present = entry.type and store.find(KINDS[entry.type], entry.id)
     return bool(present and present.key != entry.key)
 
 
-def describe(store: Store, entry: Entry) -> str:
+def describe(store: RecordStore, entry: LoggedChange) -> str:
     """For people. It fits after "Undo"."""
     if entry.action == "import":
         return tr("importing {file}", file=entry.id)
@@ -118,15 +118,15 @@ def describe(store: Store, entry: Entry) -> str:
     }[entry.action]
 
 
-def as_change(store: Store, entry: Entry) -> RecordChange:
+def as_change(store: RecordStore, entry: LoggedChange) -> RecordChange:
     return RecordChange(change=entry.number, action=entry.action, description=describe(store, entry))
 
 
-def forget_expired(store: Store) -> None:
+def forget_expired(store: RecordStore) -> None:
     store.run("DELETE FROM changes WHERE made_at < ?", _oldest())
 
 
-def forget(store: Store, target: Target | None) -> int:
+def forget(store: RecordStore, target: Target | None) -> int:
     """Drop the past of one record, or of all. Gives the number of versions that it held."""
     condition, named = ("type = ? AND id = ?", (target[0].name, target[1])) if target else ("1", ())
     versions = store.run(f"DELETE FROM withdrawn WHERE {condition}", *named).rowcount

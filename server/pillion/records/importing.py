@@ -23,8 +23,8 @@ from pillion.records.days import local_day
 from pillion.records.file import Progress, is_part_of
 from pillion.records.kinds import FILED_ON, KINDS, LINK_FIELDS, RELATION, Kind
 from pillion.records.sources import read_items
-from pillion.records.store import Store, new_id, own_store, placeholders, to_columns
-from pillion.records.text_sources import Hints, Item, at
+from pillion.records.store import RecordStore, new_id, own_store, placeholders, to_columns
+from pillion.records.text_sources import Hints, SourceRow, at
 from pillion_protocol.base import Json
 
 BATCH_ROWS, BATCH_CHARACTERS = 4000, 1_000_000
@@ -35,7 +35,7 @@ _WAIT_SECONDS = 600
 _TYPES = (*KINDS, RELATION)
 
 
-class Imported(NamedTuple):
+class ImportTally(NamedTuple):
     added: dict[str, int]
     # Rows that were here already, with the same id and content.
     skipped: int
@@ -44,8 +44,8 @@ class Imported(NamedTuple):
 
 
 def import_file(
-    store: Store, path: Path, progress: Progress = lambda share: None, hints: Hints | None = None
-) -> Imported:
+    store: RecordStore, path: Path, progress: Progress = lambda share: None, hints: Hints | None = None
+) -> ImportTally:
     if is_part_of(store.options.path, path):
         raise InvalidInput(tr("{path} is the database itself.", path=path))
     # Temporary tables go with their connection.
@@ -65,11 +65,11 @@ def import_file(
                 job.stage(item)
             job.check()
         change = job.write(encodable(path.name), lambda share: progress(_STAGING_SHARE + share * _INDEXING_SHARE))
-    return Imported(dict(job.added), job.skipped, change)
+    return ImportTally(dict(job.added), job.skipped, change)
 
 
 class _Import:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: RecordStore) -> None:
         self._store = store
         self._now, self._today = timestamp(), store.today
         self._count = 0
@@ -84,7 +84,7 @@ class _Import:
             columns = ", ".join(f"{column} TEXT" if column != "rating" else column for column in kind.columns)
             run(f"CREATE TEMP TABLE staged_{kind.table} (number INTEGER PRIMARY KEY, place, {columns}, UNIQUE (id))")
 
-    def stage(self, item: Item) -> None:
+    def stage(self, item: SourceRow) -> None:
         # Scripts write null for what they leave out.
         item = item._replace(row={name: value for name, value in item.row.items() if value is not None})
         try:
@@ -97,12 +97,12 @@ class _Import:
             advice = tr(" Or say whether the day or the month comes first (--date-order dmy or mdy).")
             raise at(item.place, f"{error}{advice if is_year_last else ''}") from None
 
-    def _stage_link(self, item: Item) -> None:
+    def _stage_link(self, item: SourceRow) -> None:
         given = values.cleaned(LINK_FIELDS, item.row, self._store.options.zone)
         link = [*values.completed(LINK_FIELDS, given, "", self._now).values()]
         self._store.run(f"INSERT INTO staged_relations VALUES (?, {placeholders(link)})", item.place, *link)
 
-    def _stage_record(self, kind: Kind, item: Item) -> None:
+    def _stage_record(self, kind: Kind, item: SourceRow) -> None:
         store = self._store
         filed_on = FILED_ON in item.row and values.day(FILED_ON, item.row[FILED_ON], store.options.zone)
         given = values.cleaned(

@@ -6,13 +6,13 @@ from pillion.core.text import one_line
 from pillion.records import values
 from pillion.records.kinds import KINDS, TASK, Kind
 from pillion.records.queries import same_name
-from pillion.records.store import Record, Store
+from pillion.records.store import Record, RecordStore
 
 MAX_REFERENCES_LISTED = 200
 _REFERENCES_IN_MESSAGE = 20
 
 
-def check_fits(store: Store, record: Record, before: Record | None = None) -> None:
+def check_fits(store: RecordStore, record: Record, before: Record | None = None) -> None:
     """These errors quote no stored text, because creating a record needs no consent to read any."""
     kind, row = record.kind, record.row
     for field in kind.references:
@@ -35,7 +35,7 @@ def check_fits(store: Store, record: Record, before: Record | None = None) -> No
             )
 
 
-def check_unreferenced(store: Store, target: Kind, first_key: int, last_key: int) -> None:
+def check_unreferenced(store: RecordStore, target: Kind, first_key: int, last_key: int) -> None:
     """No record outside this range of keys may refer to a `target` inside it."""
     ids = f"(SELECT id FROM {target.table} WHERE key BETWEEN ?2 AND ?3)"
     ways = [

@@ -21,7 +21,7 @@ from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
     from pillion.records.meaning.index import MeaningIndex
-    from pillion.records.store import Store
+    from pillion.records.store import RecordStore
     from pillion.records.workers import Workers
 
 SKILL_FOLDER = Path(__file__).parent / "personal-records"
@@ -104,14 +104,14 @@ class RecordTools:
         ]
         return needs_consent, " ".join(filter(None, reasons))
 
-    async def run(self, work: "Callable[[Store], T]", *, writes: bool) -> T:
+    async def run(self, work: "Callable[[RecordStore], T]", *, writes: bool) -> T:
         """Do something with the records, on one of their own threads."""
         done = await self._workers.run(await asyncio.to_thread(read_options, self._home), work, writes=writes)
         if writes:
             self.meaning.catch_up()
         return done
 
-    async def search(self, work: "Callable[[Store], T]") -> T:
+    async def search(self, work: "Callable[[RecordStore], T]") -> T:
         """As `run`, once the latest records can be found by their meaning too."""
         await asyncio.to_thread(self.meaning.catch_up_briefly)
         return await self.run(work, writes=False)

@@ -11,7 +11,7 @@ from pillion.core.language import tr
 from pillion.records import values
 from pillion.records.days import Span, minute_of
 from pillion.records.kinds import KINDS, OPEN_STATUSES, TASK, Kind
-from pillion.records.store import Record, Store, placeholders
+from pillion.records.store import Record, RecordStore, placeholders
 
 DEFAULT_LIMIT, MAX_LIMIT = 20, 200
 _NEWEST_FIRST = "e.day DESC, e.key DESC"
@@ -56,7 +56,7 @@ class Page(NamedTuple):
     total: int
 
 
-def matching(store: Store, kind: Kind, where: Where, limit: int, offset: int = 0) -> Page:
+def matching(store: RecordStore, kind: Kind, where: Where, limit: int, offset: int = 0) -> Page:
     if kind is TASK:
         order = _MOST_PRESSING_FIRST
     else:
@@ -71,7 +71,7 @@ def matching(store: Store, kind: Kind, where: Where, limit: int, offset: int = 0
     return Page(records, store.value(counted, *where.values))
 
 
-def listed(store: Store, where: Where, limit: int, offset: int) -> Page:
+def listed(store: RecordStore, where: Where, limit: int, offset: int) -> Page:
     """Records of any type. `where` may name only `e`."""
     entries = f"FROM entries e WHERE {where.sql}"
     page = store.run(
@@ -81,7 +81,9 @@ def listed(store: Store, where: Where, limit: int, offset: int) -> Page:
     return Page(records, store.value(f"SELECT count(*) {entries}", *where.values))
 
 
-def address_by_start(store: Store, type_name: str | None, start: str, *, deleted_too: bool = False) -> tuple[Kind, str]:
+def address_by_start(
+    store: RecordStore, type_name: str | None, start: str, *, deleted_too: bool = False
+) -> tuple[Kind, str]:
     """The record whose id is this, or alone starts so. The prefix that names its type may be left out."""
     start, found = values.text("id", start), set()
     for kind in [KINDS[type_name]] if type_name else KINDS.values():
@@ -101,7 +103,7 @@ def address_by_start(store: Store, type_name: str | None, start: str, *, deleted
     return KINDS[kind_name], record_id
 
 
-def by_start(store: Store, type_name: str | None, start: str) -> Record:
+def by_start(store: RecordStore, type_name: str | None, start: str) -> Record:
     return store.get(*address_by_start(store, type_name, start))
 
 
@@ -111,7 +113,7 @@ def same_name(column: str, name: str) -> str:
     return f"casefold({column}) = casefold(?)" if has_other_letters else f"{column} = ? COLLATE NOCASE"
 
 
-def find_id(store: Store, kind: Kind, written: str) -> str | None:
+def find_id(store: RecordStore, kind: Kind, written: str) -> str | None:
     """The project or website that an id, a domain or a name stands for. The exact spelling goes first."""
     tries = [
         ("id = ?", written),
@@ -136,7 +138,7 @@ def find_id(store: Store, kind: Kind, written: str) -> str | None:
     return None
 
 
-def resolve_id(store: Store, kind: Kind, written: str) -> str:
+def resolve_id(store: RecordStore, kind: Kind, written: str) -> str:
     if found := find_id(store, kind, written):
         return found
     shown = values.quoted(written)

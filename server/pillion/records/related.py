@@ -11,7 +11,7 @@ from pillion.core.search_terms import Term
 from pillion.records import questions
 from pillion.records.queries import Where
 from pillion.records.search import Hit, matching
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 
 _CANDIDATES = 200
 # Against a cosine, which lies between about 0 and 1 as the share of the question's words does.
@@ -27,12 +27,12 @@ class Nearness(NamedTuple):
 
 
 class Meaning(Protocol):
-    def nearness(self, store: Store, question: str, where: Where, count: int) -> Nearness | None:
+    def nearness(self, store: RecordStore, question: str, where: Where, count: int) -> Nearness | None:
         """None unless the records are indexed by meaning."""
 
 
 def related(
-    store: Store,
+    store: RecordStore,
     question: str,
     terms: Sequence[Term],
     where: Where,
@@ -67,7 +67,7 @@ def _listed(keys: Collection[int]) -> str:
 
 
 def _by_words(
-    store: Store, terms: Sequence[Term], where: Where, times: Sequence[str], count: int, others: Collection[int]
+    store: RecordStore, terms: Sequence[Term], where: Where, times: Sequence[str], count: int, others: Collection[int]
 ) -> dict[int, float]:
     """The share of the question that each candidate holds, with rare words counting most.
 
@@ -94,7 +94,9 @@ def _by_words(
     return scores
 
 
-def _ranks(store: Store, terms: Sequence[Term], where: Where, times: Sequence[str], count: int) -> dict[int, float]:
+def _ranks(
+    store: RecordStore, terms: Sequence[Term], where: Where, times: Sequence[str], count: int
+) -> dict[int, float]:
     ranked = (
         f"SELECT e.key, -bm25(pieces, ?, ?, ?) AS score {matching('pieces', where)} "
         "ORDER BY score * (1 + (e.day GLOB ?)) DESC, e.day DESC LIMIT ?"

@@ -15,7 +15,7 @@ from pillion.records.kinds import (
     WEBSITE,
 )
 from pillion.records.queries import MAX_LIMIT, Page, Where, matching
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 from pillion_protocol.base import Json
 
 TASKS_FOR_A_WEBSITE = 20
@@ -31,7 +31,7 @@ _OPEN = Where().among("r.status", OPEN_STATUSES)
 _NONE = Where("0")
 
 
-def sections(store: Store, span: Span) -> dict[str, Page]:
+def sections(store: RecordStore, span: Span) -> dict[str, Page]:
     conditions = {"tasksDone": Where().during(span, "r.done_at"), "tasksOpen": _OPEN}
     if span[1] < store.today:
         # A cancelled task does not say when it was cancelled, so it is left out.
@@ -48,7 +48,7 @@ def sections(store: Store, span: Span) -> dict[str, Page]:
     return pages | {"websites": matching(store, WEBSITE, Where(has_open_tasks), MAX_LIMIT)}
 
 
-def review(store: Store, span: Span) -> Json:
+def review(store: RecordStore, span: Span) -> Json:
     pages = sections(store, span)
     lists = {name: [record.row for record in page.records] for name, page in pages.items()}
     project_ids = dict.fromkeys(log["projectId"] for log in lists["projectLogs"])
@@ -63,7 +63,7 @@ def review(store: Store, span: Span) -> Json:
     }
 
 
-def _with_open_tasks(store: Store, websites: Page) -> list[Json]:
+def _with_open_tasks(store: RecordStore, websites: Page) -> list[Json]:
     entries = []
     for website in websites.records:
         # The plus keeps SQLite on the index of websites, which narrows more than that of statuses.
@@ -73,12 +73,12 @@ def _with_open_tasks(store: Store, websites: Page) -> list[Json]:
     return entries
 
 
-def activity(store: Store, span: Span) -> dict[str, dict[str, int]]:
+def activity(store: RecordStore, span: Span) -> dict[str, dict[str, int]]:
     days = (str(span[0] + timedelta(step)) for step in range((span[1] - span[0]).days + 1))
     return {day: _counts(store, day) for day in days}
 
 
-def _counts(store: Store, day: str) -> dict[str, int]:
+def _counts(store: RecordStore, day: str) -> dict[str, int]:
     counts = {"tasksDone": store.value("SELECT count(*) FROM tasks WHERE done_at = ?", day)}
     for name, kind in _FILED.items():
         counts[name] = store.value("SELECT count(*) FROM entries WHERE type = ? AND day = ?", kind.name, day)

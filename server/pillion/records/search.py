@@ -9,7 +9,7 @@ from pillion.core.search_terms import Term, query_terms
 from pillion.records import values
 from pillion.records.kinds import KINDS, Kind
 from pillion.records.queries import Where
-from pillion.records.store import Record, Store, placeholders
+from pillion.records.store import Record, RecordStore, placeholders
 
 MAX_QUERY_LENGTH, MAX_TERMS = 2000, 100
 
@@ -26,7 +26,7 @@ class _Ranked(NamedTuple):
     score: float
 
 
-def terms_of(store: Store, text: str) -> list[Term]:
+def terms_of(store: RecordStore, text: str) -> list[Term]:
     terms = query_terms(values.text("text", text, MAX_QUERY_LENGTH), partial(_is_indexed_word, store))
     if len(terms) > MAX_TERMS:
         raise values.invalid("text", tr("has more than {max_terms} keywords", max_terms=MAX_TERMS))
@@ -39,7 +39,7 @@ def as_beginning(term: Term) -> Term:
 
 
 def search(
-    store: Store, terms: Sequence[Term], *, match: str, where: Where, limit: int, kind: Kind | None = None
+    store: RecordStore, terms: Sequence[Term], *, match: str, where: Where, limit: int, kind: Kind | None = None
 ) -> tuple[list[Hit], int]:
     """Whole words as written come first, then parts of words and other forms. With `kind`, `where` may name `r`.
 
@@ -73,11 +73,13 @@ def matching(table: str, where: Where, kind: Kind | None = None) -> str:
     )
 
 
-def _is_indexed_word(store: Store, word: str) -> bool:
+def _is_indexed_word(store: RecordStore, word: str) -> bool:
     return bool(store.value("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", f'"{word}"'))
 
 
-def _rank(store: Store, table: str, expression: str, where: Where, limit: int, kind: Kind | None) -> list[_Ranked]:
+def _rank(
+    store: RecordStore, table: str, expression: str, where: Where, limit: int, kind: Kind | None
+) -> list[_Ranked]:
     found = store.run(
         f"SELECT e.key, e.type, e.id, -bm25({table}, ?, ?, ?) AS score {matching(table, where, kind)} "
         "ORDER BY score DESC, e.day DESC, e.type, e.id LIMIT ?",

@@ -23,11 +23,11 @@ from pillion.records.file import (
     read_stamp,
 )
 from pillion.records.kinds import FILED_ON, KINDS, LINK_FIELDS, RELATION
-from pillion.records.text_sources import Hints, Item, read_text_items
+from pillion.records.text_sources import Hints, SourceRow, read_text_items
 from pillion_protocol.base import Json
 
 
-def read_items(path: Path, hints: Hints, progress: Progress) -> Generator[Item]:
+def read_items(path: Path, hints: Hints, progress: Progress) -> Generator[SourceRow]:
     try:
         with open(path, "rb") as file:
             if not file.peek().startswith(SQLITE_HEADER):
@@ -40,7 +40,7 @@ def read_items(path: Path, hints: Hints, progress: Progress) -> Generator[Item]:
     yield from _from_database(path, progress)
 
 
-def _from_text(file: io.BufferedReader, hints: Hints, progress: Progress) -> Iterator[Item]:
+def _from_text(file: io.BufferedReader, hints: Hints, progress: Progress) -> Iterator[SourceRow]:
     size = os.fstat(file.fileno()).st_size if file.seekable() else 0
     encoding = webencodings.decode(file.peek()[:3], "utf-8")[1].name
     with io.TextIOWrapper(file, encoding, newline="") as text:
@@ -50,7 +50,7 @@ def _from_text(file: io.BufferedReader, hints: Hints, progress: Progress) -> Ite
             yield item
 
 
-def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
+def _from_database(path: Path, progress: Progress) -> Iterator[SourceRow]:
     tables = [*((kind.name, kind.table, kind.fields) for kind in KINDS.values()), (RELATION, "relations", LINK_FIELDS)]
     with looking_at(path) as connection:
         connection.execute("BEGIN")
@@ -66,7 +66,7 @@ def _from_database(path: Path, progress: Progress) -> Iterator[Item]:
                 names, columns = [*names, FILED_ON], f"{columns}, (SELECT day FROM entries WHERE key = {table}.key)"
             for number, stored in enumerate(connection.execute(f"SELECT {columns} FROM {table} ORDER BY rowid"), 1):
                 row = dict(zip(names, stored, strict=True))
-                yield Item(f"{table} {row.get('id', number)}", type_name, _as_exported(type_name, row))
+                yield SourceRow(f"{table} {row.get('id', number)}", type_name, _as_exported(type_name, row))
                 if not (done := done + 1) % 500:
                     progress(done / total)
 

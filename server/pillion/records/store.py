@@ -65,7 +65,7 @@ def placeholders(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 
 
-class Store:
+class RecordStore:
     """Keep it to one thread at a time. Everything runs inside `reading` or `writing`."""
 
     def __init__(self, options: Options, database: Database, connection: sqlite3.Connection) -> None:
@@ -158,20 +158,20 @@ class Store:
 
 
 @contextlib.contextmanager
-def borrowed_store(options: Options, database: Database) -> Iterator[Store]:
+def borrowed_store(options: Options, database: Database) -> Iterator[RecordStore]:
     with database.connection() as connection:
-        yield Store(options, database, connection)
+        yield RecordStore(options, database, connection)
         database.finish_erasing()
 
 
 @contextlib.contextmanager
-def own_store(options: Options) -> Iterator[Store]:
+def own_store(options: Options) -> Iterator[RecordStore]:
     """With a connection that ends with it."""
     recognise(options.path)
     with contextlib.closing(open_database(options.path)) as database, borrowed_store(options, database) as store:
         yield store
 
 
-def open_store(home: Home) -> contextlib.AbstractContextManager[Store]:
+def open_store(home: Home) -> contextlib.AbstractContextManager[RecordStore]:
     """For a command that does one job, on its own thread."""
     return own_store(read_options(home))

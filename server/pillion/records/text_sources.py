@@ -22,7 +22,7 @@ _LINES_ABOVE_A_HEADER = 20
 _FILED_ON = Field(FILED_ON, "day")
 
 
-class Item(NamedTuple):
+class SourceRow(NamedTuple):
     # Where it stands in its file, for messages: "line 7".
     place: str
     type: object
@@ -44,7 +44,7 @@ def _line(number: int) -> str:
     return tr("Line {number}", number=number)
 
 
-def read_text_items(file: TextIO, hints: Hints) -> Iterator[Item]:
+def read_text_items(file: TextIO, hints: Hints) -> Iterator[SourceRow]:
     lines = (line.removeprefix("\ufeff") for line in iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""))
     head = list(itertools.islice(lines, _LINES_ABOVE_A_HEADER))
     start = "".join(head).lstrip()[:1]
@@ -73,7 +73,7 @@ def _decoded(text: str, first_line: int) -> object:
         raise at(_line(first_line), tr("it is not JSON ({fault}).", fault=str(error).rstrip(".。"))) from None
 
 
-def _from_lines(lines: Iterator[str], hints: Hints) -> Iterator[Item]:
+def _from_lines(lines: Iterator[str], hints: Hints) -> Iterator[SourceRow]:
     for number, line in enumerate(lines, 1):
         if len(line) == MAX_LINE_CHARACTERS:
             raise at(_line(number), tr("it is far too long."))
@@ -81,12 +81,12 @@ def _from_lines(lines: Iterator[str], hints: Hints) -> Iterator[Item]:
             yield _item(_line(number), _decoded(written, number), hints)
 
 
-def _from_array(text: str, hints: Hints) -> Iterator[Item]:
+def _from_array(text: str, hints: Hints) -> Iterator[SourceRow]:
     for number, value in enumerate(values.items("JSON", _decoded(text, 1)), 1):
         yield _item(tr("Item {number}", number=number), value, hints)
 
 
-def _from_table(lines: Iterator[str], head: list[str], hints: Hints) -> Iterator[Item]:
+def _from_table(lines: Iterator[str], head: list[str], hints: Hints) -> Iterator[SourceRow]:
     above, delimiter = _find_header(head)
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     rows = csv.reader(itertools.islice(lines, above, None), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -140,7 +140,7 @@ def _spellings_of(type_name: str) -> dict[str, Field]:
 _SPELLINGS = {type_name: _spellings_of(type_name) for type_name in FIELDS}
 
 
-def _item(place: str, value: object, hints: Hints, *, is_cells: bool = False) -> Item:
+def _item(place: str, value: object, hints: Hints, *, is_cells: bool = False) -> SourceRow:
     try:
         type_name, given = _typed(value, hints)
         row: Json = {}
@@ -154,7 +154,7 @@ def _item(place: str, value: object, hints: Hints, *, is_cells: bool = False) ->
             row[field.name if field else name] = written
     except InvalidInput as error:
         raise at(place, error) from None
-    return Item(place, type_name, row)
+    return SourceRow(place, type_name, row)
 
 
 def _read(field: Field, text: str, hints: Hints) -> object:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from pillion.core.errors import Conflict, NotFound, Referenced
 from pillion.core.language import tr
 from pillion.records import history, index, links
-from pillion.records.history import Entry, Target
+from pillion.records.history import LoggedChange, Target
 from pillion.records.integrity import check_fits, check_unreferenced
 from pillion.records.kinds import KINDS
-from pillion.records.store import Record, Store
+from pillion.records.store import Record, RecordStore
 from pillion_protocol.base import Json
 from pillion_protocol.records import RecordChange
 
@@ -21,12 +21,12 @@ class Reversal(NamedTuple):
     after: Record | None
 
 
-def undo(store: Store, target: Target | int | None = None) -> Reversal:
+def undo(store: RecordStore, target: Target | int | None = None) -> Reversal:
     """Take back the change with this number, or the latest of one record, or of any."""
     return _reverse(store, _chosen(store, target, undone=False))
 
 
-def undo_edit(store: Store, target: Target | None) -> Reversal:
+def undo_edit(store: RecordStore, target: Target | None) -> Reversal:
     """Take back the latest update or delete. Whoever names no record right after an import means the import."""
     edit, last = _chosen(store, target, undone=False, only_edits=True), history.latest(store, target, undone=False)
     if last and last.action == "import":
@@ -39,11 +39,11 @@ def undo_edit(store: Store, target: Target | None) -> Reversal:
     return _reverse(store, edit)
 
 
-def redo(store: Store, target: Target | int | None = None) -> Reversal:
+def redo(store: RecordStore, target: Target | int | None = None) -> Reversal:
     return _reverse(store, _chosen(store, target, undone=True))
 
 
-def _chosen(store: Store, target: Target | int | None, *, undone: bool, only_edits: bool = False) -> Entry:
+def _chosen(store: RecordStore, target: Target | int | None, *, undone: bool, only_edits: bool = False) -> LoggedChange:
     history.forget_expired(store)
     if isinstance(target, int):
         if bool((entry := history.numbered(store, target)).undone) != undone:
@@ -56,7 +56,7 @@ def _chosen(store: Store, target: Target | int | None, *, undone: bool, only_edi
     raise NotFound(tr("There is nothing to undo. A change can be undone for {days} days.", days=history.UNDO_DAYS))
 
 
-def _reverse(store: Store, entry: Entry) -> Reversal:
+def _reverse(store: RecordStore, entry: LoggedChange) -> Reversal:
     change, before, after = history.as_change(store, entry), None, None
     try:
         if entry.action != "import":
@@ -72,7 +72,7 @@ def _reverse(store: Store, entry: Entry) -> Reversal:
     return Reversal(change, before, after)
 
 
-def _swap(store: Store, entry: Entry) -> tuple[Record | None, Record | None]:
+def _swap(store: RecordStore, entry: LoggedChange) -> tuple[Record | None, Record | None]:
     kind = KINDS[entry.type]
     present, kept = store.find(kind, entry.id), entry.kept
     is_next = entry == history.latest(store, (kind, entry.id), undone=bool(entry.undone))
@@ -91,7 +91,7 @@ def _swap(store: Store, entry: Entry) -> tuple[Record | None, Record | None]:
     return present, kept
 
 
-def _restore_links(store: Store, kept_links: list[Json]) -> None:
+def _restore_links(store: RecordStore, kept_links: list[Json]) -> None:
     for link in kept_links:
         missing = [(name, record_id) for name, record_id in links.ends(link) if not store.find(KINDS[name], record_id)]
         if not missing:
@@ -105,7 +105,7 @@ def _restore_links(store: Store, kept_links: list[Json]) -> None:
         )
 
 
-def _withdraw(store: Store, entry: Entry) -> None:
+def _withdraw(store: RecordStore, entry: LoggedChange) -> None:
     """The records of an import have neighbouring keys."""
     keys = (entry.key, entry.last_key)
     still_here = "key IN (SELECT key FROM entries WHERE key BETWEEN ? AND ?)"
@@ -127,7 +127,7 @@ def _withdraw(store: Store, entry: Entry) -> None:
     history.flip(store, entry, None, taken)
 
 
-def _bring_back(store: Store, entry: Entry) -> None:
+def _bring_back(store: RecordStore, entry: LoggedChange) -> None:
     for kind in KINDS.values():
         held = "SELECT key, day, row FROM withdrawn WHERE change = ? AND type = ? ORDER BY key"
         for key, day, row in store.run(held, entry.number, kind.name):

@@ -13,7 +13,7 @@ from pillion.core.language import tr
 from pillion.records import changes, history, index
 from pillion.records.file import Progress, backup_path, copies_from_upgrades, copy_database
 from pillion.records.kinds import Kind
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 
 IMPORT_LOCK = "records-import"
 _SWEEP_STEP = 2000
@@ -22,7 +22,7 @@ _TRIES_TO_ERASE = 10
 TURN_FOR_OTHERS_SECONDS = 0.11
 
 
-def back_up(store: Store, target: Path | None, progress: Progress) -> Path:
+def back_up(store: RecordStore, target: Path | None, progress: Progress) -> Path:
     target = target or backup_path(store.options.path, "backup")
     if target.is_dir():
         target /= backup_path(store.options.path, "backup").name
@@ -34,7 +34,7 @@ def back_up(store: Store, target: Path | None, progress: Progress) -> Path:
     return target
 
 
-def purge(store: Store, target: tuple[Kind, str] | None, progress: Progress) -> int:
+def purge(store: RecordStore, target: tuple[Kind, str] | None, progress: Progress) -> int:
     """Erase one record with its past, or the past of all records. Gives the number of versions erased."""
     with store.writing():
         erased = history.forget(store, target)
@@ -45,7 +45,7 @@ def purge(store: Store, target: tuple[Kind, str] | None, progress: Progress) -> 
     return erased
 
 
-def erase_remains(store: Store, progress: Progress = lambda share: None) -> None:
+def erase_remains(store: RecordStore, progress: Progress = lambda share: None) -> None:
     """Deleted rows are overwritten as they go, but their words stay in the indexes, and old pages in the WAL."""
     for copy in copies_from_upgrades(store.options.path):
         try:
@@ -67,7 +67,7 @@ def erase_remains(store: Store, progress: Progress = lambda share: None) -> None
         raise Busy(tr("Another process is reading the records, so old pages are still in the write-ahead log."))
 
 
-def erase_after_delete(store: Store) -> str | None:
+def erase_after_delete(store: RecordStore) -> str | None:
     """The delete has been committed, so trouble here is a remark on it and no failure."""
     try:
         erase_remains(store)
@@ -76,7 +76,7 @@ def erase_after_delete(store: Store) -> str | None:
     return None
 
 
-def sweep_imports(store: Store) -> None:
+def sweep_imports(store: RecordStore) -> None:
     """Remove the index rows of imports that failed or were killed. The caller holds IMPORT_LOCK."""
     with store.writing():
         # Another home may share the file but not the lock. Its import sees this mark, and stops.
@@ -91,7 +91,7 @@ def sweep_imports(store: Store) -> None:
 
 
 @contextlib.contextmanager
-def _taking_turns(store: Store) -> Iterator[None]:
+def _taking_turns(store: RecordStore) -> Iterator[None]:
     """One of a series of write transactions. The pause after it lets other processes in."""
     started = time.monotonic()
     with store.writing():

@@ -7,7 +7,7 @@ from pillion.core.search_terms import Term
 from pillion.records import excerpts, labels, reviews
 from pillion.records.days import Span, is_overdue
 from pillion.records.kinds import FILED_ON, KINDS, OPEN_STATUSES, Field, Kind
-from pillion.records.store import Record, Store
+from pillion.records.store import Record, RecordStore
 from pillion_protocol.records import (
     RecordChoice,
     RecordField,
@@ -46,7 +46,7 @@ def _field(field: Field) -> RecordField:
     )
 
 
-def view(store: Store, record: Record, matched: re.Pattern[str] = excerpts.NO_WORDS) -> RecordView:
+def view(store: RecordStore, record: Record, matched: re.Pattern[str] = excerpts.NO_WORDS) -> RecordView:
     due = record.row.get("status") in OPEN_STATUSES and record.row["dueAt"]
     return RecordView(
         type=record.kind.name,
@@ -61,12 +61,12 @@ def view(store: Store, record: Record, matched: re.Pattern[str] = excerpts.NO_WO
     )
 
 
-def views(store: Store, records: Sequence[Record], terms: Sequence[Term] = ()) -> list[RecordView]:
+def views(store: RecordStore, records: Sequence[Record], terms: Sequence[Term] = ()) -> list[RecordView]:
     matched = excerpts.pattern_of(excerpts.matched_words(terms, records))
     return [view(store, record, matched) for record in records]
 
 
-def review(store: Store, span: Span) -> RecordReview:
+def review(store: RecordStore, span: Span) -> RecordReview:
     named = labels.of_sections(is_past=(is_past := span[1] < store.today))
     # These say how things stand today.
     left_out = ("tasksOpen", "websites") if is_past else ()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pillion.core.diffs import unified_diff
 from pillion.core.text import one_line
-from pillion.records.changes import Change
+from pillion.records.changes import RowVersions
 from pillion.records.reviews import SECTIONS
 from pillion.records.store import Record
 from pillion_protocol.base import Json
@@ -57,7 +57,7 @@ def review(facts: Json) -> str:
     return "\n".join(lines)
 
 
-def difference(change: Change) -> str:
+def difference(change: RowVersions) -> str:
     """For the person who approves the change."""
     names = [f"{r.kind.name} {r.id} {as_json(one_line(r.title, 60))}" for r in change if r]
     return unified_diff(_field_lines(change.before), _field_lines(change.after), names[0], names[-1])

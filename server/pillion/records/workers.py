@@ -16,7 +16,7 @@ from pillion.core.errors import Unreadable
 from pillion.core.files import ensure_private_file
 from pillion.records.file import open_database, recognise
 from pillion.records.settings import Options
-from pillion.records.store import Store, borrowed_store
+from pillion.records.store import RecordStore, borrowed_store
 
 T = TypeVar("T")
 READERS = 3
@@ -33,19 +33,19 @@ class Workers:
         self._file: object = None
         self._damaged = False
 
-    async def run(self, options: Options, work: Callable[[Store], T], *, writes: bool) -> T:
+    async def run(self, options: Options, work: Callable[[RecordStore], T], *, writes: bool) -> T:
         threads = self._writer if writes else self._readers
         # The context carries the client's language.
         return await asyncio.wrap_future(
             threads.submit(contextvars.copy_context().run, self._with_store, options, work)
         )
 
-    def _with_store(self, options: Options, work: Callable[[Store], T]) -> T:
+    def _with_store(self, options: Options, work: Callable[[RecordStore], T]) -> T:
         with self.store(options) as store:
             return work(store)
 
     @contextlib.contextmanager
-    def store(self, options: Options) -> Iterator[Store]:
+    def store(self, options: Options) -> Iterator[RecordStore]:
         database = self._recognised(options.path)
         try:
             with borrowed_store(options, database) as store:

@@ -16,7 +16,7 @@ from pillion.records.meaning.model import NAME, Embedder, fetch, model_path
 from pillion.records.meaning.passages import cut, passages
 from pillion.records.queries import Where
 from pillion.records.related import Nearness
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 
 if TYPE_CHECKING:
     from pillion.records.meaning.vectors import Matrix
@@ -28,22 +28,22 @@ _SMALL_BACKLOG, _BRIEF_SECONDS = 200, 10
 _log = logging.getLogger(__name__)
 
 
-class State(NamedTuple):
+class IndexState(NamedTuple):
     is_on: bool
     records: int
     waiting: int
 
 
-def is_on(store: Store) -> bool:
+def is_on(store: RecordStore) -> bool:
     return bool(store.value("SELECT 1 FROM embedding_model WHERE name = ?", NAME))
 
 
-def state_of(store: Store) -> State:
+def state_of(store: RecordStore) -> IndexState:
     with store.reading():
-        return State(is_on(store), *(store.value(f"SELECT count(*) FROM {t}") for t in ("entries", "unembedded")))
+        return IndexState(is_on(store), *(store.value(f"SELECT count(*) FROM {t}") for t in ("entries", "unembedded")))
 
 
-def switch(store: Store, *, on: bool) -> None:
+def switch(store: RecordStore, *, on: bool) -> None:
     with store.writing():
         if on and is_on(store):
             return
@@ -60,7 +60,7 @@ def require_runtime() -> None:
 
 
 class MeaningIndex:
-    def __init__(self, home: Home, open_store: Callable[[], contextlib.AbstractContextManager[Store]]) -> None:
+    def __init__(self, home: Home, open_store: Callable[[], contextlib.AbstractContextManager[RecordStore]]) -> None:
         self._home, self._open_store, self._path = home, open_store, model_path(home)
         self._embedder = Embedder(self._path)
         self._lock = threading.Lock()
@@ -82,7 +82,7 @@ class MeaningIndex:
 
         return Matrix()
 
-    def nearness(self, store: Store, question: str, where: Where, count: int) -> Nearness | None:
+    def nearness(self, store: RecordStore, question: str, where: Where, count: int) -> Nearness | None:
         if not (self.has_model and is_on(store)):
             return None
         try:
@@ -110,7 +110,7 @@ class MeaningIndex:
                 with self._home.lock(_LOCK, wait):
                     done += self._index_some(store)
 
-    def _index_some(self, store: Store) -> int:
+    def _index_some(self, store: RecordStore) -> int:
         with store.reading():
             newest = store.run("SELECT key FROM unembedded ORDER BY key DESC LIMIT ?", _RECORDS_AT_ONCE).fetchall()
             batch = {key: _passages_at(store, key) for (key,) in newest}
@@ -169,5 +169,5 @@ class MeaningIndex:
         self._embedder.close()
 
 
-def _passages_at(store: Store, key: int) -> list[str]:
+def _passages_at(store: RecordStore, key: int) -> list[str]:
     return passages(record) if (record := store.by_key(key)) else []

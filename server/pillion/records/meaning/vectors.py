@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from pillion.records.meaning.model import DIMENSIONS, SCALE
 from pillion.records.queries import Where
 from pillion.records.related import Nearness
-from pillion.records.store import Store
+from pillion.records.store import RecordStore
 
 _ROWS_AT_ONCE = 2048
 
 
-def _integers(store: Store, statement: str, *values: object) -> NDArray[np.int64]:
+def _integers(store: RecordStore, statement: str, *values: object) -> NDArray[np.int64]:
     return np.array(json.loads(store.value(statement, *values)), np.int64)
 
 
@@ -35,7 +35,7 @@ class Matrix:
         self._numbers = self._keys = np.empty(0, np.int64)
         self._rows = np.empty((0, DIMENSIONS), np.int8)
 
-    def _refresh(self, store: Store) -> None:
+    def _refresh(self, store: RecordStore) -> None:
         if store.database is not self._database:
             self._database = store.database
             self._clear()
@@ -52,14 +52,14 @@ class Matrix:
         if store.value("SELECT count(*) FROM vectors WHERE number <= ?", last) != len(parts[0][0]):
             self._drop_removed(store)
 
-    def _drop_removed(self, store: Store) -> None:
+    def _drop_removed(self, store: RecordStore) -> None:
         # Another thread may have read a later state of the file than this one sees.
         newest = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'vectors'") or 0
         stored = _integers(store, "SELECT json_group_array(number) FROM vectors")
         kept = np.isin(self._numbers, stored) | (self._numbers > newest)
         self._numbers, self._keys, self._rows = self._numbers[kept], self._keys[kept], self._rows[kept]
 
-    def nearness(self, store: Store, question: bytes, where: Where, count: int) -> Nearness:
+    def nearness(self, store: RecordStore, question: bytes, where: Where, count: int) -> Nearness:
         """A record is as near as its nearest passage."""
         with self._lock:
             self._refresh(store)
