@@ -1,12 +1,15 @@
 """The Records page in Chromium, against the real process."""
 
 import re
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from pillion.core.home import Home
+from pillion.records.privacy import CONSENT_TOPIC
 from tests.support.records import lend_embedding_model
 
 
@@ -174,3 +177,36 @@ def test_records_are_imported_exported_and_erased(tab, tool, tmp_path, write):
     tab.press("Erase")
     expect(tab.page.get_by_text("Erased 1 version.")).to_be_visible()
     assert tool("query_tasks")["total"] == 0
+
+
+def test_a_backup_keeps_a_record_that_is_then_erased_from_the_file(tab, tool, home):
+    tool("create_idea", title="zanzibar")
+    tab.go("Records").press("Manage")
+    tab.press("Back up")
+    backup = Path(tab.page.get_by_text("Saved as").inner_text().removeprefix("Saved as "))
+    tab.press("Browse")
+    tab.find("listitem", "zanzibar").get_by_role("button").click()
+    tab.press("Erase…")
+    tab.press("Cancel")
+    assert tool("list_personal_records")["total"] == 1
+    tab.press("Erase…")
+    tab.press("Erase")
+    expect(tab.page.get_by_text("Erased for good.")).to_be_visible()
+    expect(tab.find("listitem", "zanzibar")).to_have_count(0)
+    assert not any(b"zanzibar" in file.read_bytes() for file in home.glob("personal.db*"))
+    tab.press("Manage")
+    tab.page.locator("input[type=file]").set_input_files(backup)
+    expect(tab.page.get_by_text("Imported 1 record.")).to_be_visible()
+    assert tool("search_personal_data", text="zanzibar")["total"] == 1
+
+
+def test_one_providers_consent_is_withdrawn(tab, sidecar, home):
+    kept, withdrawn = "https://kept.example/v1", "https://withdrawn.example/v1"
+    with closing(Home(home)) as opened:
+        for address in (kept, withdrawn):
+            opened.preferences.set(CONSENT_TOPIC, address, True)
+    tab.go("Records").press("Manage")
+    rows = tab.find("region", "Sharing").get_by_role("listitem")
+    rows.filter(has_text=withdrawn).get_by_role("button", name="Withdraw").click()
+    expect(rows).to_have_text([f"{kept}Withdraw"])
+    assert sidecar.call("getRecordSharing")["addresses"] == [kept]

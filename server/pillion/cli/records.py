@@ -8,6 +8,7 @@ from pillion.cli import records_daily as daily
 from pillion.cli import records_files as files
 from pillion.core.home import Home, find_home
 from pillion.records.kinds import DUE_IN, KINDS, PERIODS, TASK
+from pillion.records.spellings import type_spelled
 
 Action = Callable[[Home, argparse.Namespace], None]
 Add = Callable[[str, Action, str], argparse.ArgumentParser]
@@ -37,9 +38,11 @@ def _add_finding(add: Add) -> None:
     search.add_argument("words", nargs="+", metavar="WORD")
     search.add_argument("--any", action="store_const", const="any", dest="match", help="one keyword is enough")
     search.add_argument("--all", action="store_const", const="all", dest="match", help="leave related records out")
-    search.add_argument("--type", action="append", choices=KINDS, dest="types", help="may be repeated")
+    search.add_argument(
+        "--type", action="append", type=type_spelled, choices=KINDS, dest="types", help="may be repeated"
+    )
     listing = add("list", daily.list_, "list records, newest first")
-    listing.add_argument("type", nargs="?", choices=KINDS)
+    listing.add_argument("type", nargs="?", type=type_spelled, choices=KINDS)
     listing.add_argument("--offset", type=int, metavar="N", help="skip this many")
     for windowed in (search, listing):
         windowed.add_argument("--from", metavar="DAY")
@@ -59,12 +62,12 @@ def _add_finding(add: Add) -> None:
 
 def _add_changing(add: Add) -> None:
     adding = add("add", daily.add, "add a task, a diary entry or any other record")
-    adding.add_argument("type", choices=[*KINDS, "diary"], metavar="TYPE", help=", ".join(["diary", *KINDS]))
+    adding.add_argument("type", type=type_spelled, choices=KINDS, metavar="TYPE", help=", ".join(["diary", *KINDS]))
     adding.add_argument("words", nargs="+", metavar="WORD", help="its title")
-    adding.add_argument("--due", metavar="WHEN", help=f"a day, a day and a time, or {', '.join(DUE_IN)}")
+    adding.add_argument("--due", metavar="WHEN", help=f"such as 2027-03-05, 'friday 3pm' or {', '.join(DUE_IN)}")
     adding.add_argument("--priority", type=str.upper, choices=TASK.fields["priority"].choices)
     adding.add_argument("--project", metavar="NAME")
-    adding.add_argument("--date", metavar="DAY", help="default: today")
+    adding.add_argument("--date", metavar="DAY", help="such as 2027-03-05 or yesterday; default: today")
     adding.add_argument("--text", help="its note or content; - reads standard input")
     adding.add_argument("--tag", action="append", dest="tags", help="may be repeated")
     adding.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="any other field")
@@ -78,12 +81,14 @@ def _add_upkeep(add: Add) -> None:
     indexing.add_argument("--off", action="store_true", help="drop the vectors, and search by words alone")
     importing = add("import", files.import_, "add the records of a file: all of them, or none")
     importing.add_argument("file", metavar="FILE", help="JSON Lines, JSON, CSV, a backup, or a dsh-personal database")
-    importing.add_argument("--type", choices=KINDS, help="for rows that name none")
+    importing.add_argument("--type", type=type_spelled, choices=KINDS, help="for rows that name none")
     importing.add_argument("--date-order", choices=("dmy", "mdy"), help="how to read dates such as 03/05/2026")
     export = add("export", files.export, "write the records as JSON Lines, Markdown or CSV")
     export.add_argument("file", metavar="FILE", help="- is standard output")
     export.add_argument("--format", choices=files.FORMAT_NAMES, help="default: by the file's ending, or jsonl")
-    export.add_argument("--type", action="append", choices=KINDS, dest="types", help="may be repeated")
+    export.add_argument(
+        "--type", action="append", type=type_spelled, choices=KINDS, dest="types", help="may be repeated"
+    )
     export.add_argument("--replace", action="store_true", help="even a file that is no export")
     backup = add("backup", files.back_up, "copy the database, safely while it is in use")
     backup.add_argument("file", nargs="?", metavar="FILE", help="default: a new file in backups/ beside it")

@@ -16,14 +16,23 @@ from pillion.records import changes, queries, questions, undoing, values, views
 from pillion.records.actions import perform
 from pillion.records.catalogue import BY_NAME
 from pillion.records.cells import as_text, split_tags
-from pillion.records.days import due_day
+from pillion.records.days import due_day, with_plain_day
 from pillion.records.history import Target
-from pillion.records.kinds import DAILY_LOG, DUE_IN, KINDS, OPEN_STATUSES, PROJECT, TASK, Kind
+from pillion.records.kinds import DUE_IN, KINDS, OPEN_STATUSES, PROJECT, TASK, Kind
 from pillion.records.meaning.index import MeaningIndex, state_of
 from pillion.records.related import Meaning
 from pillion.records.search import terms_of
+from pillion.records.spellings import type_spelled
 from pillion.records.store import Record, RecordStore, open_store
 from pillion_protocol.base import Json
+
+
+def _day(store: RecordStore, written: str) -> str:
+    return with_plain_day(written, store.today, ahead=False)
+
+
+def _due(store: RecordStore, written: str) -> str:
+    return str(due_day(written, store.today)) if written in DUE_IN else with_plain_day(written, store.today, ahead=True)
 
 
 def _call(store: RecordStore, tool: str, arguments: argparse.Namespace, meaning: Meaning | None = None) -> Json | None:
@@ -31,6 +40,7 @@ def _call(store: RecordStore, tool: str, arguments: argparse.Namespace, meaning:
     declared = BY_NAME[tool]
     declared.check_on(store.options.home.settings().values)
     given = {name: value for name, value in vars(arguments).items() if name in declared.parameters}
+    given |= {name: _day(store, given[name]) for name in ("from", "to", "date") if given.get(name)}
     data = perform(store, declared, given, meaning).data
     if arguments.json:
         print_json(data)
@@ -113,7 +123,7 @@ def addressed(store: RecordStore, words: Sequence[str]) -> Target | None:
         return None
     if len(words) > 2 or (words[-1] in KINDS and len(words) == 1):
         raise InvalidInput(tr("Give an id, or a type and an id."))
-    type_name = values.kind_named(words[0]).name if words[1:] else None
+    type_name = values.kind_named(type_spelled(words[0])).name if words[1:] else None
     with store.reading():
         return queries.address_by_start(store, type_name, words[-1], deleted_too=True)
 
@@ -145,7 +155,7 @@ def _given_fields(store: RecordStore, kind: Kind, arguments: argparse.Namespace)
     project_ids = (field.name for field in kind.references if field.target == PROJECT.name)
     given = {
         kind.title.name: " ".join(arguments.words),
-        "dueAt": str(due_day(arguments.due, store.today)) if arguments.due in DUE_IN else arguments.due,
+        "dueAt": arguments.due and _due(store, arguments.due),
         "priority": arguments.priority,
         "tags": arguments.tags,
         next(long_texts, "text"): arguments.text,
@@ -158,12 +168,13 @@ def _given_fields(store: RecordStore, kind: Kind, arguments: argparse.Namespace)
 
 
 def add(home: Home, arguments: argparse.Namespace) -> None:
-    kind = KINDS.get(arguments.type, DAILY_LOG)
+    kind = KINDS[arguments.type]
     if arguments.text == "-":
         arguments.text = sys.stdin.read()
     with open_store(home) as store:
         with store.writing():
             zone = store.options.zone
+            arguments.date = arguments.date and _day(store, arguments.date)
             fields = values.cleaned(kind.editable, _given_fields(store, kind, arguments), zone)
             day = str(values.day("date", arguments.date, zone)) if arguments.date else None
             record, _ = changes.create(store, kind, fields, day)

@@ -88,7 +88,7 @@ def import_(home: Home, arguments: argparse.Namespace) -> None:
     params = ImportRecordsParams(path=_absolute(arguments.file), type=arguments.type, date_order=arguments.date_order)
     done = _call(commands.import_records, params)
     sentence = tr("Imported {total:,} records{parts}.", total=done.imported, parts=_tally(done.types))
-    skipped = tr(" {skipped:,} were here already.", skipped=done.skipped) if done.skipped else ""
+    skipped = tr(" Here already: {skipped:,}.", skipped=done.skipped) if done.skipped else ""
     _report(arguments, done, sentence + skipped)
 
 
@@ -141,7 +141,7 @@ def purge(home: Home, arguments: argparse.Namespace) -> None:
     params = PurgeRecordsParams(type=target[0].name, id=target[1]) if target else PurgeRecordsParams()
     done = _call(commands.purge_records, params)
     sentence = tr(
-        "Erased {erased:,} versions of records. Backups, exports and conversations keep their copies.",
+        "Versions erased: {erased:,}. Backups, exports and conversations keep their copies.",
         erased=done.erased,
     )
     _report(arguments, done, sentence)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from pillion.core.clock import timestamp
-from pillion.core.errors import InvalidInput, NotFound
+from pillion.core.errors import Conflict, InvalidInput, NotFound
 from pillion.core.language import tr
 from pillion.core.turn import DoneCall
 from pillion.records import changes, history, links, queries, reviews, undoing, upkeep, values, wording
@@ -42,10 +42,10 @@ class ActionAnswer(NamedTuple):
 def perform(store: RecordStore, declaration: Declaration, given: Json, meaning: Meaning | None = None) -> ActionAnswer:
     arguments = Arguments(declaration, given, store, meaning)
     with store.reading() if declaration.access == "read" else store.writing():
-        outcome = _ACTIONS[declaration.action](store, arguments)
+        answer = _ACTIONS[declaration.action](store, arguments)
     if arguments.flag("permanent") and (remark := upkeep.erase_after_delete(store)):
-        return outcome._replace(text=f"{outcome.text}\n{remark}")
-    return outcome
+        return answer._replace(text=f"{answer.text}\n{remark}")
+    return answer
 
 
 def dry_run(store: RecordStore, declaration: Declaration, given: Json) -> str | None:
@@ -53,6 +53,15 @@ def dry_run(store: RecordStore, declaration: Declaration, given: Json) -> str | 
     with store.writing(keep=False):
         change = _ACTIONS[declaration.action](store, Arguments(declaration, given, store)).change
     return wording.difference(change) if change else None
+
+
+def undo_as_shown(store: RecordStore, declaration: Declaration, given: Json, diff: str | None) -> ActionAnswer:
+    """An undo carries no revision, so the diff that the user agreed to stands in for one."""
+    with store.writing():
+        answer = _undo(store, Arguments(declaration, given, store))
+        if not answer.change or wording.difference(answer.change) != diff:
+            raise Conflict(tr("Nothing was undone: the records changed after this was asked."))
+    return answer
 
 
 def saved_before(

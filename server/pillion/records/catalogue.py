@@ -181,7 +181,7 @@ DECLARATIONS = (
         f"type {_WINDOW} limit offset",
         type=_TYPE,
     ),
-    Declaration("undo_personal_change", "Undo the last update or delete", "change", "undo", "type id"),
+    Declaration("undo_personal_change", "Undo a record's last update or delete", "change", "undo", "type id"),
     Declaration("link_personal_records", "Link two records", "create", "link", _ENDS),
     Declaration("unlink_personal_records", "Remove a link", "change", "unlink", _ENDS),
 )

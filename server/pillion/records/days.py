@@ -12,46 +12,108 @@ MONTHS = {
 } | {"sept": 9}
 _MONTH, _DAY, _YEAR = r"(?P<month>[a-z]{3,9})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_CHINESE_WEEKDAY = r"(?: ?\(?(?:星期|周)[一二三四五六日天]\)?)?"
 _WRITTEN_DAYS = [
-    rf"{_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?: ?[日号])?",
+    rf"{_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?: ?[日号])?{_CHINESE_WEEKDAY}",
     rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
     rf"{_WEEKDAY}{_DAY}(?: of |\. |[ /-]){_MONTH},?[ /-]{_YEAR}",
+    # As a spreadsheet shows a day that was typed with its month's name.
+    rf"{_DAY}-{_MONTH}-(?P<year>\d\d)\b",
     rf"{_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",
     rf"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}",
 ]
-_TIME_OF_DAY = re.compile(r"(?:t|,? at |,? *)(\d\d?):(\d\d.*?) ?(?:([ap])\.?m\.?)?")
+_BEFORE_A_TIME = re.compile(r"^(?:t|,? at |,? *)")
+_ENGLISH_TIME = r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::\d\d)?)? ?(?P<half>[ap])\.?m\.?"
+_CHINESE_TIME = (
+    r"(?P<half>凌晨|早上|上午|中午|下午|晚上)? ?(?P<hour>\d\d?) ?[:点时] ?(?:(?P<minute>\d\d?|半)(?: ?分|:\d\d)?)?"
+)
+# The hours, on a clock of 24, that each part of the day can mean. 晚上12点 is the midnight that ends the day.
+_HOURS = {
+    "a": range(12),
+    "p": range(12, 24),
+    "凌晨": range(7),
+    "早上": range(1, 12),
+    "上午": range(1, 13),
+    "中午": range(10, 15),
+    "下午": range(12, 20),
+    "晚上": range(17, 25),
+}
+_NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "前天": -2, "昨天": -1, "今天": 0, "明天": 1, "后天": 2}
+_ENGLISH_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_WEEKDAYS = {
+    name: number
+    for number, (english, chinese) in enumerate(zip(_ENGLISH_WEEKDAYS.split(), "一二三四五六日", strict=True))
+    for name in (english, english[:3], f"周{chinese}", f"星期{chinese}")
+} | {"周天": 6, "星期天": 6}
 
 Span = tuple[date, date]
 
 
-class AmbiguousDay(ValueError):
-    def __init__(self, *readings: date) -> None:
-        self.readings = readings
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
-def _written_day(parts: dict[str, str]) -> date:
-    year = int(parts["year"])
+def _full_year(written: str) -> int:
+    """As POSIX reads a year of two digits."""
+    return int(written) + (0 if written[2:] else 2000 if written < "69" else 1900)
+
+
+def _written_days(parts: dict[str, str]) -> list[date]:
+    year = _full_year(parts["year"])
     if month := parts.get("month"):
-        return date(year, MONTHS.get(month) or int(month), int(parts["day"]))
+        return [date(year, MONTHS.get(month) or int(month), int(parts["day"]))]
     smaller, larger = sorted((int(parts["first"]), int(parts["second"])))
-    if smaller < larger <= 12:
-        raise AmbiguousDay(date(year, smaller, larger), date(year, larger, smaller))
-    return date(year, smaller, larger)
+    return [date(year, smaller, larger), *([date(year, larger, smaller)] if smaller < larger <= 12 else [])]
 
 
-def read_moment(text: str, zone: tzinfo) -> datetime:
-    """A day, with or without a time, as a moment in the zone. Raises ValueError or OverflowError."""
-    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+def _at(day: date, clock: str, zone: tzinfo) -> datetime:
+    if spoken := re.fullmatch(_ENGLISH_TIME, clock) or re.fullmatch(_CHINESE_TIME, clock):
+        written, minute = int(spoken["hour"]), 30 if spoken["minute"] == "半" else int(spoken["minute"] or 0)
+        meant = (written, written + 12, written % 12) if spoken["half"] and written <= 12 else (written,)
+        # With no such hour, this raises ValueError.
+        hour, *_ = (hour for hour in meant if hour in _HOURS.get(spoken["half"], range(24)))
+        return datetime(day.year, day.month, day.day, minute=minute, tzinfo=zone) + timedelta(hours=hour)
+    if not (time := re.fullmatch(r"(\d\d?):(\d\d.*)", clock)):
+        raise ValueError
+    moment = datetime.fromisoformat(f"{day}T{time[1]:0>2}:{time[2].upper()}")
+    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def _day_and_clock(text: str) -> tuple[dict[str, str], str]:
+    text = _plain(text)
     if not (written := next(filter(None, (re.match(form, text) for form in _WRITTEN_DAYS)), None)):
         raise ValueError
-    day = _written_day(written.groupdict())
-    if not (rest := text[written.end() :]):
-        return datetime(day.year, day.month, day.day, tzinfo=zone)
-    if not (time := _TIME_OF_DAY.fullmatch(rest)) or (time[3] and int(time[1]) > 12):
+    # 2026-03-051点 is no day at all.
+    if (rest := text[written.end() :])[:1].isdigit() and written[0][-1].isdigit():
         raise ValueError
-    hour = int(time[1]) % 12 + 12 * (time[3] == "p") if time[3] else int(time[1])
-    moment = datetime.fromisoformat(f"{day}T{hour:02}:{time[2].upper()}")
-    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+    return written.groupdict(), rest
+
+
+def readings(text: str, zone: tzinfo) -> list[datetime]:
+    """The moment that a day, with or without a time, is in the zone; both for 03/05/2026.
+
+    Raises ValueError or OverflowError.
+    """
+    parts, rest = _day_and_clock(text)
+    return [_at(day, _BEFORE_A_TIME.sub("", rest or "0:00"), zone) for day in _written_days(parts)]
+
+
+def has_time(text: str) -> bool:
+    return bool(_day_and_clock(text)[1])
+
+
+def with_plain_day(text: str, today: date, *, ahead: bool) -> str:
+    """Writes out the day in "tomorrow 3pm" or 周五. A weekday is the next or the last one, today included."""
+    names = "|".join(sorted((*_NEAR_DAYS, *_WEEKDAYS), key=len, reverse=True))
+    if not (found := re.fullmatch(rf"({names})(?![a-z]),? ?(.*)", _plain(text))):
+        return text
+    name, clock = found.groups()
+    if re.search("|".join(MONTHS), clock):
+        # "Thu, 5 March 2026" names its day already.
+        return text
+    if (offset := _NEAR_DAYS.get(name)) is None:
+        offset = (_WEEKDAYS[name] - today.weekday()) % (7 if ahead else -7)
+    return f"{today + timedelta(offset)} {clock}".strip()
 
 
 def in_order(text: str, order: DateOrder) -> str:
@@ -59,13 +121,7 @@ def in_order(text: str, order: DateOrder) -> str:
     if not (found := re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b", text := text.strip())):
         return text
     day, month = (found[1], found[2]) if order == "dmy" else (found[2], found[1])
-    # As POSIX reads a year of two digits.
-    century = "" if found[3][2:] else "20" if found[3] < "69" else "19"
-    return f"{century}{found[3]}-{month}-{day}{text[found.end() :]}"
-
-
-def has_time(text: str) -> bool:
-    return ":" in unicodedata.normalize("NFKC", text)
+    return f"{_full_year(found[3])}-{month}-{day}{text[found.end() :]}"
 
 
 def minute_of(moment: datetime) -> str:

@@ -1,7 +1,7 @@
 """The records as a source of tools. Nothing here touches the database until a tool is called."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -20,12 +20,23 @@ from pillion.records.settings import read_options
 from pillion_protocol.base import Json
 
 if TYPE_CHECKING:
+    from pillion.records.actions import ActionAnswer
     from pillion.records.meaning.index import MeaningIndex
     from pillion.records.store import RecordStore
     from pillion.records.workers import Workers
 
 SKILL_FOLDER = Path(__file__).parent / "personal-records"
 T = TypeVar("T")
+
+
+async def _outcome(declared: Declaration, running: "Awaitable[ActionAnswer]") -> Outcome:
+    # An error may quote records too.
+    footprint = NOTHING if declared.access == "create" else Footprint(read_records=True)
+    try:
+        done = await running
+    except PillionError as error:
+        return Outcome.of_error(error, footprint)
+    return Outcome(done.text, done.data, footprint=footprint)
 
 
 class RecordTools:
@@ -82,12 +93,15 @@ class RecordTools:
 
         is_change = declared.access == "change"
         usual: ApprovalNeed = "ask" if is_change else "never"
+        diff = await self._dry_run(declared, arguments) if is_change else None
         return Plan(
-            partial(self._perform, declared, arguments),
+            partial(self._undo_as_shown, declared, arguments, diff)
+            if declared.action == "undo"
+            else partial(self._perform, declared, arguments),
             effect,
             "everyTime" if needs_consent else "askUnlessAllowed" if reasons else usual,
             reasons or None,
-            other_diff=await self._dry_run(declared, arguments) if is_change else None,
+            other_diff=diff,
             untrusted_roots=untrusted,
             on_agreed=partial(privacy.remember_consent, self._home, turn.profile) if needs_consent else None,
         )
@@ -139,15 +153,16 @@ class RecordTools:
     async def _perform(self, declared: Declaration, arguments: Json) -> Outcome:
         from pillion.records.actions import perform
 
-        # An error may quote records too.
-        footprint = NOTHING if declared.access == "create" else Footprint(read_records=True)
-        try:
-            work = partial(perform, declaration=declared, given=arguments, meaning=self.meaning)
-            by_meaning = declared.action == "search" and not arguments.get("match")
-            done = await (self.search(work) if by_meaning else self.run(work, writes=declared.access != "read"))
-        except PillionError as error:
-            return Outcome.of_error(error, footprint)
-        return Outcome(done.text, done.data, footprint=footprint)
+        work = partial(perform, declaration=declared, given=arguments, meaning=self.meaning)
+        by_meaning = declared.action == "search" and not arguments.get("match")
+        running = self.search(work) if by_meaning else self.run(work, writes=declared.access != "read")
+        return await _outcome(declared, running)
+
+    async def _undo_as_shown(self, declared: Declaration, arguments: Json, diff: str | None) -> Outcome:
+        from pillion.records.actions import undo_as_shown
+
+        work = partial(undo_as_shown, declaration=declared, given=arguments, diff=diff)
+        return await _outcome(declared, self.run(work, writes=True))
 
     async def close(self) -> None:
         if "meaning" in self.__dict__:

@@ -3,7 +3,6 @@
 import csv
 import itertools
 import json
-import re
 from collections.abc import Iterator
 from typing import NamedTuple, TextIO
 
@@ -12,14 +11,14 @@ from pillion.core.language import tr
 from pillion.records import values
 from pillion.records.cells import from_cell, split_tags
 from pillion.records.days import in_order
-from pillion.records.kinds import FIELDS, FILED_ON, KINDS, Field
+from pillion.records.kinds import FIELDS, FILED_ON, Field
+from pillion.records.spellings import TYPE_HEADINGS, choice_spelled, headings, plain, type_spelled
 from pillion_protocol.base import Json
 from pillion_protocol.records import DateOrder
 
 # Room for a row whose texts are all at their limit, and escaped.
 MAX_LINE_CHARACTERS = 20_000_000
 _LINES_ABOVE_A_HEADER = 20
-_FILED_ON = Field(FILED_ON, "day")
 
 
 class SourceRow(NamedTuple):
@@ -99,8 +98,8 @@ def _from_table(lines: Iterator[str], head: list[str], hints: Hints) -> Iterator
                 raise at(place, tr("a cell has no heading above it."))
             if len(dict(filled)) < len(filled):
                 raise at(place, tr("a field is given twice."))
-            # Joining two files repeats the header.
-            if filled and any(name != cell.strip() for name, cell in filled):
+            # Joining two files repeats the header, and a table copied from a chat ends in a code fence.
+            if cells != ["```"] and any(name != cell.strip() for name, cell in filled):
                 yield _item(place, dict(filled), hints, is_cells=True)
     except csv.Error as error:
         raise at(place, tr("it is not CSV ({fault}).", fault=error)) from None
@@ -108,10 +107,10 @@ def _from_table(lines: Iterator[str], head: list[str], hints: Hints) -> Iterator
 
 def _find_header(head: list[str]) -> tuple[int, str]:
     """The number of lines above the one that names the most fields, and what parts its cells."""
-    known = {"type", *(name for spellings in _SPELLINGS.values() for name in spellings)}
+    known = {*TYPE_HEADINGS, *(name for type_name in FIELDS for name in headings(type_name))}
     named, above, delimiter = max(
         (
-            (sum(_plain(cell) in known for cell in line[:2000].split(delimiter)), above, delimiter)
+            (sum(plain(cell) in known for cell in line[:2000].split(delimiter)), above, delimiter)
             for above, line in enumerate(head)
             for delimiter in ",;\t|"
         ),
@@ -122,30 +121,12 @@ def _find_header(head: list[str]) -> tuple[int, str]:
     return above, delimiter
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
-def _spellings_of(type_name: str) -> dict[str, Field]:
-    """`Due at`, `due_at` and `dueAt` are one heading, and the title and the date answer to their usual names."""
-    fields, usual = FIELDS[type_name], {}
-    if kind := KINDS.get(type_name):
-        day = fields[kind.dated] if kind.dated else _FILED_ON
-        usual = {"title": kind.title, "date": day, "day": day} | ({} if kind.dated else {_plain(FILED_ON): day})
-        others = {"due": "dueAt", "duedate": "dueAt", "notes": "note"}
-        usual |= {other: fields[name] for other, name in others.items() if name in fields}
-    return usual | {_plain(name): field for name, field in fields.items()}
-
-
-_SPELLINGS = {type_name: _spellings_of(type_name) for type_name in FIELDS}
-
-
 def _item(place: str, value: object, hints: Hints, *, is_cells: bool = False) -> SourceRow:
     try:
         type_name, given = _typed(value, hints)
         row: Json = {}
         for name, written in given.items():
-            field = FIELDS[type_name].get(name) or _SPELLINGS[type_name].get(_plain(name))
+            field = FIELDS[type_name].get(name) or headings(type_name).get(plain(name))
             if field and field.name in row:
                 raise InvalidInput(tr("a field is given twice."))
             if field and isinstance(written, str):
@@ -158,6 +139,8 @@ def _item(place: str, value: object, hints: Hints, *, is_cells: bool = False) ->
 
 
 def _read(field: Field, text: str, hints: Hints) -> object:
+    if field.shape == "choice":
+        return choice_spelled(field, text)
     if field.shape == "tags":
         return split_tags(values.text(field.name, text, values.MAX_TAGS * values.MAX_TAG_LENGTH * 2))
     return in_order(text, hints.date_order) if hints.date_order and field.shape in ("day", "due", "instant") else text
@@ -167,12 +150,10 @@ def _typed(value: object, hints: Hints) -> tuple[str, Json]:
     """From `{"type": …, "row": {…}}`, or from a row that has its type among its fields."""
     if not isinstance(value, dict) or not isinstance(value.get("row", {}), dict):
         raise InvalidInput(tr("Each line must be {shape}.", shape='{"type": …, "row": {…}}'))
-    written = next((value.pop(name) for name in list(value) if name.lower() == "type"), hints.type)
+    written = next((value.pop(name) for name in list(value) if name.lower() in TYPE_HEADINGS), hints.type)
     if written is None:
         raise InvalidInput(tr("it has no type. Add one to each record, or name one type for the whole file (--type)."))
-    type_name = values.choice(
-        "type", written.strip().replace(" ", "_") if isinstance(written, str) else written, tuple(FIELDS)
-    )
+    type_name = values.choice("type", type_spelled(written) if isinstance(written, str) else written, tuple(FIELDS))
     if "row" not in value:
         return type_name, value
     # What get_personal_record gives can be imported as it is.

@@ -27,29 +27,36 @@ def undo(store: RecordStore, target: Target | int | None = None) -> Reversal:
 
 
 def undo_edit(store: RecordStore, target: Target | None) -> Reversal:
-    """Take back the latest update or delete. Whoever names no record right after an import means the import."""
-    edit, last = _chosen(store, target, undone=False, only_edits=True), history.latest(store, target, undone=False)
-    if last and last.action == "import":
-        raise Conflict(
-            tr(
-                "The latest change is {change}, which `pillion records undo` takes back. For another, name its record.",
-                change=history.describe(store, last),
-            )
+    """Take back the latest update or delete, but never past a later addition or import, which is what was meant."""
+    last = history.latest(store, target, undone=False)
+    if not last or last.action in ("update", "delete"):
+        return undo(store, target)
+    change = history.describe(store, last)
+    if last.action == "import":
+        cure = tr("The latest change is {change}, which `pillion records undo` takes back.", change=change)
+    else:
+        cure = tr(
+            "The latest change is {change}. To take it back, delete {type} {id}.",
+            change=change,
+            type=last.type,
+            id=last.id,
         )
-    return _reverse(store, edit)
+    if not history.latest(store, target, undone=False, only_edits=True):
+        raise NotFound(cure)
+    raise Conflict(cure + tr(" To undo an earlier update or delete, name its record."))
 
 
 def redo(store: RecordStore, target: Target | int | None = None) -> Reversal:
     return _reverse(store, _chosen(store, target, undone=True))
 
 
-def _chosen(store: RecordStore, target: Target | int | None, *, undone: bool, only_edits: bool = False) -> LoggedChange:
+def _chosen(store: RecordStore, target: Target | int | None, *, undone: bool) -> LoggedChange:
     history.forget_expired(store)
     if isinstance(target, int):
         if bool((entry := history.numbered(store, target)).undone) != undone:
             raise Conflict(tr("That was done already."))
         return entry
-    if found := history.latest(store, target, undone=undone, only_edits=only_edits):
+    if found := history.latest(store, target, undone=undone):
         return found
     if undone:
         raise NotFound(tr("There is nothing to redo."))

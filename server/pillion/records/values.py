@@ -10,7 +10,7 @@ from pillion.core.clock import as_timestamp
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.text import encodable, one_line
-from pillion.records.days import AmbiguousDay, has_time, minute_of, read_moment
+from pillion.records.days import has_time, minute_of, readings
 from pillion.records.kinds import KINDS, Field, Kind
 from pillion_protocol.base import Json
 
@@ -76,20 +76,19 @@ def whole_number(name: str, value: object, least: int) -> int:
 
 def _moment(name: str, value: object, zone: tzinfo) -> datetime:
     try:
-        moment = read_moment(text(name, value), zone)
-        # A year at the calendar's edge is a slip, and its week or its UTC time may not exist.
-        if 1000 <= moment.year <= 9998:
-            return moment
-    except AmbiguousDay as error:
-        one, other = error.readings
+        moments = readings(text(name, value), zone)
+    except (ValueError, OverflowError):
+        moments = []
+    # A year at the calendar's edge is a slip, and its week or its UTC time may not exist.
+    if not moments or not 1000 <= moments[0].year <= 9998:
+        raise invalid(name, tr("{shown} is not a real date in the form YYYY-MM-DD", shown=quoted(value)))
+    if len(moments) > 1:
+        one, other = (moment.date() for moment in moments)
         fault = tr(
             "{shown} could be {one} or {other}; write it as YYYY-MM-DD", shown=quoted(value), one=one, other=other
         )
-        raise invalid(name, fault) from None
-    except (ValueError, OverflowError):
-        pass
-    shown = quoted(value)
-    raise invalid(name, tr("{shown} is not a real date in the form YYYY-MM-DD", shown=shown))
+        raise invalid(name, fault)
+    return moments[0]
 
 
 def day(name: str, value: object, zone: tzinfo) -> date:

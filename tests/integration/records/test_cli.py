@@ -4,6 +4,7 @@ import stat
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import date, timedelta
 
 import pytest
 
@@ -116,6 +117,13 @@ def test_an_undo_names_what_it_took_back(cli, imported):
 
 def test_a_piped_no_erases_nothing_and_a_diary_is_not_replaced(cli, imported, workspace, write):
     assert "Nothing was erased" in cli("records", "purge", "idea", "i1", stdin="n\n").stderr
-    assert "Erased 1 " in cli("records", "purge", "i1", stdin="y\n").stdout
+    assert "Versions erased: 1." in cli("records", "purge", "i1", stdin="y\n").stdout
     diary = write(workspace / "diary.md", "Dear diary")
     assert (cli("records", "export", "diary.md").returncode, diary.read_text()) == (1, "Dear diary")
+
+
+def test_days_and_types_are_typed_as_people_say_them(cli):
+    task = json.loads(cli("records", "add", "任务", "交报告", "--due", "明天下午3点", "--json").stdout)["row"]
+    entry = json.loads(cli("records", "add", "diary", "Swam", "--date", "yesterday", "--json").stdout)["row"]
+    assert task["dueAt"] == f"{date.fromisoformat(entry['date']) + timedelta(2)}T15:00"
+    assert "Swam" in cli("records", "list", "diary", "--to", "昨天").stdout

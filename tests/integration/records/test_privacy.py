@@ -58,6 +58,24 @@ def test_a_remote_provider_is_asked_about_once_until_revoked(start, model, cli):
     assert len(reasons(restarted, model, SEARCH)) == 1
 
 
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_the_models_undo_takes_back_what_the_user_was_shown_or_nothing(start, model, meanwhile):
+    sidecar, elsewhere = start("allow"), Records.of(start("allow"))
+    other = elsewhere.create_idea(title="other")
+    shown = elsewhere.update(elsewhere.create_idea(title="draft"), title="shown")
+
+    def approve(params):
+        if meanwhile:
+            elsewhere.update(other, title="later")
+        return {"decision": "allow"}
+
+    sidecar.handlers["approveToolCall"] = approve
+    reasons(sidecar, model, ("undo_personal_change", {}), model="near/mock")
+    titles = [elsewhere.get(record)["row"]["title"] for record in (shown, other)]
+    assert titles == (["shown", "later"] if meanwhile else ["draft", "other"])
+    assert was_sent(model, "Nothing was undone") == meanwhile
+
+
 def test_without_consent_no_result_or_error_carries_a_record_whatever_is_allowed(start, model, home):
     with open(home / "config.toml", "a") as config:
         config.write('[tools]\nallow = ["*"]')

@@ -200,10 +200,8 @@ def test_undo_waits_until_it_fits_again(records):
 
 def test_a_change_is_permanent_after_seven_days(records, store):
     for title, age in (("recent", "-167 hours"), ("ancient", "-169 hours")):
-        records.delete(records.create_idea(title=title))
-        store.run(
-            "UPDATE changes SET made_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ?) WHERE row LIKE ?", age, f"%{title}%"
-        )
+        records.delete(idea := records.create_idea(title=title))
+        store.run("UPDATE changes SET made_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ?) WHERE id = ?", age, *ids(idea))
     assert records.undo_personal_change()["row"]["title"] == "recent"
     assert records.fails.undo_personal_change()["kind"] == "notFound"
     assert store.value("SELECT count(row) FROM changes") == 0

@@ -19,7 +19,7 @@ class Model:
     def __init__(self, records):
         self.records = records
         self.live = {}
-        # What each update or delete replaced.
+        # What each update or delete replaced, and each addition.
         self.past = []
         self.ever = []
 
@@ -27,6 +27,7 @@ class Model:
         if action == "create" or not self.ever:
             record = getattr(self.records, list(TOOLS.values())[number % 3])(title=title)
             self.ever.append(record)
+            self.past.append({**record, "added": True})
             self.live[record["row"]["id"]] = record
             return
         chosen = self.ever[number % len(self.ever)]
@@ -52,8 +53,11 @@ class Model:
 
     def undo(self, target):
         places = [place for place, old in enumerate(self.past) if target.get("id") in (None, old["row"]["id"])]
-        if not places:
-            assert self.records.fails.undo_personal_change(**target)["kind"] == "notFound"
+        if not places or "added" in self.past[places[-1]]:
+            has_edits = any("added" not in self.past[place] for place in places)
+            assert self.records.fails.undo_personal_change(**target)["kind"] == (
+                "conflict" if has_edits else "notFound"
+            )
             return
         old = self.past.pop(places[-1])
         assert self.records.undo_personal_change(**target)["revision"] == old["revision"]

@@ -35,6 +35,8 @@ def export(store, target, **options):
     [
         f"{HEADER}\n{ROW}\n",
         f"\ufeff{HEADER},,\r\n{ROW},,\r\n,,,,,,,,\r\n",
+        f"```csv\n{HEADER}\n{ROW}\n```\n",
+        '类型,类别,动作,标题,日期,评分,标签\n经历,book,read,失控,2020年3月5日 星期四,7.5,"a, b"',
         f"My books\n\n{HEADER}\n\n{ROW}\n{HEADER}",
         "sep=;\nType;Category;Action;Title;Occurred on;Rating;Tags\nExperience;book;read;失控;5 Mar 2020;7,5;a, b\n",
         f"{HEADER}\r{ROW}".replace(",", "\t").replace('"a\t', '"a,').encode("utf-16"),
@@ -106,3 +108,12 @@ def test_an_export_replaces_an_export_but_not_one_with_notes_added(store, awkwar
             export(store, target)
         assert target.read_bytes() == text
     assert export(store, target, replace=True).read_bytes() != text
+
+
+def test_types_headings_and_choices_may_be_written_as_the_page_shows_them(records, store, tmp_path, write):
+    table = "类型,标题,截止日期,优先级,状态\n任务,交报告,2027/3/5 15:00,高,进行中\n"
+    table += "Tasks,Rent,5-Mar-27,Low,To do\ndiary,Quiet"
+    import_file(store, write(tmp_path / "saved.csv", table))
+    tasks = {(row["dueAt"], row["priority"], row["status"]) for row in records.query_tasks()["records"]}
+    assert tasks == {("2027-03-05T15:00", "HIGH", "DOING"), ("2027-03-05", "LOW", "TODO")}
+    assert records.list_personal_records(type="daily_log")["records"][0]["summary"] == "Quiet"

@@ -101,3 +101,13 @@ def test_any_changes_are_undone_and_redone_through_the_same_states(records, stor
     for step, expected in [*((undo, state) for state in states[-2::-1]), *((redo, state) for state in states[1:])]:
         step(store)
         assert everything(store) == expected
+
+
+def test_the_undo_tool_does_not_pass_over_an_addition(records):
+    edited = records.update(records.create_idea(title="draft"), title="edited")
+    task = records.create_task(title="mistake")
+    cure = f"adding “mistake”. To take it back, delete task {ids(task)[0]}."
+    for named in ({}, {"type": "task", "id": ids(task)[0]}):
+        assert cure in records.fails.undo_personal_change(**named)["text"]
+    assert (records.get(edited), records.get(task)) == (edited, task)
+    assert records.undo_personal_change(type="idea", id=ids(edited)[0])["row"]["title"] == "draft"
