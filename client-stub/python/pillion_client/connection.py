@@ -121,11 +121,17 @@ class Connection:
                 reply.set_result(message)
         elif "id" in message:
             task = self._answering[message["id"]] = asyncio.create_task(self._answer(message["id"], method, params))
-            task.add_done_callback(lambda _: self._answering.pop(message["id"]))
+            task.add_done_callback(lambda _: self._forget(message["id"]))
         elif method == "$/cancelRequest" and params and params["id"] in self._answering:
             self._answering[params["id"]].cancel()
         elif (listener := self.on_notification.get(method)) and inspect.isawaitable(rest := listener(params)):
             self._backlog.put_nowait(rest)
+
+    def _forget(self, request_id: object) -> None:
+        task = self._answering.pop(request_id)
+        # A Ctrl-C in a handler has ended the loop already, and asyncio would print it again.
+        if not task.cancelled():
+            task.exception()
 
     async def _answer(self, request_id: object, method: str, params: Any) -> None:
         try:
