@@ -11,9 +11,12 @@ from typing import NamedTuple
 
 from pillion.core.clock import timestamp
 from pillion.core.database import Database, connect, migrate, translated
+from pillion.core.edited_files import check_reachable
 from pillion.core.errors import Busy, Unreadable
-from pillion.core.files import create_private_file, draft_beside, not_regular, read_failed, unreadable
+from pillion.core.files import create_private_file, dangling_link, draft_beside, not_regular, read_failed, unreadable
+from pillion.core.home import Home
 from pillion.core.language import tr
+from pillion.core.text import encodable
 from pillion.records import index, schema
 
 DSH_APPLICATION_ID, DSH_VERSION = 0x50455253, 4
@@ -24,6 +27,7 @@ CHECKED_WHOLE_BYTES = 8 * 1024 * 1024
 _WAIT_FOR_WRITERS_MS = 60_000
 _SMALLEST_PAGE = 512
 _LOOKS = 20
+_PLACES_TOPIC = "records kept at"
 _BACKUP_STEP_PAGES = 4096
 
 Progress = Callable[[float], None]
@@ -119,6 +123,23 @@ def recognise(path: Path, checked_bytes: float = CHECKED_WHOLE_BYTES) -> None:
         with contextlib.suppress(Busy):
             return _inspect(path, every_page=status.st_size <= checked_bytes)
     return _inspect(path, every_page=status.st_size <= checked_bytes)
+
+
+def check_not_away(home: Home, path: Path) -> None:
+    """A new database in place of one on an absent drive would answer "nothing", and be hidden once it is back."""
+    if os.path.exists(path):
+        return
+    if any(os.path.islink(each) and not os.path.exists(each) for each in (path, *path.parents)):
+        raise dangling_link(path)
+    if home.preferences.get(_PLACES_TOPIC, encodable(str(path))):
+        # A file that was moved away on purpose leaves its neighbours.
+        check_reachable(path, home.path, had_text=not any(path.parent.glob("*")))
+
+
+def remember_place(home: Home, path: Path) -> None:
+    place = encodable(str(path))
+    if not path.is_relative_to(home.path) and not home.preferences.get(_PLACES_TOPIC, place):
+        home.preferences.set(_PLACES_TOPIC, place, True)
 
 
 def _inspect(path: Path, *, every_page: bool) -> None:

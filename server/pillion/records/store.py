@@ -15,7 +15,7 @@ from pillion.core.language import tr
 from pillion.core.text import sha256
 from pillion.records import index, schema
 from pillion.records.days import local_day
-from pillion.records.file import check_stamp, open_database, read_stamp, recognise
+from pillion.records.file import check_not_away, check_stamp, open_database, read_stamp, recognise, remember_place
 from pillion.records.kinds import KINDS, Kind
 from pillion.records.settings import Options, read_options
 from pillion.records.values import quoted
@@ -167,8 +167,10 @@ def borrowed_store(options: Options, database: Database) -> Iterator[RecordStore
 @contextlib.contextmanager
 def own_store(options: Options) -> Iterator[RecordStore]:
     """With a connection that ends with it."""
+    check_not_away(options.home, options.path)
     recognise(options.path)
     with contextlib.closing(open_database(options.path)) as database, borrowed_store(options, database) as store:
+        remember_place(options.home, options.path)
         yield store
 
 

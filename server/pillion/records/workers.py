@@ -14,7 +14,8 @@ from typing import TypeVar
 from pillion.core.database import Database
 from pillion.core.errors import Unreadable
 from pillion.core.files import ensure_private_file
-from pillion.records.file import open_database, recognise
+from pillion.core.home import Home
+from pillion.records.file import check_not_away, open_database, recognise, remember_place
 from pillion.records.settings import Options
 from pillion.records.store import RecordStore, borrowed_store
 
@@ -46,7 +47,7 @@ class Workers:
 
     @contextlib.contextmanager
     def store(self, options: Options) -> Iterator[RecordStore]:
-        database = self._recognised(options.path)
+        database = self._recognised(options.home, options.path)
         try:
             with borrowed_store(options, database) as store:
                 yield store
@@ -54,7 +55,7 @@ class Workers:
             self._damaged = True
             raise
 
-    def _recognised(self, path: Path) -> Database:
+    def _recognised(self, home: Home, path: Path) -> Database:
         """The path may have been set to another file, or the file moved away or replaced, since the last call."""
         with self._lock:
             file = os.path.exists(path) and (path, os.stat(path).st_ino)
@@ -62,9 +63,11 @@ class Workers:
                 recognise(path, checked_bytes=math.inf)
             if not (self._database and file and file == self._file):
                 self._close_idle()
+                check_not_away(home, path)
                 recognise(path)
                 self._database = open_database(path)
                 self._file = (path, os.stat(ensure_private_file(self._database.path)).st_ino)
+                remember_place(home, path)
             self._damaged = False
             return self._database
 

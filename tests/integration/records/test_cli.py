@@ -127,3 +127,23 @@ def test_days_and_types_are_typed_as_people_say_them(cli):
     entry = json.loads(cli("records", "add", "diary", "Swam", "--date", "yesterday", "--json").stdout)["row"]
     assert task["dueAt"] == f"{date.fromisoformat(entry['date']) + timedelta(2)}T15:00"
     assert "Swam" in cli("records", "list", "diary", "--to", "昨天").stdout
+
+
+@posix_only
+@pytest.mark.parametrize("left", ["no folder", "an empty folder", "a dangling link"])
+def test_a_database_on_an_absent_drive_is_not_an_empty_one(cli, spawn, home, tmp_path, write, left):
+    drive, away = tmp_path / "drive", tmp_path / "away"
+    write(home / "config.toml", f"[records]\ndatabase_path = '{drive / 'mine.db'}'")
+    assert cli("records", "add", "idea", "kept").returncode == 0
+    drive.rename(away)
+    if left != "no folder":
+        drive.mkdir()
+    if left == "a dangling link":
+        write(home / "config.toml", "")
+        (home / "personal.db").symlink_to(drive / "mine.db")
+    assert "Cannot read" in cli("records", "add", "idea", "lost").stderr
+    records = Records.of(spawn())
+    assert records.fails.query_tasks()["kind"] == "unreadable"
+    assert list(drive.glob("*")) == []
+    away.replace(drive)
+    assert records.list_personal_records()["total"] == 1
