@@ -112,7 +112,13 @@ export function useSuggestions(box: RefObject<HTMLTextAreaElement | null>) {
   const menu = selected && (
     <ul id={id} class="menu suggestions" role="listbox" aria-label={command ? tr("Commands") : tr("Files")}>
       {shown.map((suggestion, index) => (
-        <li id={`${id}-${index}`} role="option" aria-selected={index === place} onClick={() => choose(suggestion)}>
+        <li
+          key={suggestion.title + suggestion.note}
+          id={`${id}-${index}`}
+          role="option"
+          aria-selected={index === place}
+          onClick={() => choose(suggestion)}
+        >
           <span class="tool-name clip">{suggestion.title}</span>
           <span class="muted clip">{suggestion.note}</span>
         </li>

@@ -1,6 +1,7 @@
 import { ScrollText, Sparkles } from "lucide-preact";
 import { useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
+import { RulesOffer } from "../rules/RulesOffer";
 import { useRules } from "../rules/useRules";
 import { FirstRun } from "../settings/FirstRun";
 import { navigate } from "../shell/navigation";
@@ -46,6 +47,9 @@ export function Welcome() {
       <Logo />
       <h1>{tr("What are we working on?")}</h1>
       <p class="muted">{tr("Your rules go with every message. Skills and records are at hand.")}</p>
+      <div class="first-run">
+        <RulesOffer />
+      </div>
       <div class="cards" role="group" aria-label={tr("Suggestions")}>
         <button class="card" onClick={() => navigate("rules")}>
           <strong>

@@ -1,6 +1,6 @@
 import { Failure } from "pillion-client";
 import type { ComponentChildren } from "preact";
-import { useId, useRef, useState } from "preact/hooks";
+import { useId } from "preact/hooks";
 import { describeFault, faultsOf } from "../rpc/failures";
 import { useAction } from "../rpc/hooks";
 import { discardIfSure } from "../shell/notices";
@@ -67,18 +67,8 @@ export function Field({ label, hint, code, type, rows, options, suggestions, onI
   );
 }
 
-/** The text of a form's fields. `bind` gives a Field its value and handler. */
-export function useFields<T extends Record<string, string>>(initial: T) {
-  const [values, setValues] = useState(initial);
-  const bind = (name: keyof T) => ({
-    value: values[name] ?? "",
-    onInput: (value: string) => setValues((old) => ({ ...old, [name]: value })),
-  });
-  return { values, setValues, bind };
-}
-
 interface FormProps<T extends Record<string, string>> {
-  form?: FormState<T>;
+  form: FormState<T>;
   submit?: string;
   onSubmit: (submitted: Submitted<T>) => Promise<unknown>;
   /** After a save, once the draft is gone. */
@@ -109,7 +99,7 @@ export function Form<T extends Record<string, string>>(props: FormProps<T>) {
   const { busy, error, run } = useAction();
   async function save(element: HTMLFormElement) {
     try {
-      await (form ? form.save(onSubmit) : onSubmit(undefined as never));
+      await form.save(onSubmit);
     } catch (cause) {
       throw new Error(explain(cause, element), { cause });
     }
@@ -127,7 +117,7 @@ export function Form<T extends Record<string, string>>(props: FormProps<T>) {
       {children}
       <footer class="row">
         <Notice tone="error">{error}</Notice> <div class="row grow">{actions}</div>
-        {form?.dirty && (
+        {form.dirty && (
           <Button kind="quiet" onClick={() => discardIfSure(form.discard)}>
             {tr("Discard changes")}
           </Button>
@@ -142,20 +132,13 @@ export function Form<T extends Record<string, string>>(props: FormProps<T>) {
 
 export function FormDialog<T extends Record<string, string>>(props: Omit<FormProps<T>, "onDone"> & DialogProps) {
   const { title, size, onClose, ...rest } = props;
-  const typed = useRef(false);
   function discard() {
-    rest.form?.discard();
+    rest.form.discard();
     onClose();
   }
   return (
-    <Dialog
-      title={title}
-      size={size}
-      onClose={() => ((rest.form?.dirty ?? typed.current) ? discardIfSure(discard) : discard())}
-    >
-      <div onInput={() => (typed.current = true)}>
-        <Form {...rest} onDone={onClose} />
-      </div>
+    <Dialog title={title} size={size} onClose={() => (rest.form.dirty ? discardIfSure(discard) : discard())}>
+      <Form {...rest} onDone={onClose} />
     </Dialog>
   );
 }
