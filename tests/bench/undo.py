@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from pillion.changes.recorder import Recorder
 from pillion.changes.snapshots import Snapshots
+from pillion.core.client import Client
 from pillion.core.home import Home
 from pillion.core.workspace import Workspace
 from tests.bench.harness import milliseconds, report, scratch
@@ -29,7 +30,7 @@ def main(count=100_000):
         git("-c", "core.bigFileThreshold=1", "add", ".")
         git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "First")
         home = Home(folder / "home")
-        context = SimpleNamespace(conversation_id="c", turn_id="t", workspace=Workspace(home, [root]))
+        context = SimpleNamespace(conversation_id="c", turn_id="t", client=Client(), workspace=Workspace(home, [root]))
 
         async def command(snapshots):
             recorder, start = Recorder(snapshots, context, print), time.perf_counter()

@@ -84,3 +84,12 @@ def test_a_preview_says_when_a_summary_would_come_first(small, model):
         summarised.append(any(map(asks_for_summary, model.requests[before:])))
     assert forecasts == summarised
     assert set(forecasts) == {True, False}
+
+
+def test_a_summary_that_is_cut_off_is_asked_for_again_and_replaces_nothing(sidecar, model):
+    say(sidecar, "The code is 4711.")
+    model.default = answering(Reply("The code is", stop_reason="length"))
+    sidecar.error("compactConversation", conversationId="c")
+    assert b"Use at most" in model.last.raw
+    say(sidecar, "Which code?")
+    assert b"4711" in model.last.raw

@@ -37,7 +37,7 @@ class Session:
     def __init__(self, home, root):
         self.root, self.warnings = root, []
         self.snapshots = Snapshots(Home(home))
-        context = SimpleNamespace(conversation_id="c", turn_id="t", workspace=Workspace(None, [root]))
+        context = SimpleNamespace(conversation_id="c", turn_id="t", client=Client(), workspace=Workspace(None, [root]))
         self.recorder = Recorder(self.snapshots, context, lambda kind, message: self.warnings.append(message))
 
     async def run(self, program):

@@ -31,7 +31,8 @@ class Recorder:
         self._looking = asyncio.Lock()
         self._programs = 0
         self._before: dict[Path, Tree] = {}
-        self._since_ns = 0
+        # When that look began, and when it ended.
+        self._since_ns = self._ready_ns = 0
         self._comparing: asyncio.Task[None] | None = None
 
     def note_editor_edit(self, path: Path, old: str, new: str) -> None:
@@ -97,11 +98,15 @@ class Recorder:
         roots = self._context.workspace.roots
         for root in (root for root in roots if not any(other in root.parents for other in roots)):
             self._before[root] = self._snapshots.mirror(root).update(self._context.conversation_id)
+        self._ready_ns = time.time_ns()
 
     def _differences(self) -> Iterator[Difference]:
         for root, before in self._before.items():
             mirror = self._snapshots.mirror(root)
-            yield from mirror.differences(before, mirror.scan(), self._since_ns)
+            for path, old, new in mirror.differences(before, mirror.scan(), self._since_ns):
+                # What the person saved meanwhile is theirs.
+                if not self._context.client.was_saved(path, self._ready_ns):
+                    yield path, old, new
 
     def _keep(self, result_id: str, by: Literal["tool", "program"], differences: Iterable[Difference]) -> None:
         changes = (

@@ -16,6 +16,7 @@ Ask = Callable[[str], AsyncGenerator[DialogEvent]]
 _SMALLEST_PIECE_BYTES = 500
 _MAX_SUMMARY_TOKENS = 4000
 _TRIES_FOR_TEXT = 2
+_FEWEST_WORDS = 50
 _OPEN_REQUEST = "\n\nThe user's request, which you are working on, word for word:\n"
 
 
@@ -79,17 +80,22 @@ class Summariser:
         return summary
 
     async def _answer(self, prompt: str, max_tokens: int) -> str:
-        for _ in range(_TRIES_FOR_TEXT):
-            pieces, tokens, refused = [], 0.0, False
-            async with contextlib.aclosing(self._ask(prompt)) as events:
+        """A summary that is cut off lacks the newest part, so a shorter one is asked for."""
+        limit = ""
+        for tries_left in reversed(range(_TRIES_FOR_TEXT)):
+            pieces, tokens, stop_reason = [], 0.0, None
+            async with contextlib.aclosing(self._ask(prompt + limit)) as events:
                 async for event in events:
                     if isinstance(event, DoneEvent):
-                        self.usage, refused = Usage.total([self.usage, event.usage]), event.stop_reason == "refusal"
+                        self.usage, stop_reason = Usage.total([self.usage, event.usage]), event.stop_reason
                     elif isinstance(event, Delta) and event.type == "text":
                         pieces.append(event.text)
                         if (tokens := tokens + max(estimate_tokens(event.text), 0.5)) > max_tokens:
                             break
-            if (text := "".join(pieces).strip()) and not refused:
+            # A model that rambles on whatever it is told must not end the conversation.
+            if stop_reason == "length" or (tokens > max_tokens and tries_left):
+                limit = f" Use at most {max(int(tokens) // 3, _FEWEST_WORDS)} words."
+            elif (text := "".join(pieces).strip()) and stop_reason != "refusal":
                 return text
         raise ProviderError(tr("The model gave no summary, so the conversation is as it was. Try again."))
 

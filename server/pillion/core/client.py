@@ -59,6 +59,10 @@ class Client:
         """The editor's text of an open document, given by its URI or absolute path."""
         return None
 
+    def was_saved(self, path: str, since_ns: int) -> bool:
+        """Whether the editor has saved the file, given by its real path, since that time."""
+        return False
+
     async def editor_text(self, path: Path) -> str | None:
         """The same for a client that has to be asked."""
         return await asyncio.to_thread(self.unsaved_text, str(path))

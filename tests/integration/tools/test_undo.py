@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from tests.support.model import Reply
+from tests.support.sidecar import eventually
 from tests.support.tool_calls import decide, play
 
 TURN = {"conversationId": "c", "mode": "auto"}
@@ -106,6 +108,20 @@ def test_a_file_that_the_person_changed_since_stays(sidecar, model, workspace, w
     file.write_text("1 and mine")
     assert sidecar.call("undoChanges", conversationId="c") == {"restored": [], "conflicts": [str(file)]}
     assert file.read_text() == "1 and mine"
+
+
+def test_what_the_person_saves_while_a_command_runs_is_not_the_commands(sidecar, model, workspace, write):
+    mine = write(workspace / "mine.txt", "0")
+    model.script(Reply(calls=[("run_command", {"command": "touch made; until [ -e go ]; do sleep 0.02; done"})]))
+    turn = sidecar.start("sendMessage", text="Go", **TURN)
+    eventually((workspace / "made").exists)
+    mine.write_text("my work")
+    sidecar.notify("textDocument/didSave", textDocument={"uri": mine.as_uri()})
+    sidecar.call("getRules")
+    write(workspace / "go", "")
+    sidecar.finish(turn)
+    assert names(sidecar.call("undoChanges", conversationId="c")["restored"], workspace) == ["go", "made"]
+    assert mine.read_text() == "my work"
 
 
 def test_an_edit_of_unsaved_text_is_undone_in_the_editor_to_that_text(spawn, model, workspace, write):

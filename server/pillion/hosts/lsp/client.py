@@ -122,6 +122,9 @@ class LspClient(Client):
         document = self._documents.get(uri)
         return document.text if document else None
 
+    def was_saved(self, path: str, since_ns: int) -> bool:
+        return self._documents.saved_at.get(os.path.normcase(path), 0) > since_ns
+
     async def diagnostics(self, path: Path, after_change: bool) -> list[Diagnostic] | None:
         if not self.supports("experimental", "pillion", "diagnostics"):
             return None

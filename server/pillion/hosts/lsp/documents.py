@@ -1,6 +1,7 @@
 """The text of the documents that the editor has open."""
 
 import os
+import time
 
 from pillion.core.positions import LineBuffer
 from pillion.core.workspace import path_of
@@ -16,6 +17,7 @@ def _key(uri: str) -> str:
 class Documents:
     def __init__(self) -> None:
         self._open: dict[str, Document] = {}
+        self.saved_at: dict[str, int] = {}
 
     def get(self, uri: str) -> Document | None:
         return self._open.get(_key(uri))
@@ -40,6 +42,9 @@ class Documents:
                 buffer.replace((start.line, start.character), (end.line, end.character), change.text)
         if buffer:
             document.text = buffer.text()
+
+    def save(self, event: DocumentEvent) -> None:
+        self.saved_at[_key(event.text_document.uri)] = time.time_ns()
 
     def close(self, event: DocumentEvent) -> None:
         self._open.pop(_key(event.text_document.uri), None)

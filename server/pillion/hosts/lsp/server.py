@@ -60,7 +60,7 @@ class LspServer:
             lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._change_folders,
             lsp.TEXT_DOCUMENT_DID_OPEN: partial(self._document_event, self._documents.open),
             lsp.TEXT_DOCUMENT_DID_CHANGE: partial(self._document_event, self._documents.change),
-            lsp.TEXT_DOCUMENT_DID_SAVE: partial(self._document_event, lambda event: None),
+            lsp.TEXT_DOCUMENT_DID_SAVE: partial(self._document_event, self._documents.save),
             lsp.TEXT_DOCUMENT_DID_CLOSE: partial(self._document_event, self._documents.close),
         }
 
