@@ -118,7 +118,9 @@ def test_a_stopped_turn_gives_back_what_was_queued(chat, model):
 def test_without_a_model_the_chat_opens_and_keeps_the_message(workspace, home, write, model):
     with ChatTerminal(env={}, cwd=workspace) as terminal:
         terminal.shows("Run `pillion setup`")
-        assert "\n! " in terminal.enter("A long question", "› A long question")
+        terminal.type("A long question\r")
+        terminal.shows("\n! ")
+        terminal.rests_at("\n› A long question")
         terminal.type("\x03")
         terminal.rests_at("›")
         write(home / "config.toml", f'[providers.near]\nkind = "openai"\nbase_url = "{model.url}"\n')

@@ -68,7 +68,9 @@ def test_a_denial_carries_its_reason_and_only_a_plain_yes_allows(chat, model, wo
     model.script(writes("a.txt", "shown\u202ehidden\n"), writes("b.txt"))
     terminal = chat()
     assert r"+shown\u202ehidden" in terminal.enter("Go", ASKS)
-    assert "none of the answers" in terminal.enter("yes, but as b.txt", f"{ASKS} yes, but as b.txt")
+    terminal.type("yes, but as b.txt\r")
+    terminal.shows("none of the answers")
+    terminal.rests_at(f"{ASKS} yes, but as b.txt")
     terminal.enter("\x15不，叫它 b.txt", ASKS)
     assert "叫它 b.txt" in model.last.messages[-1]["content"]
     terminal.enter("ｙ")
