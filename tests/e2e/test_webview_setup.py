@@ -7,6 +7,7 @@ import tomllib
 from playwright.sync_api import expect
 
 from tests.support import file_keyring
+from tests.support.browser import NARROW
 from tests.support.environment import ROOT
 from tests.support.mcp_http import HttpServer
 from tests.support.model import Reply
@@ -32,7 +33,7 @@ def test_a_server_is_added_used_edited_switched_and_removed(tab, model, home):
     tab.go("Chat").send("Look it up")
     tab.press("Allow")
     tab.wait_until_idle()
-    tab.page.get_by_text("notes · find_note").click()
+    tab.find("group", "Tool call: mcp__notes__find_note").locator("summary").click()
     expect(tab.replies).to_contain_text("One note holds rent.")
 
     assert json.loads((home / "mcp.json").read_text())["mcpServers"]["notes"]["env"] == {"KEY": "a=b"}
@@ -53,9 +54,11 @@ def test_a_server_is_added_used_edited_switched_and_removed(tab, model, home):
 def test_servers_are_imported_and_a_workspaces_own_wait_for_trust(open_tab, workspace, tmp_path, write):
     write(workspace / ".mcp.json", json.dumps({"mcpServers": {"own": {"command": "no-such-program"}}}))
     other = write(tmp_path / "other.json", json.dumps({"servers": {"theirs": {"command": "x", "enabled": False}}}))
-    tab = open_tab().go("MCP servers")
+    tab = open_tab(viewport=NARROW).go("MCP servers")
     expect(tab.find("listitem", "own")).to_contain_text("Not trusted")
-    tab.find("switch", "Trust project").click()
+    notice, switch = tab.page.get_by_text("once you trust the folder"), tab.find("switch", "Trust project")
+    assert switch.bounding_box()["y"] + switch.bounding_box()["height"] < notice.bounding_box()["y"]
+    switch.click()
     expect(tab.find("listitem", "own")).to_contain_text("Failed")
 
     tab.press("Import")

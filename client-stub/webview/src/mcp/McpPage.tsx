@@ -58,22 +58,23 @@ export function McpPage() {
       <Notice tone="error">{error}</Notice>
       <Notice tone="warning">{data?.problems?.join("\n")}</Notice>
       <Notice>{report}</Notice>
-      {data?.servers.length === 0 && (
-        <Empty icon={Plug}>
-          {tr("No servers yet. Add one, or import those that you use in other assistants and editors.")}
-        </Empty>
-      )}
-      <ul class="list">
-        {servers.map((server) => (
-          <Server
-            key={`${server.origin} ${server.name}`}
-            server={server}
-            onChange={reload}
-            onEdit={() => (editing.value = server.name)}
-          />
-        ))}
-      </ul>
-      <Trust onChange={reload} />
+      <Trust onChange={reload}>
+        {data?.servers.length === 0 && (
+          <Empty icon={Plug}>
+            {tr("No servers yet. Add one, or import those that you use in other assistants and editors.")}
+          </Empty>
+        )}
+        <ul class="list">
+          {servers.map((server) => (
+            <Server
+              key={`${server.origin} ${server.name}`}
+              server={server}
+              onChange={reload}
+              onEdit={() => (editing.value = server.name)}
+            />
+          ))}
+        </ul>
+      </Trust>
       {importing.value && <ImportForm onSubmit={importFrom} onClose={() => (importing.value = false)} />}
       {editing.value !== null && data && (
         <ServerForm name={editing.value} list={data} onSaved={reload} onClose={() => (editing.value = null)} />

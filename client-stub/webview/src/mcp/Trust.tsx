@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useNotification, useQuery } from "../rpc/hooks";
 import { sidecar } from "../rpc/sidecar";
 import { fileName } from "../text";
@@ -5,11 +6,12 @@ import { Switch } from "../ui/controls";
 import { Notice, Section } from "../ui/layout";
 import { tr } from "./tr";
 
-export function Trust({ onChange }: { onChange?: () => void }) {
+/** Comes before the list where a folder has something to trust: at the page's foot, the notice of that would cover it. */
+export function Trust({ onChange, children }: { onChange: () => void; children: ComponentChildren }) {
   const { data, error, set, reload } = useQuery(() => sidecar.call("getWorkspace", {}));
   useNotification("mcpServersChanged", reload);
-  if (!data?.folders.length) return <Notice tone="error">{error}</Notice>;
-  return (
+  const comesFirst = data?.folders.some(({ files }) => files?.length);
+  const section = !!data?.folders.length && (
     <Section
       title={tr("Workspace trust")}
       about={tr("A folder's own servers and tools run as you. Trust it only if you trust its authors.")}
@@ -31,5 +33,13 @@ export function Trust({ onChange }: { onChange?: () => void }) {
         ))}
       </ul>
     </Section>
+  );
+  return (
+    <>
+      {comesFirst && section}
+      {children}
+      {!comesFirst && section}
+      <Notice tone="error">{error}</Notice>
+    </>
   );
 }

@@ -9,9 +9,10 @@ export function Sources({ sources }: { sources: RuleSource[] }) {
     <ul class="sources small">
       {sources.map(({ path, length, problem }) => (
         <li key={path}>
-          <span class="code">{path}</span>{" "}
+          <span class="code">{path}</span>
+          {" · "}
           <span class="muted">
-            {length ? tr("{count} {character|characters}", { count: length }) : !problem && tr("nothing new")}
+            {length ? tr("{count} {character|characters}", { count: length }) : tr("nothing new")}
           </span>
           {problem && <p class="warning">{problem}</p>}
         </li>

@@ -45,9 +45,11 @@ function useCheck(values: ProviderTexts, fetch: () => Promise<ProviderCheck>) {
 
 export function ProviderForm({ settings, provider, onSaved, onClose }: Props) {
   const { preset, chooser, reset } = usePreset(settings);
+  // The embedded model's provider is always there, and may name a model already.
+  const start = (preset.kind === "local" && settings.providers.find(({ name }) => name === preset.name)) || preset;
   const form = useForm<ProviderTexts>(
     provider ? `provider:${provider.name}` : `newProvider:${preset.name}`,
-    provider ? savedProvider(settings, provider.name) : { values: textsOf(preset, true) },
+    provider ? savedProvider(settings, provider.name) : { values: textsOf(start, true) },
     {
       latest: provider && (async () => savedProvider(await sidecar.getSettings(), provider.name)),
       secret: ["apiKey", "headers"],

@@ -21,6 +21,14 @@ const ORIGINS = {
   workspace: tr("Workspace"),
 };
 
+// A skill's own description is written for the model, in English.
+const BUILT_IN: Record<string, string> = {
+  "personal-records": tr(
+    "Keeps, finds and reviews your experiences, projects, tasks, posts, websites, ideas and diary.",
+  ),
+};
+const summaryOf = ({ id, origin, description }: Skill) => (origin === "builtin" && BUILT_IN[id]) || description;
+
 /** The skill that is open. Empty is a new one. */
 const opened = remembered<string | null>("skills.opened", null);
 const importing = remembered("skills.importing", false);
@@ -33,8 +41,8 @@ export function SkillsPage() {
   // A server that comes or goes changes which tools are missing.
   useNotification("mcpServersChanged", reload);
   const skills = data?.skills ?? [];
-  const found = skills.filter(({ id, name, description }) =>
-    `${id} ${name} ${description}`.toLowerCase().includes(search.value.trim().toLowerCase()),
+  const found = skills.filter((skill) =>
+    `${skill.id} ${skill.name} ${summaryOf(skill)}`.toLowerCase().includes(search.value.trim().toLowerCase()),
   );
   function show(list: SkillList) {
     set(list);
@@ -78,8 +86,7 @@ export function SkillsPage() {
 }
 
 function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void }) {
-  const { id, name, description, origin, enabled, scopes, shortcuts, missingTools, problems, source, commit } =
-    props.skill;
+  const { id, name, origin, enabled, scopes, shortcuts, missingTools, problems, source, commit } = props.skill;
   const open = () => (opened.value = id);
   const updating = useAction();
   const [notes, setNotes] = useState<string[]>();
@@ -135,7 +142,7 @@ function SkillRow(props: { skill: Skill; onChange: (list: SkillList) => void }) 
           onChange={(on) => sidecar.call("toggleSkill", { id, enabled: on }).then(props.onChange)}
         />
       </div>
-      <p class="muted clamp">{description}</p>
+      <p class="muted clamp">{summaryOf(props.skill)}</p>
       {facts.length > 0 && (
         <p class="row">
           {facts.map((fact) => (
