@@ -91,7 +91,9 @@ def _after_import(session: Session, imported: Imported) -> SkillList:
         rivals = {each.skill.id for each in others if each.skill is not first.skill}
         if rivals and not {first.skill.id, *rivals}.isdisjoint(imported.ids):
             names = ", ".join(sorted(rivals))
-            notes.append(tr("/{name} starts {owner}, and not {names}.", name=name, owner=first.skill.id, names=names))
+            # A command file may have the very name of the skill that it beats.
+            owner = first.skill.location.path if first.skill.id in rivals else first.skill.id
+            notes.append(tr("/{name} starts {owner}, and not {names}.", name=name, owner=owner, names=names))
     return _listing(session, notes)
 
 
