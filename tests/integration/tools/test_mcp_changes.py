@@ -36,9 +36,11 @@ def test_another_program_gets_no_old_variable_and_another_version_does(cli, home
 def test_comments_line_ends_and_the_encoding_outlive_every_save(sidecar, home, write):
     text = '{"mcpServers": {\r\n  // "old": {"command": "x"},\r\n  "a": {"command": "x", "enabled": false}\r\n}}'
     path = write(home / "mcp.json", text.encode("utf-8-sig"))
+    (twin := home / "dotfiles.json").hardlink_to(path)
     sidecar.call("saveMcpServer", name="b", command="y", enabled=False)
     sidecar.call("saveMcpServer", name="a", command="z")
     sidecar.call("removeMcpServer", name="b")
+    assert path.samefile(twin)
     assert path.read_bytes() == text.replace('"x", "enabled"', '"z", "enabled"').encode("utf-8-sig")
 
 

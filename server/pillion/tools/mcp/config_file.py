@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pillion.core.edited_files import edited_files
 from pillion.core.errors import Conflict, InvalidInput
-from pillion.core.files import dangling_link, decode_text, encode_like, read_bytes, write_atomic
+from pillion.core.files import dangling_link, decode_text, encode_like, overwrite, read_bytes, write_atomic
 from pillion.core.home import Home
 from pillion.core.jsonc import has_comments, parse_object, rewritten
 from pillion.core.language import tr
@@ -44,7 +44,7 @@ def editing(home: Home) -> Iterator[Json]:
             # A comment inside a value goes when that value does.
             if has_comments(text):
                 write_atomic(path.with_suffix(".json.bak"), data)
-            write_atomic(path, encode_like(data, rewritten(text, stored, document)))
+            overwrite(path, encode_like(data, rewritten(text, stored, document)))
 
 
 def checked(name: str, written: object) -> Json:
