@@ -6,26 +6,35 @@ import sys
 import time
 
 import httpx
-import psutil
 
-from tests.bench.harness import PILLION_SCRIPT, cpu_seconds, instant_model, milliseconds, p95, report, scratch
+from tests.bench.harness import (
+    PILLION_SCRIPT,
+    cpu_seconds,
+    instant_model,
+    milliseconds,
+    p95,
+    report,
+    scratch,
+    with_descendants,
+)
+from tests.bench.instant_model import BULK, PING, SLOW
 from tests.support.acp import AcpAgent
 from tests.support.sidecar import Sidecar
 
 RUNS, WARM_TURNS, PAUSE_SECONDS = 7, 30, 0.03
-# What any program on these libraries must do before its first text, with Pillion's own start-up tricks.
+# What any program on these libraries must do before its first text, with Pillion's setting of the collector.
 FLOOR = """
 import gc, sys
 gc.set_threshold(3000, 10**6, 10**6)
-sys.modules["httpx._main"] = None
-import asyncio, sqlite3, httpx, pydantic, pygls.protocol
+import asyncio, sqlite3, ssl, httpx, pydantic, pygls.protocol
 
 class Message(pydantic.BaseModel):
     text: str
 
 async def main():
     request = httpx.Request("POST", sys.argv[1] + "/chat/completions", content=Message(text="hi").model_dump_json())
-    await (await httpx.AsyncHTTPTransport(verify=None).handle_async_request(request)).aread()
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    await (await httpx.AsyncHTTPTransport(verify=tls).handle_async_request(request)).aread()
     print(flush=True)
     input()
 
@@ -49,13 +58,15 @@ class _Timed:
 
 
 class Acp(_Timed, AcpAgent):
-    def __init__(self, environment, folder):
-        super().__init__(environment, [*PILLION_SCRIPT, "acp"])
+    def __init__(self, environment, folder, command=(*PILLION_SCRIPT, "acp")):
+        super().__init__(environment, command, folder)
         self.initialize()
         self.new_session(folder)
 
     def is_text(self, params):
-        return params.get("update", {}).get("sessionUpdate") == "agent_message_chunk"
+        update = params.get("update", {})
+        # Some agents send notices of their own as text.
+        return update.get("sessionUpdate") == "agent_message_chunk" and update["content"]["text"].startswith("Good")
 
     def send(self, text):
         return self.start_prompt(text)
@@ -80,18 +91,18 @@ class Serve(_Timed, Sidecar):
 
 
 def resident_mib(process):
-    return psutil.Process(process.pid).memory_info().rss / 2**20
+    return sum(each.memory_info().rss for each in with_descendants(process)) / 2**20
 
 
 def to_first_text(agent, since=None):
     start = since or time.perf_counter()
-    agent.finish(agent.begin("ping"))
+    agent.finish(agent.begin(PING))
     time.sleep(PAUSE_SECONDS)
     return (agent.first_text - start) * 1000
 
 
 def to_cancel(agent):
-    turn = agent.begin("slow")
+    turn = agent.begin(SLOW)
     time.sleep(0.2)
     return milliseconds(lambda: (agent.stop(turn), turn.result(10)))
 
@@ -104,10 +115,13 @@ def measure(kind, environment, folder):
         warm = [to_first_text(agent) for _ in range(WARM_TURNS)]
         row["Warm turn to first text, ms"], row["The same, p95"] = statistics.median(warm), p95(warm)
         before = cpu_seconds(agent.process)
-        row["Relay of 20,000 deltas, ms"] = milliseconds(lambda: agent.finish(agent.begin("bulk")))
+        row["Relay of 20,000 deltas, ms"] = milliseconds(lambda: agent.finish(agent.begin(BULK)))
         row["The same, CPU s"] = cpu_seconds(agent.process) - before
         row["Memory after that, MiB"] = resident_mib(agent.process)
         row["Cancel, ms"] = statistics.median(to_cancel(agent) for _ in range(3))
+        # Not every agent leaves when its input ends.
+        for process in with_descendants(agent.process):
+            process.kill()
     return row
 
 

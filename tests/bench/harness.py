@@ -50,9 +50,12 @@ def first_text_ms(peer, method, params=None, **fields):
     return (arrivals[0] - start) * 1000
 
 
+def with_descendants(process):
+    return [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+
+
 def cpu_seconds(process):
-    times = psutil.Process(process.pid).cpu_times()
-    return times.user + times.system
+    return sum(sum(each.cpu_times()[:2]) for each in with_descendants(process))
 
 
 def milliseconds(work):

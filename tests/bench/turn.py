@@ -9,6 +9,7 @@ import httpx
 import psutil
 
 from tests.bench.harness import PILLION_SCRIPT, cpu_seconds, first_text_ms, instant_model, p95, report, scratch
+from tests.bench.instant_model import BULK
 from tests.support.sidecar import Sidecar
 
 BARE_PYGLS = [sys.executable, "-c", "from pygls.lsp.server import LanguageServer as L; L('bare', '1').start_io()"]
@@ -67,7 +68,7 @@ def main():
             relays = []
             for _ in range(5):
                 before = cpu_seconds(sidecar.process)
-                sidecar.call("sendMessage", text="bulk")
+                sidecar.call("sendMessage", text=BULK)
                 relays.append(cpu_seconds(sidecar.process) - before)
             rows.append(("20,000 deltas, CPU s", statistics.median(relays), ""))
             rows.append(("Resident memory, MiB", psutil.Process(sidecar.process.pid).memory_info().rss / 2**20, ""))

@@ -8,6 +8,7 @@ import time
 import psutil
 
 from tests.bench.harness import PILLION_SCRIPT, cpu_seconds, first_text_ms, instant_model, milliseconds, report, scratch
+from tests.bench.instant_model import BULK
 from tests.support.sidecar import Sidecar
 
 RUNS, TURNS, PAUSE_SECONDS = 5, 60, 0.015
@@ -31,7 +32,7 @@ def run(commands, environment, folder, number):
                 times.append(first_text_ms(sidecar, "sendMessage", text="ping", conversationId="c"))
         for sidecar, times, row in zip(sidecars, turns, rows, strict=True):
             row["Warm turn to first text, ms"], before = statistics.median(times), cpu_seconds(sidecar.process)
-            row["Relay of 20,000 deltas, ms"] = milliseconds(lambda s=sidecar: s.call("sendMessage", text="bulk"))
+            row["Relay of 20,000 deltas, ms"] = milliseconds(lambda s=sidecar: s.call("sendMessage", text=BULK))
             row["The same, CPU s"] = cpu_seconds(sidecar.process) - before
             row["Memory after that, MiB"] = psutil.Process(sidecar.process.pid).memory_info().rss / 2**20
     return rows

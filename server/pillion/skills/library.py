@@ -7,7 +7,7 @@ from pathlib import Path
 from pillion.core.clock import timestamp
 from pillion.core.errors import Conflict
 from pillion.core.file_cache import read_or_explain
-from pillion.core.files import make_private_folder, read_bytes, write_atomic, write_failed
+from pillion.core.files import make_private_folder, overwrite, read_bytes, write_atomic, write_failed
 from pillion.core.home import Home
 from pillion.core.language import language, tr
 from pillion.skills.skill import FILE_NAME, MAX_FILE_BYTES, Skill, SkillLocation, read_skill
@@ -38,7 +38,7 @@ class Library:
                 write_atomic(self._backup(f"{manifest.id}.{FILE_NAME}"), read_bytes(path))
             elif exists:
                 self._retire(path, f"{manifest.id}.{FILE_NAME}")
-            write_atomic(path, text.encode())
+            overwrite(path, text.encode())
 
     def remove(self, skill_id: str) -> None:
         with self._home.lock("skills"):
