@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from pillion_protocol.base import Model, Params
 from pillion_protocol.dialog import Effort, ImagePart, StopReason, ToolSpec, Usage, WarningEvent
@@ -65,6 +65,13 @@ class PreviewParams(Params):
     context: list[ContextItem] | None = Field(None, max_length=100, description="The host's state, as data.")
     tools: list[str] | None = Field(None, description="Name patterns. Only these tools are offered and can run.")
     allow: list[str] | None = Field(None, description="Entries like those of `[tools] allow`, for this turn alone.")
+
+    @field_validator("context")
+    @classmethod
+    def _titles_differ(cls, items: list[ContextItem] | None) -> list[ContextItem] | None:
+        if items and len({item.title for item in items}) < len(items):
+            raise ValueError("each item needs a title of its own")
+        return items
 
 
 class SendMessageParams(PreviewParams):

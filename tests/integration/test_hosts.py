@@ -116,3 +116,9 @@ def test_a_misspelt_param_is_refused_by_name(sidecar, host, model):
         host(promt="Hi")
     assert "scope" in sidecar.error("sendMessage", text="Hi", scope=["database"]).message
     assert model.requests == []
+
+
+def test_two_context_items_with_one_title_are_refused(sidecar, model):
+    with pytest.raises(RpcError, match="title of its own"):
+        say(sidecar, context=[{"title": "Table", "text": "a"}, {"title": "Table", "text": "b"}])
+    assert model.requests == []

@@ -112,6 +112,9 @@ def _messages(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
     return body, [end, {"type": "message_stop"}]
 
 
+_STREAMED = ("summary", "encrypted_content", "content", "arguments")
+
+
 def _responses(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
     items: list[tuple[Json, str, list[str]]] = []
     if reply.reasoning is not None:
@@ -129,12 +132,13 @@ def _responses(reply: Reply, deltas: list[str], calls: _Calls) -> _Events:
     body: list[Json] = [{"type": "response.created", "response": {"status": "in_progress", "error": None}}]
     for index, (item, kind, pieces) in enumerate(items):
         place = {"output_index": index, "item_id": item["id"]}
-        begun = {key: item[key] for key in ("type", "id", "call_id", "name") if key in item}
+        begun = {key: type(value)() if key in _STREAMED else value for key, value in item.items()}
         body.append({"type": "response.output_item.added", **place, "item": begun})
         body += ({"type": f"response.{kind}.delta", **place, "delta": piece} for piece in pieces)
         body.append({"type": "response.output_item.done", **place, "item": item})
     usage: Json = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-    response: Json = {"usage": {**usage, "input_tokens_details": {"cached_tokens": reply.cached_tokens}}}
+    usage |= {"total_tokens": sum(usage.values()), "input_tokens_details": {"cached_tokens": reply.cached_tokens}}
+    response: Json = {"id": "resp_1", "usage": usage}
     if reply.stop_reason:
         response["incomplete_details"] = {"reason": reply.stop_reason}
     return body, [{"type": "response.incomplete" if reply.stop_reason else "response.completed", "response": response}]
