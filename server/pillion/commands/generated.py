@@ -81,7 +81,7 @@ METHODS = {
     "importSkills": "skills",
     "updateSkill": "skills",
     "removeSkill": "skills",
-    "listSlashCommands": "skills",
+    "listSlashCommands": "slash_commands",
     "syncRules": "sync",
     "getSyncState": "sync",
     "setSync": "sync",

@@ -1,37 +1,30 @@
-"""Skills and slash commands."""
+"""Skills."""
 
 import asyncio
 
 from pillion.app.session import Session
 from pillion.commands import blocking
 from pillion.core.errors import InvalidInput, NotFound
-from pillion.core.language import language, tr
+from pillion.core.language import tr
 from pillion.core.text import one_line
 from pillion.skills import skill as stored
 from pillion.skills.git import without_credentials
 from pillion.skills.importing import Imported, Importer
 from pillion.skills.library import Library
 from pillion.skills.origin import origin_of
-from pillion.skills.slash import Command
+from pillion.skills.slash import shortcut_title
 from pillion.skills.state import SWITCHES, State
 from pillion_protocol.base import Empty
 from pillion_protocol.skills import (
     ImportSkillsParams,
     SaveSkillParams,
-    Shortcut,
     Skill,
     SkillDetail,
     SkillId,
     SkillList,
-    SlashCommand,
-    SlashCommandList,
     ToggleSkillParams,
     UpdateSkillParams,
 )
-
-
-def _title(shortcut: Shortcut) -> str:
-    return (language() == "zh" and shortcut.title_zh) or shortcut.title
 
 
 def _clashes(session: Session, state: State) -> dict[stored.Skill, list[str]]:
@@ -56,7 +49,7 @@ def _describe(skill: stored.Skill, state: State, clashes: list[str]) -> Skill:
         scopes=skill.scopes,
         required_tools=skill.required_tools,
         missing_tools=state.missing_tools(skill),
-        shortcuts=[shortcut.model_copy(update={"title": _title(shortcut)}) for shortcut in skill.shortcuts],
+        shortcuts=[shortcut.model_copy(update={"title": shortcut_title(shortcut)}) for shortcut in skill.shortcuts],
         always=skill.always,
         always_withheld=(origin and origin.always_withheld and skill.asks_for_always) or None,
         origin=skill.location.origin,
@@ -166,32 +159,3 @@ def remove_skill(session: Session, params: SkillId) -> SkillList:
     Library(session.home).remove(_own(session, params.id))
     session.home.preferences.remove(SWITCHES, params.id)
     return _listing(session)
-
-
-def _slash_command(command: Command) -> SlashCommand:
-    return SlashCommand(
-        name=command.name,
-        description=one_line(_title(command.shortcut) or command.skill.description, 200),
-        source="command" if command.is_file else "skill",
-        hint=command.skill.hint or None,
-    )
-
-
-def _slash_commands(session: Session) -> list[SlashCommand]:
-    state = _state(session)
-    owners = (rivals[0] for rivals in session.skills.claims(state).values())
-    return [
-        _slash_command(each)
-        for each in owners
-        if not (each.skill.problems if each.is_file else state.obstacle(each.skill))
-    ]
-
-
-async def list_slash_commands(session: Session, params: Empty) -> SlashCommandList:
-    """What may follow a `/` at the start of a message."""
-    await session.tools.update()
-    found = await asyncio.to_thread(_slash_commands, session)
-    commands: dict[str, SlashCommand] = {}
-    for each in (*found, *await session.mcp_servers.slash_commands()):
-        commands.setdefault(each.name, each)
-    return SlashCommandList(commands=list(commands.values()))

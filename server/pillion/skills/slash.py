@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pillion.core.footprint import Footprint
 from pillion.core.guard import redact
+from pillion.core.language import language
 from pillion.core.turn import Expansion
 from pillion.skills.arguments import filled, takes_arguments
 from pillion.skills.origin import origin_of
@@ -71,3 +72,7 @@ def expansion(command: Command, typed: str, state: State) -> Expansion:
 
 def _named_tools(prompt: str, state: State) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(state.tools_for, re.findall("[A-Za-z0-9_-]+", prompt))))
+
+
+def shortcut_title(shortcut: Shortcut) -> str:
+    return (language() == "zh" and shortcut.title_zh) or shortcut.title

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 
 from pillion.app.session import Session
-from pillion.commands import mcp
+from pillion.commands import run
 from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.params import parse
 from pillion.core.text import one_line
 from pillion.hosts.acp.params import ClientServer, NamedValue
-from pillion_protocol.base import Empty, Json
-from pillion_protocol.mcp import SaveMcpServerParams
+from pillion_protocol.base import Json
+from pillion_protocol.mcp import McpServerList, SaveMcpServerParams
 
 # A script sends its one prompt at once, and means these tools for it.
 START_SECONDS = 5
@@ -36,7 +36,7 @@ def add_servers(session: Session, entries: list[Json]) -> list[str]:
 
 async def wait_for_servers(session: Session) -> None:
     async def starting() -> bool:
-        servers = (await mcp.list_mcp_servers(session, Empty())).servers
+        servers = McpServerList.model_validate(await run(session, "listMcpServers")).servers
         return any(server.origin == "client" and server.status == "starting" for server in servers)
 
     with contextlib.suppress(TimeoutError):

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from pillion.app.session import Session
-from pillion.commands import chat, rules, settings, skills
+from pillion.commands import chat, rules, run, slash_commands
 from pillion.core.errors import InvalidInput, PillionError, Unreadable
 from pillion.core.language import tr
 from pillion.core.text import fenced, one_line, suggestion
@@ -15,8 +15,8 @@ from pillion_protocol.base import Empty, Json
 from pillion_protocol.chat import SendMessageParams
 from pillion_protocol.receipt import ReceiptEntry
 from pillion_protocol.rules import Rules, SaveRulesParams, ScopeParams, ToggleRulesParams
-from pillion_protocol.settings import ListModelsParams
-from pillion_protocol.skills import ToggleSkillParams
+from pillion_protocol.settings import ModelList
+from pillion_protocol.skills import SkillList
 
 _WORD_AND_REST = re.compile(r"\s*(\S*)\s*(.*)", re.DOTALL)
 _HINTS = {
@@ -62,7 +62,7 @@ class SlashCommands:
         }
         found = {name: _command(name, purpose, _HINTS.get(name)) for name, purpose in purposes.items()}
         with contextlib.suppress(PillionError):
-            for command in (await skills.list_slash_commands(self._session, Empty())).commands:
+            for command in (await slash_commands.list_slash_commands(self._session, Empty())).commands:
                 found.setdefault(command.name, _command(command.name, command.description, command.hint))
         return list(found.values())
 
@@ -144,9 +144,10 @@ class SlashCommands:
     async def _skills(self, verb: str, skill_id: str) -> str:
         match verb, bool(skill_id):
             case (("" | "list"), False):
-                found = await skills.list_skills(self._session, Empty())
+                found = SkillList.model_validate(await run(self._session, "listSkills"))
             case (("on" | "off"), True):
-                found = await skills.toggle_skill(self._session, ToggleSkillParams(id=skill_id, enabled=verb == "on"))
+                switch = {"id": skill_id, "enabled": verb == "on"}
+                found = SkillList.model_validate(await run(self._session, "toggleSkill", switch))
             case _:
                 raise _usage("skills")
         lines = [f"{mark(skill.enabled)} {skill.id}: {one_line(skill.description, 80)}" for skill in found.skills]
@@ -163,7 +164,7 @@ class SlashCommands:
         if name:
             await self._choices.choose("model", name)
             return listing(tr("This session now uses:"), [self._choices.model or name])
-        found = await settings.list_models(self._session, ListModelsParams())
+        found = ModelList.model_validate(await run(self._session, "listModels"))
         self._choices.listed_models = [model.id for model in found.models]
         current = self._choices.model or found.default
         lines = [*(f"{mark(model.id == current)} {model.id}" for model in found.models), *found.problems]
