@@ -70,8 +70,10 @@ class ClientTools:
             async with asyncio.timeout(ANSWER_SECONDS):
                 answer = await self._client.request("runClientTool", call)
             fields = {"text": answer} if isinstance(answer, str) else answer or {}
-            return ToolResult.model_validate(fields, extra="ignore")
+            return ToolResult.model_validate(fields)
         except TimeoutError:
             raise PillionError(f"The editor did not answer within {ANSWER_SECONDS} s.") from None
         except ValidationError as error:
-            raise PillionError(f"The editor's answer is not a tool result: {describe_invalid(error)}.") from None
+            raise PillionError(
+                f"The tool ran, but its answer is not a tool result: {describe_invalid(error)}"
+            ) from None

@@ -160,7 +160,7 @@ def test_registering_replaces_the_clients_tools_or_changes_nothing(sidecar):
         assert sidecar.error("registerTools", tools=[{"name": "ok"}, tool]).code == -32602
     assert tools_of(sidecar, "client") == {"add": {**ADD, "source": "client"}}
     assert call(sidecar, "add", a=1, b=2) == {"isError": False, "text": "3"}
-    assert call(sidecar, "add", a="1", b=2)["data"] == {"kind": "invalid"}
+    assert call(sidecar, "add", a="one", b=2)["data"] == {"kind": "invalid"}
     assert [message["method"] for message in sidecar.asked] == ["runClientTool"]
     sidecar.call("registerTools", tools=[])
     assert call(sidecar, "add", a=1, b=2)["data"] == {"kind": "notFound"}

@@ -14,7 +14,7 @@ from pygls.exceptions import JsonRpcException
 
 from pillion.core.client import Client, ReportProgress
 from pillion.core.diffs import shared_start
-from pillion.core.errors import PillionError
+from pillion.core.errors import Denied, PillionError, describe_invalid
 from pillion.core.language import tr
 from pillion.core.positions import end_of
 from pillion.hosts.engine import EDITOR_SECONDS, PERSON_SECONDS, Connection
@@ -55,11 +55,15 @@ class LspClient(Client):
         try:
             async with asyncio.timeout(PERSON_SECONDS):
                 answer = await self._connection.ask("approveToolCall", call.to_wire())
-            return Approval.model_validate(answer, extra="ignore")
+            return Approval.model_validate(answer)
         except JsonRpcException as error:
             if error.code == lsp.ErrorCodes.MethodNotFound:
                 return Approval(decision=await self._approve_by_message(call))
-        except (TimeoutError, ValidationError):
+        except ValidationError as error:
+            # A misspelt `arguments` must not let the model's own run.
+            cause = describe_invalid(error)
+            raise Denied(f"This call is denied, since the client's answer is not an approval: {cause}") from None
+        except TimeoutError:
             pass
         return Approval(decision="deny")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import ValidationError
 
 from pillion.core.client import Client
-from pillion.core.errors import InvalidInput, PillionError
+from pillion.core.errors import InvalidInput, PillionError, describe_invalid
 from pillion.core.language import tr
 from pillion.core.tool import Outcome
 from pillion.core.turn import Turn
@@ -67,8 +67,10 @@ class Asker:
 
     async def _ask(self, form: AskUserParams) -> UserAnswer:
         try:
-            return UserAnswer.model_validate(await self.client.request("askUser", form))
-        except ValidationError:
+            return UserAnswer.model_validate(await self.client.request("askUser", form), extra="forbid")
+        except ValidationError as error:
+            cause = describe_invalid(error)
+            self.client.show_warning(tr("The form is cancelled, since its answer is not valid: {cause}", cause=cause))
             return UserAnswer(action="cancel")
         except PillionError:
             return await ask_plainly(self.client, form)
