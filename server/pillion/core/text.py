@@ -27,6 +27,13 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def as_last_drawn(text: str) -> str:
+    """Of a line that a program drew again and again, such as a progress bar, only the last state stays."""
+    if "\r" not in text:
+        return text
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+
+
 def lines_with_ends(text: str) -> list[str]:
     """Only a line feed ends a line, where `splitlines` would also cut at a form feed or U+2028."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)

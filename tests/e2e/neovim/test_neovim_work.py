@@ -75,6 +75,20 @@ def test_a_commands_output_and_changes_show_and_are_undone(nvim, model, workspac
     assert (file.read_text(), nvim.text("a.txt")) == ("old\n", "old")
 
 
+def test_a_command_reads_as_written_and_its_progress_bar_stays_one_line(nvim, model, workspace):
+    first = r'printf "a\r\n\n10%%\r20%%\r"'
+    wait = "until [ -e go ]; do sleep 0.05; done"
+    model.script(Reply(calls=[command(f"{first}\n{wait} # \r\nprintf '完成\\nb\\n'")]))
+    nvim.type(":Pillion<CR>igo<C-s>")
+    nvim.wait_for("gy allow")
+    assert f"command: {first}\n  │ {wait} # ^M\n" in nvim.text()
+    nvim.type("gy")
+    nvim.wait_for("Allowed.\n\n│ a\n│ \n│ 20%")
+    (workspace / "go").touch()
+    nvim.wait_until_idle()
+    assert "Allowed.\n\n│ a\n│ \n│ 完成\n│ b\n\n✓" in nvim.text()
+
+
 def test_the_model_hears_the_diagnostics_that_its_edit_caused(nvim, model, workspace, write):
     write(workspace / "a.txt", "BAD-before\nfine\n")
     nvim.lua(f"vim.api.nvim_create_autocmd('BufReadPost', {{ callback = function() {LINTER} end }})")

@@ -41,14 +41,14 @@ def test_output_shows_while_the_command_runs(start_agent, model, workspace, has_
     agent = start_agent(_meta={"terminal_output": has_terminal})
     agent.handlers[ASK] = choosing("allow_once")
     agent.new_session(workspace)
-    script = f"echo $((6*7))-early; until [ -e go ]; do sleep 0.05; done; : {'x' * 200}; exit 3"
+    printing = r"printf '%s\r' $((9*9))-redrawn; echo $((6*7))-early"
+    script = f"{printing}; until [ -e go ]; do sleep 0.05; done; : {'x' * 200}; exit 3"
     model.script(Reply(calls=[command(script)]))
     turn = agent.start_prompt("go")
     eventually(lambda: "42-early" in str(agent.updates("tool_call_update")), 60)
-    assert (agent.cards()[0]["status"], script in str(agent.asked[0]["params"]["toolCall"]["content"])) == (
-        "in_progress",
-        True,
-    )
+    question = agent.asked[0]["params"]["toolCall"]["content"][-1]
+    assert (agent.cards()[0]["status"], script in question["content"]["text"]) == ("in_progress", True)
+    assert "81-redrawn" not in str(agent.cards()[0]["content"])
     (workspace / "go").touch()
     agent.finish(turn)
     card = agent.cards()[0]

@@ -19,6 +19,25 @@ local WORDS = {
   deny = { 'n', 'no', '否', '不', '不要', '不行', '拒绝' },
 }
 
+--- A command or a text reads as it was written. Its later lines are marked, so that none passes for an argument.
+local function described(arguments)
+  local lines = {}
+  for name, value in vim.spairs(arguments) do
+    local line = name .. ': ' .. (type(value) == 'string' and value or vim.json.encode(value))
+    lines[#lines + 1] = line:gsub('\r', '^M'):gsub('\n', '\n  │ ')
+  end
+  return table.concat(lines, '\n')
+end
+
+local function said(decision)
+  return ({
+    allow = tr('Allowed.', '已允许。'),
+    conversation = tr('Allowed in this conversation.', '已在本次对话内允许。'),
+    always = tr('Always allowed.', '已始终允许。'),
+    deny = tr('Denied.', '已拒绝。'),
+  })[decision]
+end
+
 local function show(call)
   panel.open()
   transcript.paragraph(tr('Allow %s?', '是否允许 %s？', call.name), 'PillionWarning')
@@ -27,8 +46,8 @@ local function show(call)
   end
   if call.diff then
     transcript.code(call.diff, 'diff')
-  else
-    transcript.code(vim.json.encode(call.arguments), 'json')
+  elseif next(call.arguments) then
+    transcript.code(described(call.arguments), 'text')
   end
   local lasting = call.canRemember and tr('gc in this conversation, ga always, ', 'gc 本次对话内允许，ga 始终允许，') or ''
   local keys = tr('gy allow, %sgn deny, :Pillion deny REASON', 'gy 允许，%sgn 拒绝，:Pillion deny 理由', lasting)
@@ -79,8 +98,11 @@ function M.answer(decision, reason)
     return messages.info(tr('This question is not about trust.', '此问题与信任无关。'))
   end
   table.remove(waiting, 1)
+  local lasts = decision ~= 'trust' and question.call.canRemember
+  local in_force = (lasts or decision == 'deny') and decision or 'allow'
+  transcript.paragraph(said(in_force), 'PillionNote')
   trust(decision == 'trust' and question.call.untrustedFolders or {}, function()
-    coroutine.resume(question.asker, { decision = decision == 'trust' and 'allow' or decision, reason = reason })
+    coroutine.resume(question.asker, { decision = in_force, reason = reason })
   end)
   if waiting[1] then
     show(waiting[1].call)

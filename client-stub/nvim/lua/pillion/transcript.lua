@@ -14,8 +14,8 @@ end
 
 -- The type of the deltas that the last paragraph is made of, if more may follow.
 local streaming
--- The row at which the latest output begins, and whether its last line has ended.
-local output_row, is_line_ended
+-- The row at which the latest output begins, and its last line while that has not ended.
+local output_row, open_line
 -- The running calls whose output is shown.
 local has_output = {}
 -- By the id of a paragraph's mark.
@@ -107,16 +107,31 @@ function M.question(text, labels)
   M.paragraph('## Pillion')
 end
 
+--- A progress bar draws its line again after each carriage return.
+local function last_drawn(line)
+  return table.remove(vim.split(line, '\r', { plain = true, trimempty = true })) or ''
+end
+
 --- Only the last lines are kept, since a build can write megabytes.
 local function output(event)
-  local text = event.text:gsub('\27%[[%d;?]*%a', '')
   if streaming ~= 'output' .. event.id then
     M.paragraph(OUTPUT_MARK)
-    streaming, output_row, is_line_ended = 'output' .. event.id, end_of(panel.buffer('chat')), false
+    streaming, output_row, open_line = 'output' .. event.id, end_of(panel.buffer('chat')), ''
   end
   has_output[event.id] = true
-  text, is_line_ended = (is_line_ended and '\n' or '') .. text:gsub('\n$', ''), text:sub(-1) == '\n'
-  append((text:gsub('\n', '\n' .. OUTPUT_MARK)))
+  if open_line then
+    change(function(buffer)
+      local row, column = end_of(buffer)
+      vim.api.nvim_buf_set_text(buffer, row, #OUTPUT_MARK, row, column, {})
+    end)
+  else
+    append('\n' .. OUTPUT_MARK)
+  end
+  local lines = vim.split((open_line or '') .. event.text, '\n', { plain = true })
+  local last = table.remove(lines)
+  open_line = last ~= '' and last_drawn(last) .. (last:sub(-1) == '\r' and '\r' or '') or nil
+  lines[#lines + 1] = open_line
+  append(table.concat(vim.tbl_map(last_drawn, lines), '\n' .. OUTPUT_MARK))
   change(function(buffer)
     local surplus = end_of(buffer) - output_row - OUTPUT_LINES
     if surplus > 0 then

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pillion.core.language import tr
-from pillion.core.text import fenced, one_line
+from pillion.core.text import as_last_drawn, fenced, one_line
 from pillion_protocol.base import Json
 from pillion_protocol.changes import FileChange
 from pillion_protocol.conversations import Message
@@ -96,7 +96,7 @@ class ToolCards:
 
     def _show_tail(self, card: _OpenCard) -> None:
         card.redraw = None
-        self.change(card.id, status="in_progress", content=[plain(card.tail)])
+        self.change(card.id, status="in_progress", content=[plain(as_last_drawn(card.tail))])
 
     def finish(self, call_id: str, result: TurnToolResult | Message) -> None:
         if not (card := self._open.get(call_id)):
@@ -110,7 +110,7 @@ class ToolCards:
 
     def abandon(self) -> None:
         for call_id, card in list(self._open.items()):
-            output = [plain(card.tail)] if card.tail and not card.terminal else []
+            output = [plain(as_last_drawn(card.tail))] if card.tail and not card.terminal else []
             self._close(call_id, "failed", [*output, plain(tr("Stopped before it returned."))], None)
 
     def _close(self, call_id: str, status: str, content: list[Json], exit_code: object) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from pillion.core.guard import Redactor, redact
+from pillion.core.text import as_last_drawn
 
 # Of longer output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 4 * 1024 * 1024
@@ -23,11 +24,7 @@ def _cleaned(text: str) -> str:
 
 
 def for_model(data: bytes) -> str:
-    """Of a line that was drawn again and again, such as a progress bar, only the last state stays."""
-    text = _cleaned(data.decode(errors="replace"))
-    if "\r" in text:
-        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    return redact(text)
+    return redact(as_last_drawn(_cleaned(data.decode(errors="replace"))))
 
 
 def _from_a_line_start(data: bytes | bytearray, size: int) -> bytes:
