@@ -140,7 +140,7 @@ def reference() -> str:
         "[Writing a plugin](plugins.md) explains how to call these.",
     ]
     for group, members in itertools.groupby(methods(), lambda method: method.group):
-        lines += ["", f"## {_HEADINGS.get(group, group.capitalize())}", ""]
+        lines += ["", f"## {_HEADINGS.get(group, group.replace('_', ' ').capitalize())}", ""]
         lines += ["| Method | Params | Result | Meaning |", "|---|---|---|---|"]
         lines += (f"| `{m.name}` | {link(m.params)} | {link(m.result)} | {m.description} |" for m in members)
     lines += ["", "## Types", "", "`?` marks a field that may be left out."]

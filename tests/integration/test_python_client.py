@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pillion_client import HostTool, Sidecar, SidecarError
 from pillion_client.testing import Reply, started
-from pillion_protocol.chat import Host, SendMessageParams, SteerTurnParams
+from pillion_protocol.chat import ConversationParams, Host, SendMessageParams, SteerTurnParams
 from pillion_protocol.forms import UserAnswer
 from pillion_protocol.tools import Approval, ToolResult
 from tests.support.environment import ROOT
@@ -61,6 +61,7 @@ async def test_a_broken_approval_denies_and_says_why(client, model, caplog):
     await client.set_tools(HostTool("echo", "Echoes.", ran.append))
     for handler, words in [
         (lambda call: 1 / 0, "ZeroDivisionError"),
+        (lambda call: client.steer_turn(SteerTurnParams(conversation_id="other", text="x")), "No turn"),
         (lambda call: None, "instance of Approval"),
         (lambda call: {"decision": "allow", "argument": {}}, "argument\n  Extra inputs"),
     ]:
@@ -128,6 +129,19 @@ async def test_cancelling_the_call_stops_the_turn_and_withdraws_its_question(cli
     turn.cancel()
     await withdrawn.wait()
     assert len(model.requests) == 1
+
+
+async def test_a_stopped_turn_and_an_ended_sidecar_have_kinds(client, model, workspace):
+    stop = ConversationParams(conversation_id="c")
+    client.on_chat_event(lambda event: event.type == "text" and client.cancel_turn(stop))
+    model.script(Reply("Half", ending="hang"))
+    with pytest.raises(SidecarError) as stopped:
+        await client.send_message(HI)
+    async with started(model, workspace) as ended:
+        pass
+    with pytest.raises(SidecarError) as lost:
+        await ended.get_rules()
+    assert (stopped.value.kind, lost.value.kind) == ("cancelled", "lost")
 
 
 async def test_a_servers_form_is_filled_in(model, workspace, home):

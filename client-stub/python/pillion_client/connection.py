@@ -16,7 +16,7 @@ from pillion_protocol.outbound import REQUESTS
 T = TypeVar("T")
 log = logging.getLogger("pillion_client")
 _in_listener = ContextVar("in_listener", default=False)
-_METHOD_NOT_FOUND, _INTERNAL_ERROR = -32601, -32603
+_METHOD_NOT_FOUND, _INTERNAL_ERROR, _CANCELLED = -32601, -32603, -32800
 # A long conversation with images may well exceed what the sidecar accepts in one request.
 _MAX_REPLY_BYTES = 2**31
 
@@ -28,7 +28,7 @@ class SidecarError(Exception):
         super().__init__(message)
         self.code = code
         self.data = data or {}
-        self.kind: str | None = self.data.get("kind")
+        self.kind: str | None = "cancelled" if code == _CANCELLED else self.data.get("kind")
 
 
 async def settled(value: T | Awaitable[T]) -> T:
@@ -64,7 +64,7 @@ class Connection:
             del self._replies[request_id]
         if not reply.done():
             self._reading.result()
-            raise SidecarError("The sidecar has ended.")
+            raise SidecarError("The sidecar has ended.", data={"kind": "lost"})
         if method == "sendMessage" and not _in_listener.get():
             await self._catch_up()
         if error := reply.result().get("error"):
@@ -134,13 +134,12 @@ class Connection:
             task.exception()
 
     async def _answer(self, request_id: object, method: str, params: Any) -> None:
+        if method not in self.on_request:
+            self._send(id=request_id, error={"code": _METHOD_NOT_FOUND, "message": f"No handler for {method}."})
+            return
         try:
-            if method not in self.on_request:
-                raise SidecarError(f"No handler for {method}.", _METHOD_NOT_FOUND)
             result = await settled(self.on_request[method](params))
             self._send(id=request_id, result=_checked(method, result))
-        except SidecarError as error:
-            self._send(id=request_id, error={"code": error.code, "message": str(error)})
         except Exception as error:
             # The sidecar takes an error for a no, so only this tells the author that the handler is broken.
             log.exception("The handler of %s failed.", method)

@@ -17,6 +17,19 @@ export type Transport = (events: TransportEvents) => { send(message: RpcMessage)
 /** A lost connection has a `refusal` if the sidecar turned the handshake down. */
 export type ConnectionState = { name: "starting" | "open" } | { name: "lost"; refusal?: Failure };
 
+/** As with an `EventTarget`, what one listener throws is uncaught, and keeps no other from hearing. */
+function tell<T>(listeners: Iterable<(news: T) => void>, news: T): void {
+  for (const listener of listeners) {
+    try {
+      listener(news);
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+}
+
 /** A connection to one sidecar. `Heard` may add the notifications of something that stands in between. */
 export class Client<Heard = Notifications> extends Calls {
   private current: ConnectionState = { name: "starting" };
@@ -25,12 +38,18 @@ export class Client<Heard = Notifications> extends Calls {
   private readonly answerers = new Map<string, (params: never, withdrawn: AbortSignal) => unknown>();
   private readonly link: ReturnType<Transport>;
   private readonly peer = new Peer((message) => this.link.send(message), {
-    notified: (method, params) => this.listeners.get(method)?.forEach((listener) => listener(params as never)),
-    asked: (method, params, withdrawn) => {
+    notified: (method, params) => tell(this.listeners.get(method) ?? [], params as never),
+    asked: async (method, params, withdrawn) => {
       const answerer = this.answerers.get(method);
       if (!answerer)
         throw new Failure(`The client does not answer ${method}.`, undefined, {}, ErrorCode.methodNotFound);
-      return answerer(params as never, withdrawn);
+      try {
+        return await answerer(params as never, withdrawn);
+      } catch (error) {
+        // The sidecar takes an error for a no, so only this tells the author. A tool's error is its result.
+        if (method !== "runClientTool" && !withdrawn.aborted) console.error(`The answerer of ${method} failed.`, error);
+        throw error;
+      }
     },
   });
 
@@ -113,6 +132,6 @@ export class Client<Heard = Notifications> extends Calls {
 
   private enter(state: ConnectionState): void {
     this.current = state;
-    for (const watcher of this.watchers) watcher(state);
+    tell(this.watchers, state);
   }
 }

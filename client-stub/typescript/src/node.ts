@@ -20,6 +20,8 @@ export interface StartOptions extends Omit<Handshake, "processId" | "workspaceFo
   command?: [string, ...string[]];
   /** Added to this process's own. */
   environment?: Record<string, string>;
+  /** With `false`, the sidecar gets `environment` alone, and so none of this process's keys and settings. */
+  inheritEnvironment?: boolean;
 }
 
 const EXIT_MS = 10_000;
@@ -47,10 +49,16 @@ export function overStdio(child: ChildProcessByStdio<Writable, Readable, Readabl
 
 /** An initialised client of a new `pillion serve`, which ends with `close` or with this process. */
 export async function start(options: StartOptions = {}): Promise<Client> {
-  const { folders = [], command = ["pillion", "serve"], environment, ...handshake } = options;
+  const {
+    folders = [],
+    command = ["pillion", "serve"],
+    environment,
+    inheritEnvironment = true,
+    ...handshake
+  } = options;
   const [program, ...words] = command;
   const child = spawn(program, words, {
-    env: { ...process.env, ...environment },
+    env: { ...(inheritEnvironment && process.env), ...environment },
     stdio: ["pipe", "pipe", "inherit"],
     windowsHide: true,
   });
