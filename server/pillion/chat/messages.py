@@ -156,6 +156,8 @@ class StoredMessage(Model):
             for done in self.earlier_calls or ()
         ]
         heading = "An earlier attempt at this message has made these calls already. Do not do the same twice:"
+        if self.undo_news:
+            heading = "An earlier attempt at this message made these calls. Repeat only what was undone:"
         return [f"{heading}\n" + fenced("\n".join(lines))] if lines else []
 
     @cached_property

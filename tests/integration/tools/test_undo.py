@@ -102,6 +102,14 @@ def test_turns_are_undone_one_by_one_or_from_a_message_or_by_path(sidecar, model
     assert model.last.raw.count(b"undone your changes to: a.txt, b.txt") == 1
 
 
+def test_a_retry_after_an_undo_may_make_the_change_again(sidecar, model, workspace, write):
+    write(workspace / "a.txt", "0")
+    turn = edit(sidecar, model, "0", "1")
+    sidecar.call("undoChanges", conversationId="c")
+    sidecar.call("sendMessage", text="", conversationId="c", replaceFrom=turn)
+    assert [text in model.last.raw for text in (b"same twice", b"undone your changes to: a.txt")] == [False, True]
+
+
 def test_a_file_that_the_person_changed_since_stays(sidecar, model, workspace, write):
     file = write(workspace / "a.txt", "0")
     edit(sidecar, model, "0", "1")
