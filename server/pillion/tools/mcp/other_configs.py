@@ -15,7 +15,7 @@ from pillion_protocol.base import Json
 
 # Claude Code keeps much else in its file.
 _MAX_BYTES = 32 * 1024 * 1024
-_PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}"
+_PLUGIN_ROOT, _PLUGIN_DATA = "${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_PLUGIN_DATA}"
 _MANIFEST = Path(".claude-plugin", "plugin.json")
 
 
@@ -46,16 +46,34 @@ def usual_files() -> list[Path]:
     return list(filter(Path.is_file, files))
 
 
+def _claudes_folder() -> Path:
+    return _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
+def _installs() -> list[tuple[str, Json]]:
+    """Each with its plugin's id, such as `name@marketplace`."""
+    listing = _claudes_folder() / "plugins" / "installed_plugins.json"
+    plugins = _table(_document(listing).get("plugins")) if listing.is_file() else {}
+    return [(name, _table(install)) for name, installs in plugins.items() for install in _items(installs)]
+
+
 def installed_plugins() -> Iterator[Path]:
     """The folders of the Claude Code plugins that the user has switched on. Raises Unreadable."""
-    folder = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
-    listing, settings = folder / "plugins" / "installed_plugins.json", folder / "settings.json"
-    if listing.is_file() and settings.is_file():
+    if (installs := _installs()) and (settings := _claudes_folder() / "settings.json").is_file():
         switches = _table(_document(settings).get("enabledPlugins"))
-        for name, installs in _table(_document(listing).get("plugins")).items():
-            for install in map(_table, _items(installs) if switches.get(name) else ()):
-                if install.get("scope", "user") == "user" and os.path.isdir(path := str(install.get("installPath"))):
-                    yield Path(path)
+        for name, install in installs:
+            is_on = switches.get(name) and install.get("scope", "user") == "user"
+            if is_on and os.path.isdir(path := str(install.get("installPath"))):
+                yield Path(path)
+
+
+def _plugin_data(root: Path) -> str:
+    """Where Claude Code lets the plugin keep what outlasts an update."""
+    own_name = _document(root / _MANIFEST).get("name") if (root / _MANIFEST).is_file() else None
+    real = os.path.realpath(root)
+    ids = (name for name, install in _installs() if os.path.realpath(str(install.get("installPath"))) == real)
+    plugin_id = next(ids, f"{own_name or root.name}@inline")
+    return str(_claudes_folder() / "plugins" / "data" / re.sub(r"[^A-Za-z0-9_-]", "-", plugin_id))
 
 
 def plugin_root(path: Path) -> Path | None:
@@ -80,7 +98,12 @@ def plugin_entries(root: Path, named: Path) -> Json:
     entries: Json = {}
     for part in parts:
         entries |= read_entries(root / part, bare=True) if isinstance(part, str) else _table(part)
-    rooted: Json = with_texts(entries, lambda text: text.replace(_PLUGIN_ROOT, str(root)))
+
+    def filled(text: str) -> str:
+        text = text.replace(_PLUGIN_ROOT, str(root))
+        return text.replace(_PLUGIN_DATA, _plugin_data(root)) if _PLUGIN_DATA in text else text
+
+    rooted: Json = with_texts(entries, filled)
     return rooted
 
 
