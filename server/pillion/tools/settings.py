@@ -18,7 +18,7 @@ class ToolSettings(Table):
     deny_paths: tuple[str, ...] = ()
     # Further folders that a sandboxed command may read.
     sandbox_read: tuple[str, ...] = ()
-    max_rounds: int = Field(25, ge=1, le=1000)
+    max_rounds: int = Field(100, ge=1, le=1000)
     # How much of a request the tools' definitions may take.
     budget_bytes: int = Field(20_000, ge=1000)
 
