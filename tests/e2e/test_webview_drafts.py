@@ -85,3 +85,11 @@ def test_a_form_saves_only_its_changes_and_names_its_conflicts(open_tab, home):
     assert saved()["rules"]["max_length"] == 6000
     save(one, {})
     assert saved()["rules"]["max_length"] == 7000
+
+
+def test_a_comma_in_a_command_pattern_parts_nothing(tab, home):
+    tab.go("Settings").fill({DENIED: "run_command(cut -d, *)，delete_file"}, options(tab))
+    tab.press("Save", options(tab))
+    expect(tab.page.get_by_text("Settings saved.")).to_be_visible()
+    saved = tomllib.loads((home / "config.toml").read_text())
+    assert saved["tools"]["deny"] == ["run_command(cut -d, *)", "delete_file"]

@@ -9,6 +9,8 @@ AS_WRITTEN = [
     r"\\server\share\#1, %APPDATA%\_cache, .\.venv\Scripts",
     r"Match \d+\.\d+ or \{a\}",
     "From $5 to $10, or 5$-10$, in $HOME/$USER or ${A}${B}",
+    '__init__.py has __name__ == "__main__"',
+    "src/**/*.ts and lib/**/*.js, or **/*.c and **/*.h, or a/*.c and b/*.h",
     "价格$5，折后$3",
     r"\(\nosuchmacro{1}\)",
 ]

@@ -149,6 +149,7 @@ def test_at_picks_a_file_or_folder_in_the_middle_of_a_message(tab, model, worksp
     tab.page.keyboard.type("@季度")
     tab.page.keyboard.press("Enter")
     expect(tab.find("list", "Attachments")).to_have_text("第3季度 说明.md")
+    expect(tab.page.get_by_title(str(workspace / "docs/第3季度 说明.md"))).to_be_visible()
     tab.page.keyboard.type("@src")
     expect(tab.page.get_by_role("option", name="main.py")).to_be_visible()
     tab.find("option", "src/").click()

@@ -10,13 +10,18 @@ interface Props {
   onRemove?: (item: ImagePart | FileReference) => void;
 }
 
-function titleOf({ uri, range }: FileReference): string {
-  let name = fileName(uri.replace(/^dropped:/, ""));
+function pathOf(uri: string): string {
+  const path = uri.replace(/^(dropped:|file:\/\/)/, "");
   try {
-    name = decodeURIComponent(name);
+    return decodeURIComponent(path);
   } catch {
     // A plain path may hold a percent sign.
+    return path;
   }
+}
+
+function titleOf({ uri, range }: FileReference): string {
+  const name = fileName(pathOf(uri));
   if (!range) return name;
   // A selection of whole lines ends at the start of the next one.
   const [first, last] = [range.start.line + 1, range.end.line + (range.end.character ? 1 : 0)];
@@ -39,7 +44,7 @@ export function Attachments({ images = [], files = [], onRemove }: Props) {
         );
       })}
       {files.map((file) => (
-        <li class="file" title={file.uri}>
+        <li class="file" title={pathOf(file.uri)}>
           <FileText size={13} />
           <span class="clip">{titleOf(file)}</span>
           {remover(file, titleOf(file))}

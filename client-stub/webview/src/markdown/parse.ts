@@ -1,4 +1,4 @@
-import { Marked, type MarkedToken, type Tokenizer } from "marked";
+import { Marked, type MarkedToken, type Tokenizer, type TokenizerExtension } from "marked";
 import cjkFriendly from "marked-cjk-friendly";
 import { formulas } from "./formulas";
 
@@ -25,6 +25,17 @@ function emphasis(this: unknown, source: string, masked: string, before?: string
   return multiplies ? undefined : emStrong.call(this, source, masked, before);
 }
 
+/** The marks of `__init__.py` and of a glob belong to the name. */
+const names: TokenizerExtension = {
+  name: "name",
+  level: "inline",
+  tokenizer(source, before) {
+    const inPath = before.at(-1)?.raw.endsWith("/") ? /^\*\*?(?=\/|\.\w)/.exec(source) : null;
+    const [raw] = inPath ?? /^__[a-z][a-z\d]*(?:_[a-z\d]+)*__|^\*\*(?=\/\*)/.exec(source) ?? [];
+    return raw ? { type: "text", raw, text: raw } : undefined;
+  },
+};
+
 /** A single tilde is a range, as in 3~5 天, or a home folder. */
 function strikeThrough(this: unknown, source: string, masked: string, before?: string) {
   return source.startsWith("~~") ? del.call(this, source, masked, before) : undefined;
@@ -39,7 +50,7 @@ function bareAddress(this: unknown, source: string) {
 }
 
 marked.use({
-  extensions: formulas,
+  extensions: [...formulas, names],
   tokenizer: { emStrong: bounded(emphasis), del: bounded(strikeThrough), url: bareAddress },
 });
 
