@@ -28,6 +28,27 @@ def test_a_lone_asterisk_stays():
     assert shown("长 * 宽，`a*b*c`，2 ** 3").count("*") == 5
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"C:\Users\me\.config, C:\_work\$BIN",
+        r"\\server\share\#1 %APPDATA%\_cache",
+        r"\(a_1\), \[x^2\], \{a\}, \d+\.\d+",
+        "2*3*4 and a*(b+c)*d",
+        '__init__.py, __name__ == "__main__"',
+        "src/**/*.ts and lib/**/*.js",
+        "**/*.ts, **/*.js, a/*.c, b/*.h",
+    ],
+)
+def test_paths_names_and_formulas_show_as_written(text):
+    assert shown(text) == text
+
+
+def test_escapes_and_emphasis_still_work():
+    text = "1\\. 2\\*3 a\\_b \\$4 *it* __Two words__ **src/** [a\\*](b)\\\nend"
+    assert STYLE.sub("", shown(text)) == "1. 2*3 a_b $4 it Two words src/ a* (b)\nend"
+
+
 @pytest.mark.parametrize("text", ["```sh\n{}\n```", "1. Run:\n   ```\n   {}\n   ```", "> - ```x\n>   {}", "    {}"])
 def test_a_long_line_of_code_stays_one_line_without_a_margin(text):
     assert LONG in STYLE.sub("", shown(text.format(LONG))).split("\n")

@@ -40,7 +40,19 @@ def test_what_cannot_be_sent_as_it_was_meant_is_refused(cli, model):
         result = cli("chat", "Sum up", stdin=piped)
         assert (result.returncode, cause in result.stderr) == (1, True)
     assert "only in the interactive chat" in cli("chat", "-c", "/undo").stderr
+    missing = cli("chat", "Sum up", "-f", "typo.txt")
+    assert (missing.returncode, "typo.txt: there is no such file" in missing.stderr) == (1, True)
     assert model.requests == []
+
+
+def test_a_pipe_may_quote_a_line_in_another_encoding(model, start, workspace):
+    (workspace / "mixed").write_bytes("+新的一行\n".encode() * 20 + "-café\n".encode("latin-1"))
+    (workspace / "foreign").write_bytes("新的一行\n".encode("gbk") * 20)
+    with start("bash", "-c", f"cat mixed | {COMMAND} chat Why; cat foreign | {COMMAND} chat Why") as script:
+        reply, warnings = script.communicate()
+    assert (reply, script.returncode, len(model.requests)) == ("Good answer.\n", 1, 1)
+    assert "stdin has bytes that are not UTF-8" in warnings
+    assert "+新的一行\n-caf\ufffd\n" in model.last.messages[-1]["content"]
 
 
 def test_a_slow_command_is_waited_for_and_a_pipe_left_open_is_not(model, start, workspace):
@@ -87,6 +99,13 @@ def test_an_incomplete_turn_exits_with_3(cli, model, home, write, workspace):
     assert ("no terminal to ask in" in denied.stderr, list(workspace.iterdir())) == (True, [])
     write(home / "config.toml", "[tools]\nmax_rounds = 1")
     assert cli("chat", "Go", "--mode", "auto").returncode == 3
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_an_answer_without_the_named_file_exits_with_3(cli, workspace, options):
+    (workspace / "report.bin").write_bytes(b"\0\1")
+    done = cli("chat", "Sum up", "-f", "report.bin", *options)
+    assert (done.returncode, "It was left out" in done.stdout + done.stderr) == (3, True)
 
 
 @needs_sandbox

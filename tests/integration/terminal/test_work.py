@@ -106,6 +106,21 @@ def test_modes_and_the_undo_that_a_retry_offers(chat, model, workspace):
     terminal.enter("/mode auto", "auto ›")
     assert "added b.txt" in terminal.enter("Do it")
     assert "added b.txt" in terminal.enter("/retry", "(y/n) >")
-    assert "Restored b.txt" in terminal.enter("y")
+    assert "Removed b.txt" in terminal.enter("y")
     assert [path.name for path in workspace.iterdir()] == ["c.txt"]
     assert "Done." not in json.dumps(model.last.messages)
+
+
+def test_a_changed_file_is_named_by_the_end_of_its_path(chat, model, workspace, write):
+    write(workspace / "notes.md", "mine")
+    names = ("a/calc.py", "a/x.txt", "b/x.txt", "a/notes.md")
+    model.script(Reply(calls=[call for name in names for call in writes(name, f"in {name}").calls]), Reply("Done."))
+    terminal = chat("--mode", "auto")
+    terminal.enter("Go", "auto ›")
+    assert "+in a/calc.py" in terminal.enter("/diff calc.py", "auto ›")
+    assert "Say one of: a/x.txt, b/x.txt." in terminal.enter("/undo x.txt", "auto ›")
+    assert "notes.md is none of the changed files" in terminal.enter("\x15/undo notes.md", "auto ›")
+    assert "Removed a/calc.py" in terminal.enter("\x15/undo calc.py", "auto ›")
+    assert [(workspace / name).exists() for name in names] == [False, True, True, True]
+    assert "renamed" in terminal.enter("/rename Sums", "auto ›")
+    assert "saved as out.md" in terminal.enter("/export out.md", "auto ›")

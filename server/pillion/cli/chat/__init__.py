@@ -116,7 +116,7 @@ async def _one_turn(chat: Chat, text: str, arguments: argparse.Namespace) -> int
     questions = Questions(chat.sidecar, screen, display.end_reply)
     await _let_new_servers_start(chat.sidecar)
     result = await display.turn(text)
-    return _INCOMPLETE if result.stop_reason != "end" or questions.went_unanswered else 0
+    return _INCOMPLETE if result.stop_reason != "end" or questions.went_unanswered or display.left_a_file_out else 0
 
 
 async def _let_new_servers_start(sidecar: Sidecar) -> None:

@@ -9,9 +9,10 @@ from pillion.cli.chat.conversation import Chat
 from pillion.cli.chat.questions import coloured_diff
 from pillion.cli.chat.screen import Screen
 from pillion.cli.terminal import is_yes, printable, warn
+from pillion.core.errors import InvalidInput
 from pillion.core.language import tr
 from pillion.core.text import one_line
-from pillion_protocol.changes import ListChangesParams, UndoChangesParams
+from pillion_protocol.changes import ListChangesParams, TurnChange, UndoChangesParams
 
 
 class ChangeCommands:
@@ -30,14 +31,15 @@ class ChangeCommands:
                 lines.append(reports.change_lines([change])[0] + tr(" (too large to undo)") * (not change.can_undo))
         print(printable("\n".join([*(lines or [tr("No file is changed.")]), *found.notes])))
 
+    async def _changes(self, *, diffs: bool) -> list[TurnChange]:
+        await self._chat.require()
+        return (await self._sidecar.list_changes(ListChangesParams(conversation_id=self._chat.id, diffs=diffs))).changes
+
     async def diff(self, name: str) -> None:
-        changes = (
-            await self._sidecar.list_changes(
-                ListChangesParams(conversation_id=(await self._chat.require()).conversation_id)
-            )
-        ).changes
+        changes = await self._changes(diffs=True)
         if name:
-            shown = [change for change in changes if Path(change.path).is_relative_to(self._path(name))]
+            path = _changed_path(name, changes)
+            shown = [change for change in changes if Path(change.path).is_relative_to(path)]
         else:
             shown = [change for change in changes if change.message_id == changes[-1].message_id]
         for change in shown:
@@ -45,16 +47,10 @@ class ChangeCommands:
         if not shown:
             warn(tr("No file is changed."))
 
-    def _path(self, name: str) -> str:
-        """As typed, or as completed after an @."""
-        written = name if os.path.lexists(name) else name.removeprefix("@").strip('"')
-        return os.path.abspath(os.path.expanduser(written))
-
     async def undo(self, name: str) -> None:
-        paths = [self._path(name)] if name else None
-        await self._take_back(
-            UndoChangesParams(conversation_id=(await self._chat.require()).conversation_id, paths=paths)
-        )
+        await self._chat.require()
+        paths = [_changed_path(name, await self._changes(diffs=False))] if name else None
+        await self._take_back(UndoChangesParams(conversation_id=self._chat.id, paths=paths))
 
     async def _take_back(self, params: UndoChangesParams) -> None:
         reports.print_restored(await self._sidecar.undo_changes(params), tr("There is no change to undo."))
@@ -69,3 +65,17 @@ class ChangeCommands:
             about = printable("\n".join([tr("That turn changed these files:"), *reports.change_lines(changes)]))
             if is_yes(await screen.ask(f"{tr('Undo that first?')} (y/n) > ", about=about)):
                 await self._take_back(UndoChangesParams(conversation_id=self._chat.id, message_id=turn_id))
+
+
+def _changed_path(name: str, changes: list[TurnChange]) -> str:
+    """From a path as typed or as completed after an @, or from the end of just one changed file's path."""
+    written = name if os.path.lexists(name) else name.removeprefix("@").strip('"')
+    path = os.path.abspath(os.path.expanduser(written))
+    if any(Path(change.path).is_relative_to(path) for change in changes):
+        return path
+    ending = {change.path for change in changes if change.path.endswith(os.sep + os.path.normpath(written))}
+    if not ending or os.path.lexists(path):
+        raise InvalidInput(tr("{name} is none of the changed files, which /changes lists.", name=written))
+    if len(ending) > 1:
+        raise InvalidInput(tr("Say one of: {names}.", names=", ".join(sorted(map(reports.short_path, ending)))))
+    return ending.pop()

@@ -34,6 +34,7 @@ class Display:
         self.is_running = False
         # Whether the last turn's message is known to be in the history.
         self.is_stored = False
+        self.left_a_file_out = False
         self._started: events.TurnStarted | None = None
         self._usage: events.TurnUsage | None = None
         self._called_tools = False
@@ -159,6 +160,7 @@ class Display:
                 self._paragraph_due = True
                 self.on_steered(event.text)
             case events.TurnWarning():
+                self.left_a_file_out |= event.kind == "fileLeftOut"
                 self.note(printable(f"! {event.message}"))
             case events.TurnUsage():
                 self._usage = event
@@ -187,7 +189,11 @@ class JsonDisplay(Display):
 
     def __init__(self, chat: Chat, screen: Screen) -> None:
         super().__init__(chat, screen)
-        chat.sidecar.on_notification["chatEvent"] = lambda event: print_json(event, indent=None)
+        chat.sidecar.on_notification["chatEvent"] = self._print_event
+
+    def _print_event(self, event: Any) -> None:
+        self.left_a_file_out |= event.get("kind") == "fileLeftOut"
+        print_json(event, indent=None)
 
     async def _sum_up(self, result: SendMessageResult | None) -> None:
         if result:

@@ -23,6 +23,9 @@ _NAMES_OF_STDIN = (Path("-"), Path("/dev/stdin"))
 _DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
 _QUIET_SECONDS = 2
 _MAX_BYTES_OF_A_CHARACTER = 4
+_REPLACEMENT = "\ufffd"
+# With more, the whole text is in another encoding.
+_MOST_STRAY_SHARE = 0.02
 
 
 def read_message(words: list[str], paths: list[Path]) -> tuple[str, list[FileReference]]:
@@ -55,10 +58,12 @@ def _reference(path: Path) -> FileReference:
     """The sidecar reads a file itself, but cannot reach this process's pipes."""
     is_descriptor = path.parent in _DESCRIPTOR_FOLDERS
     try:
-        if not is_descriptor and not (os.path.exists(path) and path.is_fifo()):
+        if not is_descriptor and not stat.S_ISFIFO(path.stat().st_mode):
             return FileReference(uri=path.absolute().as_uri())
         with path.open("rb") as stream:
             text = _read(stream, path, MAX_ATTACHMENT_LENGTH)
+    except FileNotFoundError:
+        raise no_such_file(path) from None
     except OSError as error:
         raise read_failed(path, error) from None
     # A named pipe keeps its name, by which the guard may know it for a secret.
@@ -75,9 +80,19 @@ def _read(stream: BinaryIO, name: Path, limit: int) -> str:
         data = stream.read(room)
     except OSError as error:
         raise read_failed(name, error) from None
-    if len(data) == room or len(text := decode_text(data, name)) > limit:
+    if len(data) == room or len(text := decode_text(_without_stray_bytes(data, name), name)) > limit:
         raise unreadable(name, tr("it has over {limit:,} characters", limit=limit))
     return text
+
+
+def _without_stray_bytes(data: bytes, name: Path) -> bytes:
+    """A diff or a log may quote a line in another encoding, and nobody can save a pipe anew."""
+    text = data.decode(errors="replace")
+    stray = text.count(_REPLACEMENT) - data.count(_REPLACEMENT.encode())
+    if b"\0" in data or not 0 < stray <= len(text) * _MOST_STRAY_SHARE:
+        return data
+    warn(tr("! {name} has bytes that are not UTF-8. The model gets a \ufffd for each.", name=name))
+    return text.encode()
 
 
 def _is_worth_reading() -> bool:

@@ -4,17 +4,15 @@ import asyncio
 import re
 import sys
 import time
-import unicodedata
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Markdown, TableElement
 from rich.segment import Segment, Segments
 from rich.syntax import Syntax
 from rich.table import Table
 
+from pillion.cli.chat.markdown_parser import PARSER
 from pillion.cli.chat.screen import Screen
 from pillion.cli.terminal import printable
 
@@ -24,23 +22,6 @@ _REDRAW_SHARE = 5
 # Holds a code block's place. Printable text has no such character.
 _CODE_MARK = "\x01"
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
-
-
-def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark wants a space after `**注意：**`, and Chinese is written without any."""
-    start, known = state.pos, len(state.delimiters)
-    if not emphasis.tokenize(state, silent):
-        return False
-    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
-    if state.src[start] == "*" and any(unicodedata.east_asian_width(each) in "WF" for each in (before, after)):
-        for delimiter in state.delimiters[known:]:
-            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
-    return True
-
-
-# rich would drop HTML, and with it the `<String>` of `List<String>`.
-_PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
-_PARSER.inline.ruler.at("emphasis", _emphasis)
 
 
 class _CodePlace(CodeBlock):
@@ -66,7 +47,7 @@ class _Markdown(Markdown):
     def __init__(self, text: str) -> None:
         # A link shows its address, so that its words cannot disguise it.
         super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(text)
+        self.parsed = PARSER.parse(text)
         for token in self.parsed:
             for child in token.children or ():
                 # The parser decodes `%1B` in an address.
@@ -115,7 +96,7 @@ class MarkdownStream:
     def _draw(self) -> None:
         began, lines = time.monotonic(), self._unprinted.split("\n")
         # Half a line does not tell yet which block it belongs to.
-        starts = [token.map[0] for token in _PARSER.parse("\n".join(lines[:-1])) if token.map and not token.level]
+        starts = [token.map[0] for token in PARSER.parse("\n".join(lines[:-1])) if token.map and not token.level]
         if starts[1:]:
             self._unprinted = "\n".join(lines[starts[-1] :])
             self._print("\n".join(lines[: starts[-1]]), "\n\n")

@@ -108,7 +108,8 @@ def change_lines(changes: Iterable[FileChange]) -> list[str]:
 
 def print_restored(result: UndoResult, if_nothing: str) -> None:
     for path in result.restored:
-        warn(tr("Restored {path}", path=short_path(path)))
+        name = short_path(path)
+        warn(tr("Restored {path}", path=name) if os.path.lexists(path) else tr("Removed {path}", path=name))
     for path in result.conflicts:
         warn(tr("! {path} stays as it is: it has changed since, or cannot be restored.", path=short_path(path)))
     if not (result.restored or result.conflicts):

@@ -130,6 +130,7 @@ class SlashCommands:
             return
         fields = {"conversation_id": (await self._chat.require()).conversation_id, "title": title}
         await self._sidecar.rename_conversation(parse(RenameConversationParams, fields))
+        warn(tr("The conversation is renamed."))
 
     async def _export(self, name: str) -> None:
         path = Path(os.path.expanduser(name))
@@ -137,6 +138,7 @@ class SlashCommands:
             raise InvalidInput(tr("Name a file that does not exist yet."))
         await self._chat.require()
         write_atomic(path, (await self._sidecar.export_conversation(self._chat.key)).markdown.encode())
+        warn(tr("The conversation is saved as {path}.", path=path))
 
     async def _delete(self) -> None:
         await self._chat.require()
