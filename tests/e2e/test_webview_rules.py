@@ -151,3 +151,12 @@ def test_sync_shows_its_state_settles_a_conflict_and_erases(open_tab, spawn, mod
         new_machine = spawn({**environment, "PILLION_HOME": str(tmp_path / "new")})
         new_machine.call("syncRules")
         assert new_machine.call("getRules")["content"] == ""
+
+
+def test_a_rule_file_says_its_importer_and_its_fault_once(open_tab, workspace, write):
+    write(workspace / "CLAUDE.md", "Be terse.\n@style.md")
+    write(workspace / "style.md", "Use tabs.")
+    (workspace / "GEMINI.md").write_bytes("简短".encode("gbk"))
+    tab = open_tab().go("Rules")
+    assert tab.find("listitem", "style.md").inner_text().count("Imported by CLAUDE.md") == 1
+    assert tab.find("listitem", "GEMINI.md").inner_text().count("it is not UTF-8") == 1

@@ -64,22 +64,11 @@ export function UserRules({ list: { data, reload } }: { list: Query<RuleList> })
 }
 
 function Files({ kind, rules, onChange }: { kind: RuleInfo["kind"]; rules: RuleInfo[]; onChange: () => void }) {
-  const names = new Map(rules.map(({ path, name }) => [path, name]));
-  function row({
-    path,
-    name,
-    mode,
-    globs,
-    description,
-    enabled,
-    status,
-    statusDetail,
-    importedBy,
-    problems,
-  }: RuleInfo) {
+  function row({ path, name, mode, globs, description, enabled, status, statusDetail, problems }: RuleInfo) {
     const [standing, tone] = status === "inForce" ? [MODES[mode], "good" as const] : NOT_SENT[status];
-    const importer = importedBy && tr("Imported by {name}", { name: names.get(importedBy) ?? importedBy });
-    const reason = status === "switchedOff" || status === "empty" ? undefined : statusDetail;
+    // The badge or a problem says these already.
+    const isSaid = status === "switchedOff" || status === "empty" || (status === "unreadable" && problems.length > 0);
+    const reason = isSaid ? undefined : statusDetail;
     return (
       <li key={path} aria-label={name}>
         <div class="grow">
@@ -89,7 +78,7 @@ function Files({ kind, rules, onChange }: { kind: RuleInfo["kind"]; rules: RuleI
             </span>
             <Badge tone={tone}>{standing}</Badge>
           </div>
-          <p class="muted small">{[description, globs.join(", "), importer].filter(Boolean).join(" · ")}</p>
+          <p class="muted small">{[description, globs.join(", ")].filter(Boolean).join(" · ")}</p>
           {[...new Set([reason, ...problems])].map((problem) => problem && <p class="warning small">{problem}</p>)}
         </div>
         <Switch
