@@ -86,6 +86,8 @@ def test_the_model_calls_real_mcp_tools_and_uses_a_result(spawn, embedded, home,
 @pytest.mark.parametrize("kind", ["openai", "anthropic"])
 def test_llama_server_answers_and_its_overflow_is_summarised(spawn, llama_server, home, write, kind):
     provider = f"[providers.llama]\nkind = '{kind}'\nbase_url = '{llama_server}'\nmax_output_tokens = 200\n"
+    # One sentence is enough, and this model would go on to the limit.
+    provider += f"extra_body = {{ {'stop' if kind == 'openai' else 'stop_sequences'} = ['.'] }}\n"
     write(home / "config.toml", f"model = 'llama/any'\n{provider}")
     sidecar = spawn({}, folders=[])
     for number in range(4):
