@@ -159,7 +159,7 @@ def test_a_failure_keeps_the_message_and_can_be_tried_again(tab, model, home, wr
 
 def test_a_message_that_was_never_stored_is_back_in_the_box_after_a_reload(tab, model, home, write):
     model.script(Reply(status=401, raw=[b"{}"]))
-    expect(tab.find("alert", within=tab.ask("已存下的")).locator("code")).to_have_text("pillion setup")
+    expect(tab.find("alert", within=tab.ask("已存下的"))).to_contain_text("PILLION_API_KEY")
     tab.page.reload()
     expect(tab.find("article", "Your message")).to_have_text("已存下的")
     expect(tab.composer).to_have_value("")

@@ -74,7 +74,7 @@ def test_a_failing_test_is_found_fixed_run_green_and_undone(tab, model, workspac
     changed.get_by_text("cart.py").click()
     expect(changed).to_contain_text("+    return sum(prices)")
     tab.press("Undo", changed)
-    expect(tab.page.get_by_text("Restored 2 files.")).to_be_visible()
+    expect(tab.page.get_by_text("Put 2 files back as before.")).to_be_visible()
     expect(changed).to_have_count(0)
     assert (cart.read_text(), git("status", "--short")) == (BROKEN, "")
     tab.press("Redo")

@@ -165,7 +165,7 @@ def test_an_overflow_is_summarised_and_the_rules_and_history_stay(spawn, model):
 
 
 def test_a_request_of_too_many_bytes_is_summarised_too(sidecar, model):
-    say(sidecar, "first " * 2000)
+    say(sidecar, "first " * 4000)
     model.script(Reply(status=413, raw=[b"<html>Too large</html>"]))
     assert say(sidecar, "second")["text"] == "Good answer."
     assert "summary" in model.last.messages[0]["content"]
@@ -200,7 +200,7 @@ def test_a_message_that_can_never_fit_is_refused_and_the_next_one_works(sidecar,
     ],
 )
 def test_each_vendors_words_for_an_overflow_are_understood(sidecar, model, words):
-    say(sidecar, "first " * 2000)
+    say(sidecar, "first " * 4000)
     model.script(Reply(status=400, raw=[json.dumps({"error": {"message": words}}).encode()]))
     assert say(sidecar, "second")["text"] == "Good answer."
     assert "summary" in model.last.messages[0]["content"]

@@ -92,7 +92,7 @@ def test_a_first_start_and_an_empty_save_wait_for_nothing(app, clock):
 
 async def test_a_half_written_file_is_neither_announced_nor_kept(app, write):
     path, heard = Path(app.personal_rules.save("old").path), []
-    client = SimpleNamespace(notify=lambda method, rules: heard.append(rules.content))
+    client = SimpleNamespace(notify=lambda method, rules: method == "rulesChanged" and heard.append(rules.content))
     app.sessions.append(SimpleNamespace(locale=None, client=client))
     watcher = Watcher(app.personal_rules, app.conversations, app.sessions, None)
     await watcher.check_rules()

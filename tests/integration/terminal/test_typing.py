@@ -142,7 +142,7 @@ def test_a_draft_outlives_its_terminal(chat, model, home, end):
     if end == "closed":
         terminal.close_window()
     else:
-        eventually(lambda: stored_anywhere(home / "terminal", "还没写完"))
+        eventually(lambda: any("还没写完" in path.read_text() for path in home.glob("terminal/draft-*")))
         terminal.process.kill()
     terminal.process.wait(30)
     assert [path.stat().st_mode & 0o077 for path in (home / "terminal").iterdir()] == [0]

@@ -47,7 +47,7 @@ local function restore(method, params, on_done)
     workspace.reload()
     panel.open()
     local kept = tr('Changed since, and left as they are:', '此后又被改动，保持原样：')
-    show(tr('Restored:', '已恢复：'), result.restored, short, 'PillionNote')
+    show(tr('As before:', '已恢复：'), result.restored, short, 'PillionNote')
     show(kept, result.conflicts, short, 'PillionWarning')
     if on_done then
       -- A retry clears the transcript.

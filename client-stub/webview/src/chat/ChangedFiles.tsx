@@ -125,7 +125,7 @@ export function UndoOutcome({ chat }: { chat: Chat }) {
   return (
     <Notice tone={names ? "warning" : "info"} actions={actions}>
       {[
-        tr("Restored {count} {file|files}.", { count: outcome.restored.length }),
+        tr("Put {count} {file|files} back as before.", { count: outcome.restored.length }),
         names && ` ${tr("Changed since or not restorable, and left alone: {names}", { names })}`,
       ]}
     </Notice>

@@ -7,11 +7,12 @@ import type { Turn } from "./turns";
 import { TurnView, type TurnProps } from "./TurnView";
 import { tr } from "./tr";
 
+const WHEEL_MS = 500;
 const NEAR_END_PX = 24;
 
 export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   const running = chat.running.value;
-  const { scroller, following, follow, stay, onScroll, onClick } = useFollowing();
+  const { scroller, following, follow, stay, onScroll, onWheel, onClick } = useFollowing();
   // The newest turns are drawn first, and the earlier ones one at a time.
   const [hidden, setHidden] = useState(turns.length - 2);
   const first = Math.max(0, Math.min(hidden, turns.length - 2));
@@ -33,7 +34,7 @@ export function Transcript({ chat, turns }: { chat: Chat; turns: Turn[] }) {
   }, [found, !first, turns.at(-1)?.key]);
   return (
     <div class="transcript">
-      <div class="scroller" ref={scroller} onScroll={onScroll} onClick={onClick}>
+      <div class="scroller" ref={scroller} onScroll={onScroll} onWheel={onWheel} onClick={onClick}>
         <div class="column" role="log" aria-label={tr("Conversation")} aria-busy={running || first > 0}>
           {turns.slice(first).map((turn, offset) => {
             const last = first + offset === turns.length - 1;
@@ -59,6 +60,7 @@ function useFollowing() {
   const scroller = useRef<HTMLDivElement>(null);
   const state = useRef({ following: true, top: 0, height: 0 });
   const [following, setFollowing] = useState(true);
+  const wheeledUpAt = useRef(-Infinity);
 
   function follow() {
     const element = scroller.current;
@@ -79,8 +81,14 @@ function useFollowing() {
     // The position also falls when the content shrinks, which is not the person's doing.
     const movedUp = top < before.top && height >= before.height;
     const atEnd = height - top - clientHeight < NEAR_END_PX;
-    state.current = { following: atEnd || (before.following && !movedUp), top, height };
+    const leaving = performance.now() - wheeledUpAt.current < WHEEL_MS;
+    state.current = { following: !leaving && (atEnd || (before.following && !movedUp)), top, height };
     setFollowing(state.current.following);
+  }
+
+  // The wheel's scroll begins a moment later, and following the text meanwhile would cancel it.
+  function onWheel({ deltaY }: WheelEvent) {
+    wheeledUpAt.current = deltaY < 0 && scroller.current?.scrollTop ? performance.now() : -Infinity;
   }
 
   // What the person unfolds is read from its top. A receipt is short, and better brought into view.
@@ -99,5 +107,5 @@ function useFollowing() {
     return () => observer.disconnect();
   }, []);
 
-  return { scroller, following, follow, stay, onScroll, onClick };
+  return { scroller, following, follow, stay, onScroll, onWheel, onClick };
 }

@@ -139,7 +139,7 @@ class ConversationActions:
         return self._outcome(result) or tr("There is nothing to redo.")
 
     def _outcome(self, result: UndoResult) -> str:
-        groups = {tr("Restored:"): result.restored, tr("Changed since, and left as they are:"): result.conflicts}
+        groups = {tr("As before:"): result.restored, tr("Changed since, and left as they are:"): result.conflicts}
         return "\n\n".join(
             listing(heading, _first([self._name(path) for path in paths])) for heading, paths in groups.items() if paths
         )

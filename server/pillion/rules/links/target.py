@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from pillion.rules.links.block import Block, find_blocks
 
 # Room for the person's text beside the longest personal rules.
 _MAX_BYTES = 4 * MAX_TEXT_BYTES
+_SAVE_SECONDS = 0.25
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -39,6 +41,10 @@ class Target:
     def read(path: Path) -> "Target":
         try:
             data = read_bytes(path, _MAX_BYTES)
+            # An editor may be between emptying the file and writing it, and its text would be lost.
+            if not data and time.time() - path.stat().st_mtime < _SAVE_SECONDS:
+                time.sleep(_SAVE_SECONDS)
+                data = read_bytes(path, _MAX_BYTES)
         except FileNotFoundError:
             if path.is_symlink():
                 raise dangling_link(path) from None
