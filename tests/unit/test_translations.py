@@ -1,6 +1,7 @@
 """Every message in the source has its translation, and the catalogues hold nothing else."""
 
 import ast
+import re
 import string
 import tomllib
 
@@ -62,3 +63,12 @@ def test_no_translation_is_unused_or_contradicted(calls):
 def test_braces_in_a_value_stay_text():
     with speaking("zh-CN"):
         assert tr("Cannot read {path}: {cause}.", path="{cause}", cause="{0}") == "无法读取 {cause}：{0}。"
+
+
+def test_the_neovim_plugin_has_exactly_its_messages_translated():
+    folder = ROOT / "client-stub/nvim"
+    text = "".join(path.read_text("utf-8") for path in folder.rglob("*.lua"))
+    literal = r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+    used = set(re.findall(rf"\btr\(\s*{literal}", text))
+    assert len(used) > 50
+    assert used == set(re.findall(rf"(?m)^  \[{literal}\] =", (folder / "lua/pillion/zh.lua").read_text("utf-8")))

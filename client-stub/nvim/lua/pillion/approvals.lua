@@ -31,16 +31,16 @@ end
 
 local function said(decision)
   return ({
-    allow = tr('Allowed.', '已允许。'),
-    conversation = tr('Allowed in this conversation.', '已在本次对话内允许。'),
-    always = tr('Always allowed.', '已始终允许。'),
-    deny = tr('Denied.', '已拒绝。'),
+    allow = tr('Allowed.'),
+    conversation = tr('Allowed in this conversation.'),
+    always = tr('Always allowed.'),
+    deny = tr('Denied.'),
   })[decision]
 end
 
 local function show(call)
   panel.open()
-  transcript.paragraph(tr('Allow %s?', '是否允许 %s？', call.name), 'PillionWarning')
+  transcript.paragraph(tr('Allow %s?', call.name), 'PillionWarning')
   if call.reason then
     transcript.paragraph(call.reason)
   end
@@ -49,20 +49,19 @@ local function show(call)
   elseif next(call.arguments) then
     transcript.code(described(call.arguments), 'text')
   end
-  local lasting = call.canRemember and tr('gc in this conversation, ga always, ', 'gc 本次对话内允许，ga 始终允许，') or ''
-  local keys = tr('gy allow, %sgn deny, :Pillion deny REASON', 'gy 允许，%sgn 拒绝，:Pillion deny 理由', lasting)
+  local lasting = call.canRemember and tr('gc in this conversation, ga always, ') or ''
+  local keys = tr('gy allow, %sgn deny, :Pillion deny REASON', lasting)
   if call.untrustedFolders then
     local folders = table.concat(vim.tbl_map(vim.uri_to_fname, call.untrustedFolders), ', ')
     keys = keys
       .. tr(
         '\n:Pillion trust allows it, and trusts %s with its MCP servers and tools',
-        '\n:Pillion trust 允许，并信任 %s 及其 MCP 服务器和工具',
         folders
       )
   end
   transcript.paragraph(keys, 'PillionWarning')
   if not panel.has_focus() then
-    messages.info(tr('%s waits for :Pillion allow or :Pillion deny', '%s 等待 :Pillion allow 或 :Pillion deny', call.name))
+    messages.info(tr('%s waits for :Pillion allow or :Pillion deny', call.name))
   end
 end
 
@@ -93,9 +92,9 @@ end
 function M.answer(decision, reason)
   local question = waiting[1]
   if not question then
-    return messages.info(tr('Nothing waits for approval.', '没有等待批准的操作。'))
+    return messages.info(tr('Nothing waits for approval.'))
   elseif decision == 'trust' and not question.call.untrustedFolders then
-    return messages.info(tr('This question is not about trust.', '此问题与信任无关。'))
+    return messages.info(tr('This question is not about trust.'))
   end
   table.remove(waiting, 1)
   local lasts = decision ~= 'trust' and question.call.canRemember

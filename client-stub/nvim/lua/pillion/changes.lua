@@ -17,7 +17,7 @@ local function short(path)
 end
 
 local function line_of(change)
-  local lost = change.canUndo == false and tr(' (too large to undo)', '（过大，无法撤销）') or ''
+  local lost = change.canUndo == false and tr(' (too large to undo)') or ''
   return ('%s %s%s'):format(MARKS[change.kind], short(change.path), lost)
 end
 
@@ -35,7 +35,7 @@ end
 
 function M.announce(turn_id, on_done)
   of_turn(turn_id, function(_, listed)
-    local heading = tr('Changed (:Pillion changes, :Pillion undo):', '已更改（:Pillion changes、:Pillion undo）：')
+    local heading = tr('Changed (:Pillion changes, :Pillion undo):')
     show(heading, listed and listed.changes or {}, line_of, 'PillionNote')
     on_done()
   end)
@@ -46,8 +46,8 @@ local function restore(method, params, on_done)
   sidecar.call(method, params, function(result)
     workspace.reload()
     panel.open()
-    local kept = tr('Changed since, and left as they are:', '此后又被改动，保持原样：')
-    show(tr('As before:', '已恢复：'), result.restored, short, 'PillionNote')
+    local kept = tr('Changed since, and left as they are:')
+    show(tr('As before:'), result.restored, short, 'PillionNote')
     show(kept, result.conflicts, short, 'PillionWarning')
     if on_done then
       -- A retry clears the transcript.
@@ -56,7 +56,7 @@ local function restore(method, params, on_done)
       end
       on_done()
     elseif not (result.restored[1] or result.conflicts[1]) then
-      messages.info(tr('There is nothing to take back.', '没有可恢复的内容。'))
+      messages.info(tr('There is nothing to take back.'))
     end
   end)
 end
@@ -82,8 +82,8 @@ function M.offer_undo(turn_id, go_on)
     elseif not listed.changes[1] then
       return go_on()
     end
-    local undo, keep = tr('Undo them and retry', '撤销后重试'), tr('Keep them and retry', '保留并重试')
-    local question = tr('Files that the last turn changed: %d', '上一轮更改了 %d 个文件', #listed.changes)
+    local undo, keep = tr('Undo them and retry'), tr('Keep them and retry')
+    local question = tr('Files that the last turn changed: %d', #listed.changes)
     vim.ui.select({ undo, keep }, { prompt = question }, function(chosen)
       if chosen == undo then
         restore('undoChanges', { messageId = turn_id }, go_on)
@@ -98,7 +98,7 @@ end
 function M.open()
   sidecar.call('listChanges', { conversationId = state.conversation }, function(listed)
     if not listed.changes[1] then
-      return messages.info(tr('No file is changed.', '没有文件被更改。'))
+      return messages.info(tr('No file is changed.'))
     end
     local parts = vim.tbl_map(function(change)
       return ('# %s\n%s'):format(line_of(change), change.diff or '')

@@ -82,7 +82,7 @@ end
 
 local function show_result(result)
   if result.stopReason ~= 'end' then
-    local note = tr('The reply ended early: %s.', '回复提前结束：%s。', result.stopReason)
+    local note = tr('The reply ended early: %s.', result.stopReason)
     transcript.event({ type = 'warning', message = note })
   end
   transcript.receipt(result.receipt)
@@ -120,7 +120,7 @@ function M.steer(message)
   sidecar.request('steerTurn', { conversationId = state.conversation, text = message.text }, function(failure)
     if not failure and state.turn == turn then
       message.is_accepted = true
-      return messages.info(tr('The model gets this with its next step.', '模型将在下一步收到这条消息。'))
+      return messages.info(tr('The model gets this with its next step.'))
     end
     local is_too_late = failure and vim.tbl_get(failure, 'data', 'kind') == 'notFound' and not turn.is_stopped
     if remove(turn.steering, message) then
@@ -168,7 +168,7 @@ function M.stop()
     turn.is_stopped = true
     sidecar.request('cancelTurn', { conversationId = state.conversation }, function()
       finish(turn, false, function()
-        transcript.paragraph(tr('Stopped.', '已停止。'), 'PillionNote')
+        transcript.paragraph(tr('Stopped.'), 'PillionNote')
         turn.unstored = not turn.id and turn.message or nil
       end)
     end)
@@ -199,7 +199,7 @@ function M.compact()
   if state.is_idle() then
     local params = { conversationId = state.conversation, model = state.own_model or state.model }
     run('compactConversation', params, nil, function()
-      local note = tr('From now on the model gets a summary of the above.', '此后模型将收到以上内容的摘要。')
+      local note = tr('From now on the model gets a summary of the above.')
       transcript.paragraph(note, 'PillionNote')
       if state.usage then
         state.usage.usedTokens = nil

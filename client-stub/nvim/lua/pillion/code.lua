@@ -43,9 +43,9 @@ function M.insert()
   local block = block_at(buffer, vim.api.nvim_get_current_buf() == buffer and vim.fn.line('.') or math.huge)
   local window = workspace.editing_window()
   if not block then
-    return messages.warn(tr('There is no code block here.', '此处没有代码块。'))
+    return messages.warn(tr('There is no code block here.'))
   elseif not (window and vim.bo[vim.api.nvim_win_get_buf(window)].modifiable) then
-    return messages.warn(tr('No file is open for editing.', '没有可编辑的文件。'))
+    return messages.warn(tr('No file is open for editing.'))
   end
   vim.api.nvim_set_current_win(window)
   vim.api.nvim_put(block, 'l', true, false)

@@ -105,7 +105,7 @@ local ARGUMENTS = { rules = vim.tbl_keys(rule_actions), mode = conversation.MODE
 
 function M.run(invocation)
   if vim.fn.has('nvim-0.11') == 0 then
-    return messages.warn(messages.tr('Neovim 0.11 or newer is needed.', '需要 Neovim 0.11 或更高版本。'))
+    return messages.warn(messages.tr('Neovim 0.11 or newer is needed.'))
   end
   dispatch(actions, 'ask', invocation.args, invocation)
 end

@@ -26,7 +26,7 @@ end
 
 local function pick(items, title, format_item, on_choice)
   if #items == 0 then
-    return messages.info(tr('Nothing was found.', '未找到任何内容。'))
+    return messages.info(tr('Nothing was found.'))
   end
   vim.ui.select(items, { prompt = title, format_item = format_item }, function(item)
     if item then
@@ -49,7 +49,7 @@ end
 
 function M.history(query)
   sidecar.call('listConversations', { query = query, limit = 100 }, function(found)
-    pick(found.conversations, tr('Conversation', '对话'), function(conversation)
+    pick(found.conversations, tr('Conversation'), function(conversation)
       return conversation.title
     end, function(chosen)
       sidecar.call('getConversation', { conversationId = chosen.conversationId }, switch_to)
@@ -59,12 +59,12 @@ end
 
 function M.rename(title)
   if not title then
-    return vim.ui.input({ prompt = tr('Title: ', '标题：') }, function(typed)
+    return vim.ui.input({ prompt = tr('Title: ') }, function(typed)
       return typed and M.rename(typed)
     end)
   end
   sidecar.call('renameConversation', { conversationId = state.conversation, title = title }, function()
-    messages.info(tr('Renamed.', '已重命名。'))
+    messages.info(tr('Renamed.'))
   end)
 end
 
@@ -78,29 +78,29 @@ function M.choose_model(name)
   end
   sidecar.call('listModels', {}, function(found)
     vim.iter(found.problems):each(messages.warn)
-    pick(state.pluck(found.models, 'id'), tr('Model', '模型'), tostring, use)
+    pick(state.pluck(found.models, 'id'), tr('Model'), tostring, use)
   end)
 end
 
 function M.choose_scope(name)
   sidecar.call('listScopes', {}, function(found)
-    choose(name, state.pluck(found.scopes, 'name'), tr('Scope', '场景'), function(scope)
+    choose(name, state.pluck(found.scopes, 'name'), tr('Scope'), function(scope)
       state.scope = scope ~= 'global' and scope or nil
     end)
   end)
 end
 
 function M.choose_mode(name)
-  choose(name, M.MODES, tr('Mode', '模式'), function(mode)
+  choose(name, M.MODES, tr('Mode'), function(mode)
     state.mode = mode
     if state.turn then
-      messages.warn(tr('The running turn keeps its mode.', '正在进行的这一轮仍使用原来的模式。'))
+      messages.warn(tr('The running turn keeps its mode.'))
     end
   end)
 end
 
 function M.choose_effort(name)
-  choose(name, M.EFFORTS, tr('Effort', '思考强度'), function(effort)
+  choose(name, M.EFFORTS, tr('Effort'), function(effort)
     state.effort = effort ~= 'default' and effort or nil
   end)
 end

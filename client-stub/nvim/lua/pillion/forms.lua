@@ -33,7 +33,7 @@ local function pick_several(prompt, field)
     chosen[value] = true
   end
   while true do
-    local options, values = { { title = tr('Done', '完成') } }, {}
+    local options, values = { { title = tr('Done') } }, {}
     for _, option in ipairs(field.options) do
       table.insert(options, { title = (chosen[option.value] and '[x] ' or '[ ] ') .. option.title, value = option.value })
       values[#values + 1] = chosen[option.value] and option.value or nil
@@ -52,9 +52,9 @@ local function ask_field(field)
   if field.type == 'choices' then
     return pick_several(prompt, field)
   elseif field.type == 'choice' or field.type == 'boolean' then
-    local switch = { { title = tr('Yes', '是'), value = true }, { title = tr('No', '否'), value = false } }
+    local switch = { { title = tr('Yes'), value = true }, { title = tr('No'), value = false } }
     local options = vim.list_slice(field.type == 'choice' and field.options or switch)
-    options[#options + 1] = not field.required and { title = tr('Leave it out', '留空') } or nil
+    options[#options + 1] = not field.required and { title = tr('Leave it out') } or nil
     return select(prompt, options)
   end
   local typed = await(vim.ui.input, { prompt = prompt .. ': ', default = field.default and tostring(field.default) })
@@ -63,15 +63,15 @@ end
 
 --- Answers `askUser`.
 function M.ask(form)
-  local heading = tr('The MCP server %s asks:', 'MCP 服务器 %s 询问：', form.server)
+  local heading = tr('The MCP server %s asks:', form.server)
   panel.open()
   transcript.paragraph(heading, 'PillionWarning')
   transcript.code(form.url and form.message .. '\n' .. form.url or form.message, 'text')
   if form.problem then
     transcript.paragraph(form.problem, 'PillionError')
   end
-  local agree = form.url and tr('Open the page', '打开页面') or form.fields[1] and tr('Answer', '回答') or tr('Agree', '同意')
-  local options = { { title = agree, value = 'accept' }, { title = tr('Decline', '拒绝'), value = 'decline' } }
+  local agree = form.url and tr('Open the page') or form.fields[1] and tr('Answer') or tr('Agree')
+  local options = { { title = agree, value = 'accept' }, { title = tr('Decline'), value = 'decline' } }
   local action = (select(('%s %s'):format(heading, form.message:gsub('%c', ' ')), options) or {}).value or 'cancel'
   local values = vim.empty_dict()
   for _, field in ipairs(action == 'accept' and form.fields or {}) do

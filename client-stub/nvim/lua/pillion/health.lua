@@ -13,7 +13,7 @@ function M.check()
     return failure ~= nil or checkup ~= nil
   end)
   if not checkup then
-    local silence = require('pillion.messages').tr('The sidecar did not answer.', '后台进程未响应。')
+    local silence = require('pillion.messages').tr('The sidecar did not answer.')
     return vim.health.error(failure and failure.message or silence)
   end
   local report = { ok = vim.health.ok, warning = vim.health.warn, error = vim.health.error }

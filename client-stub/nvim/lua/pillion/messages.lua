@@ -4,8 +4,9 @@ local config = require('pillion.config')
 local M = {}
 
 --- Further arguments fill the chosen text's `%s`.
-function M.tr(english, chinese, ...)
-  return (vim.startswith(config.locale():lower(), 'zh') and chinese or english):format(...)
+function M.tr(english, ...)
+  local is_chinese = vim.startswith(config.locale():lower(), 'zh')
+  return (is_chinese and require('pillion.zh')[english] or english):format(...)
 end
 
 function M.info(text)
@@ -17,7 +18,7 @@ function M.warn(text)
 end
 
 function M.not_one_of(word, names)
-  M.warn(M.tr('“%s” is not one of %s.', '“%s”无效，可选值：%s。', word, table.concat(names, ', ')))
+  M.warn(M.tr('“%s” is not one of %s.', word, table.concat(names, ', ')))
 end
 
 --- A window bar would run a `%{…}` in a file's or a tool's name.

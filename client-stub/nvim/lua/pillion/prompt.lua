@@ -40,7 +40,7 @@ local function send_command(name, message)
     held_back = message.text
     panel.open()
     state.give_back(message)
-    local mistake = tr('/%s is not a command. Correct it, or send it again as it is.', '/%s 不是命令。请修改，或再次发送原文。', name)
+    local mistake = tr('/%s is not a command. Correct it, or send it again as it is.', name)
     messages.warn(failure and failure.message or mistake)
   end)
 end

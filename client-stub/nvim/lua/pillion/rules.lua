@@ -12,7 +12,7 @@ local enabled ---@type boolean?
 local editors = {}
 
 function M.status()
-  return enabled == nil and '' or enabled and tr('Rules on', '规则已启用') or tr('Rules off', '规则已停用')
+  return enabled == nil and '' or enabled and tr('Rules on') or tr('Rules off')
 end
 
 local function editor_of(scope)
@@ -30,7 +30,7 @@ local function show_count(editor)
   local length = select(2, draft(editor):gsub('[^\128-\191]', ''))
   local bar = (' %s · %s · %s%d/%d'):format(
     messages.for_bar(rules.scope),
-    rules.enabled and tr('on', '已启用') or tr('off', '已停用'),
+    rules.enabled and tr('on') or tr('off'),
     length > rules.maxLength and '%#ErrorMsg#' or '',
     length,
     rules.maxLength
@@ -83,11 +83,11 @@ local function save(editor, overwrite)
   if saved then
     vim.bo[editor.buffer].modified = false
     M.changed(saved)
-    messages.info(tr('Saved.', '已保存。'))
+    messages.info(tr('Saved.'))
   elseif not failure then
-    messages.warn(tr('The sidecar did not answer. Your text is still here.', '后台进程未响应，你的文本仍在此处。'))
+    messages.warn(tr('The sidecar did not answer. Your text is still here.'))
   elseif vim.tbl_get(failure, 'data', 'kind') == 'conflict' then
-    messages.warn(failure.message .. tr(' :w! overwrites them, and :e! loads them.', ':w! 可覆盖，:e! 可重新载入。'))
+    messages.warn(failure.message .. tr(' :w! overwrites them, and :e! loads them.'))
   else
     messages.warn(failure.message)
   end
@@ -144,8 +144,8 @@ end
 function M.switch(on, scope)
   sidecar.call('toggleRules', { enabled = on, scope = scope }, function(rules)
     M.changed(rules)
-    local state = rules.enabled and tr('on', '已启用') or tr('off', '已停用')
-    messages.info(tr('The %s rules are %s.', '%s 规则%s。', rules.scope, state))
+    local state = rules.enabled and tr('on') or tr('off')
+    messages.info(tr('The %s rules are %s.', rules.scope, state))
   end)
 end
 

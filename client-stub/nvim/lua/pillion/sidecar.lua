@@ -101,7 +101,7 @@ local function start(run)
       require('pillion.rules').refresh()
     end,
     on_exit = vim.schedule_wrap(function()
-      finish(run, tr('The sidecar stopped. Your next request restarts it.', '后台进程已退出，下次请求时将重启。'))
+      finish(run, tr('The sidecar stopped. Your next request restarts it.'))
     end),
   }, {
     attach = false,
@@ -115,7 +115,6 @@ local function start(run)
       run,
       tr(
         "Cannot start %s. Install Pillion, or give its absolute path: require('pillion').setup({ command = { … } })",
-        "无法启动 %s。请安装 Pillion，或指定其绝对路径：require('pillion').setup({ command = { … } })",
         options.command[1]
       )
     )
@@ -150,7 +149,7 @@ end
 function M.stop()
   if current then
     local client = vim.lsp.get_client_by_id(current.id)
-    finish(current, tr('The sidecar was restarted.', '后台进程已重启。'))
+    finish(current, tr('The sidecar was restarted.'))
     if client then
       client:stop()
     end

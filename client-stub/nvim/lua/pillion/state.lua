@@ -39,20 +39,20 @@ function M.redraw()
   title[#title + 1] = M.own_model or M.model
   title[#title + 1] = M.scope
   title[#title + 1] = M.usage and usage.window(M.usage)
-  title[#title + 1] = M.turn and (M.turn.progress or tr('answering…', '回复中…'))
+  title[#title + 1] = M.turn and (M.turn.progress or tr('answering…'))
   panel.set_bar('chat', table.concat(title, ' · '))
 
   local hints = { M.mode }
-  hints[#hints + 1] = M.effort and tr('effort %s', '思考强度 %s', M.effort)
-  hints[#hints + 1] = M.turn and tr('Ctrl-C stops', 'Ctrl-C 停止') or tr('Enter or Ctrl-S sends', '回车或 Ctrl-S 发送')
-  hints[#hints + 1] = M.queue[1] and tr('%d queued', '%d 条排队中', #M.queue)
+  hints[#hints + 1] = M.effort and tr('effort %s', M.effort)
+  hints[#hints + 1] = M.turn and tr('Ctrl-C stops') or tr('Enter or Ctrl-S sends')
+  hints[#hints + 1] = M.queue[1] and tr('%d queued', #M.queue)
   panel.set_bar('prompt', table.concat(vim.list_extend(hints, M.pluck(M.attachments, 'label')), ' · '))
 end
 
 --- False, with a message, while a turn runs.
 function M.is_idle()
   if M.turn then
-    messages.warn(tr('Still answering. Wait, or :Pillion stop.', '仍在回复中。请稍候，或执行 :Pillion stop。'))
+    messages.warn(tr('Still answering. Wait, or :Pillion stop.'))
   end
   return not M.turn
 end

@@ -99,10 +99,10 @@ end
 
 ---@param labels string[] Of the attachments
 function M.question(text, labels)
-  M.paragraph('## ' .. tr('You', '你'))
+  M.paragraph('## ' .. tr('You'))
   M.paragraph(text)
   if #labels > 0 then
-    M.paragraph(tr('Attached: %s', '附件：%s', table.concat(labels, ', ')), 'PillionNote')
+    M.paragraph(tr('Attached: %s', table.concat(labels, ', ')), 'PillionNote')
   end
   M.paragraph('## Pillion')
 end
@@ -142,7 +142,7 @@ end
 
 local function result(event)
   local exit_code = has_output[event.id] and type(event.data) == 'table' and event.data.exitCode
-  local summary = type(exit_code) == 'number' and tr('exit code %d', '退出码 %d', exit_code) or brief(event.text)
+  local summary = type(exit_code) == 'number' and tr('exit code %d', exit_code) or brief(event.text)
   M.paragraph((event.isError and '✗ ' or '✓ ') .. summary, 'PillionNote')
   has_output[event.id or ''] = nil
 end
@@ -174,9 +174,9 @@ end
 function M.receipt(entries, whole)
   local lines = {}
   for _, entry in ipairs(entries) do
-    local name = entry.kind == 'personal' and tr('personal rules', '个人规则') or entry.name or entry.path or entry.kind
+    local name = entry.kind == 'personal' and tr('personal rules') or entry.name or entry.path or entry.kind
     if entry.kind == 'context' and entry.detail and not whole then
-      name = tr('open file (%s)', '打开的文件（%s）', entry.detail)
+      name = tr('open file (%s)', entry.detail)
     end
     if whole then
       table.insert(lines, ('%s %s: %s'):format(entry.applied and '✓' or '-', name, entry.detail or entry.reason))
@@ -187,7 +187,7 @@ function M.receipt(entries, whole)
   if whole then
     M.paragraph(table.concat(lines, '\n'), 'PillionNote')
   elseif #lines > 0 then
-    M.paragraph(tr('Applied: %s', '已应用：%s', table.concat(lines, ', ')), 'PillionNote')
+    M.paragraph(tr('Applied: %s', table.concat(lines, ', ')), 'PillionNote')
   end
 end
 

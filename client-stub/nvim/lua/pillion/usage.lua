@@ -8,9 +8,9 @@ local function percent(part, whole)
 end
 
 local function counts(usage)
-  local text = tr('%d tokens in, %d out', '输入 %d token，输出 %d', usage.inputTokens, usage.outputTokens)
+  local text = tr('%d tokens in, %d out', usage.inputTokens, usage.outputTokens)
   if usage.cachedTokens and usage.inputTokens > 0 then
-    text = text .. tr(', %d%% cached', '，缓存命中 %d%%', percent(usage.cachedTokens, usage.inputTokens))
+    text = text .. tr(', %d%% cached', percent(usage.cachedTokens, usage.inputTokens))
   end
   return usage.cost and ('%s, $%.4f'):format(text, usage.cost) or text
 end
@@ -18,15 +18,15 @@ end
 --- How full it is, where that is known.
 function M.window(usage)
   if usage.usedTokens and (usage.contextTokens or 0) > 0 then
-    return tr('window %d%%', '窗口已用 %d%%', percent(usage.usedTokens, usage.contextTokens))
+    return tr('window %d%%', percent(usage.usedTokens, usage.contextTokens))
   end
 end
 
 ---@param conversation? table Left out while it would only repeat the turn's figures
 function M.describe(turn, conversation)
-  local text = tr('Turn: %s', '本轮：%s', counts(turn))
+  local text = tr('Turn: %s', counts(turn))
   if conversation and counts(conversation) ~= counts(turn) then
-    return text .. tr('\nConversation: %s', '\n整个对话：%s', counts(conversation))
+    return text .. tr('\nConversation: %s', counts(conversation))
   end
   return text
 end

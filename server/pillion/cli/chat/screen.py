@@ -124,7 +124,11 @@ def _terminal() -> Iterator[tuple[TextIO, TextIO]]:
     names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else ("/dev/tty", "/dev/tty")
     with open(names[0], encoding="utf-8") as keyboard, open(names[1], "w", encoding="utf-8") as screen:
         # A job in the background would be stopped for reading. A service on Windows has a console that nobody sees.
-        if not (sys.stderr.isatty() if sys.platform == "win32" else os.tcgetpgrp(keyboard.fileno()) == os.getpgrp()):
+        if sys.platform == "win32":
+            is_watched = sys.stderr.isatty()
+        else:
+            is_watched = os.tcgetpgrp(keyboard.fileno()) == os.getpgrp()
+        if not is_watched:
             raise OSError("Nobody is at this terminal.")
         # macOS can wait for a terminal only under its own name, and not as /dev/tty.
         if sys.platform == "darwin" and (shown := next((n for n in (0, 2, 1) if os.isatty(n)), None)) is not None:

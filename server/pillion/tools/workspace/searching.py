@@ -96,7 +96,9 @@ class Searching:
         }
         sizes = (len(f.files) + len(f.folders) for start in starts for f in guard.walk(start.root, start.path))
         is_large = "pattern" in arguments and any(size > _MANY_FILES for size in itertools.accumulate(sizes))
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        cores = os.cpu_count() or 1
+        if sys.platform == "linux":
+            cores = len(os.sched_getaffinity(0))
         return job, min(cores, _MOST_WORKERS) if is_large else 1
 
     def _notes(self, parts: list[Findings]) -> list[str]:
