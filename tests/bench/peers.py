@@ -9,14 +9,10 @@ from types import SimpleNamespace
 
 from tests.bench.agent import Acp, measure, median
 from tests.bench.harness import instant_model, report, scratch
+from tests.bench.rules import write
 from tests.support import assistants
 
 RUNS = 5
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
 
 
 def main(codex_acp):

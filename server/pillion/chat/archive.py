@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Container, Mapping
 
-from pillion.chat.messages import CallLabel, StoredMessage
+from pillion.chat.messages import CallLabel, StoredMessage, as_run
 from pillion.chat.search import Query, index_some
 from pillion.chat.store import ConversationStore, no_conversation
 from pillion.core.language import tr
@@ -18,8 +18,6 @@ from pillion_protocol.tools import ShownCall
 
 RECENT_MESSAGES = 20
 _RESULTS_WITH_PASSAGES = 50
-_NEWEST = """SELECT min(+rowid), min(updated_at) FROM conversations
-    WHERE updated_at >= (SELECT updated_at FROM conversations ORDER BY updated_at DESC LIMIT 1 OFFSET 1500)"""
 
 
 class Archive:
@@ -36,17 +34,14 @@ class Archive:
         conditions, values = query.conditions()
         while query.expressions and index_some(database):
             pass
-        statement = f"""SELECT rowid, id, title, updated_at, folder,
+        rows = database.rows(
+            f"""SELECT rowid, id, title, updated_at, folder,
             (SELECT json_extract(body, '$.failure') IS NOT NULL FROM messages WHERE id = head) FROM conversations c
-            WHERE +rowid >= ?1 AND updated_at >= ? AND host IS ? AND (? IS NULL OR folder = ?)
-            AND (1{conditions} OR instr(lower(title), lower(?)))
-            ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?"""
-        page = (min(params.limit or -1, 2**31), min(params.offset, 2**31))
-        rest = (self._host, params.folder, params.folder, *values, (params.query or "").strip(), *page)
-        # Finding every match of a common word is slow, and the newest conversations have enough of them.
-        rows = database.rows(statement, *database.rows(_NEWEST)[0], *rest) if params.limit and values else []
-        if len(rows) != params.limit:
-            rows = database.rows(statement, 0, "", *rest)
+            WHERE host IS ? AND (? IS NULL OR folder = ?) AND (1{conditions} OR instr(lower(title), lower(?)))
+            ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?""",
+            *(self._host, params.folder, params.folder, *values, (params.query or "").strip()),
+            *(min(params.limit or -1, 2**31), min(params.offset, 2**31)),
+        )
         found = [
             ConversationSummary(conversation_id=i, title=t, updated_at=at, folder=f, failed=failed or None)
             for _, i, t, at, f, failed in rows
@@ -111,7 +106,7 @@ def _shown(stored: StoredMessage, siblings: list[str], results: Mapping[str | No
     calls, labels = [], itertools.chain(stored.call_labels or (), itertools.repeat(CallLabel()))
     for call, label in zip(map(real_call, stored.tool_calls or ()), labels, strict=False):
         if (result := results.get(call.id)) and result.edited_label:
-            call, label = call.model_copy(update={"arguments": result.edited_arguments}), result.edited_label
+            call, label = as_run(call, result.edited_arguments), result.edited_label
         calls.append(ShownCall(**vars(call), **vars(label)))
     derived = {"tool_calls": calls or None, "diff": stored.diff, "branches": siblings if siblings[1:] else None}
     return Message.model_validate(vars(stored) | derived)

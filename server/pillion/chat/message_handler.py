@@ -9,7 +9,7 @@ from pillion.changes.listing import news_for_model
 from pillion.chat.attachments import attach, open_file
 from pillion.chat.branch import Branch
 from pillion.chat.dialog_service import DialogService
-from pillion.chat.messages import EarlierCall, StoredMessage, new_id
+from pillion.chat.messages import EarlierCall, StoredMessage, as_run, new_id
 from pillion.chat.running import Hold, RunningTurns
 from pillion.chat.store import ConversationStore
 from pillion.chat.turn_runner import Opening
@@ -184,9 +184,7 @@ class MessageHandler:
             seen |= later.memory
             if later.had_effect and not later.is_error:
                 result = ToolResult(text=later.text, data=later.data)
-                call = calls[later.tool_call_id or ""]
-                if later.edited_arguments is not None:
-                    call = call.model_copy(update={"arguments": later.edited_arguments})
+                call = as_run(calls[later.tool_call_id or ""], later.edited_arguments)
                 done.append(EarlierCall(call=call, result=result))
         if done:
             # Their arguments may quote whatever that turn had read.

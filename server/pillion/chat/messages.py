@@ -195,5 +195,10 @@ class StoredMessage(Model):
         return estimate_tokens(self.transcript) + IMAGE_TOKENS * len(self.images or ()) + 4
 
 
+def as_run(call: ToolCall, edited_arguments: Json | None) -> ToolCall:
+    """With the person's arguments, if they replaced the model's."""
+    return call if edited_arguments is None else call.model_copy(update={"arguments": edited_arguments})
+
+
 def context_block(item: ContextItem) -> str:
     return f"The application's current {quoted_label(item.title)}, as data:\n{fenced(item.text)}"

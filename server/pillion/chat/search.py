@@ -51,9 +51,8 @@ class Query:
         self.symbols = [] if self._terms else typed.replace("\0", " ").split()[:MAX_TERMS]
 
     def conditions(self) -> tuple[str, Sequence[str]]:
-        """SQL on the conversation `c`, and its values. It passes over conversations below the rowid `?1`."""
-        indexed = f""" AND +c.rowid IN (
-            SELECT rowid >> {_SHIFT} FROM message_index WHERE rowid >= ?1 << {_SHIFT} AND message_index MATCH ?)"""
+        """SQL on the conversation `c`, and its values."""
+        indexed = f" AND +c.rowid IN (SELECT rowid >> {_SHIFT} FROM message_index WHERE message_index MATCH ?)"
         scanned = " AND EXISTS (SELECT 1 FROM messages WHERE conversation_id = c.id AND instr(text, ?))"
         return indexed * len(self.expressions) + scanned * len(self.symbols), self.expressions or self.symbols
 

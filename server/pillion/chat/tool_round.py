@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pillion.changes.recorder import Recorder
 from pillion.chat.branch import Branch
-from pillion.chat.messages import CallLabel, StoredMessage
+from pillion.chat.messages import CallLabel, StoredMessage, as_run
 from pillion.chat.relay import EventRelay
 from pillion.chat.request import PreparedRequest
 from pillion.chat.store import ConversationStore
@@ -102,8 +102,8 @@ class ToolRound:
     async def keep(self, index: int, outcome: Outcome) -> None:
         call, plan = self.calls[index], self._plans.get(index)
         done = None if outcome.is_error else plan
-        if (edited := plan.edited_arguments if plan else None) is not None:
-            call = call.model_copy(update={"arguments": edited})
+        edited = plan.edited_arguments if plan else None
+        call = as_run(call, edited)
         message = self.placeholders[index].changed(
             text=outcome.text,
             is_error=outcome.is_error,

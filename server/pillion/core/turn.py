@@ -113,8 +113,3 @@ class Turn:
     @property
     def profile(self) -> ModelProfile:
         return self.snapshot.profile
-
-    def has_untrusted_text(self) -> bool:
-        """Asks the disk."""
-        trusts = self.context.workspace.is_trusted
-        return not all(trusts(Path(root)) for root in self.snapshot.footprint.quoted_roots)

@@ -1,19 +1,13 @@
 """A turn's changes, by tools and commands, are listed and taken back."""
 
-import subprocess
-
 import pytest
 
 from tests.support.model import Reply
+from tests.support.shell import git
 from tests.support.sidecar import eventually
 from tests.support.tool_calls import decide, play
 
 TURN = {"conversationId": "c", "mode": "auto"}
-
-
-def git(folder, *words):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True).stdout
 
 
 def contents(folder):
