@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import threading
 import time
+from collections import namedtuple
 
 import psutil
 import pytest
@@ -16,12 +17,13 @@ from tests.support.sidecar import eventually
 
 MIB = 2**20
 pytestmark = pytest.mark.timeout(1800)
+Footprint = namedtuple("Footprint", "memory descriptors threads children files")
 
 
 def footprint(sidecar, home):
     process = psutil.Process(sidecar.process.pid)
     files = sorted(path.name for path in home.rglob("*") if path.suffix != ".1")
-    return process.memory_info().rss, process.num_fds(), process.num_threads(), process.children(), files
+    return Footprint(process.memory_info().rss, process.num_fds(), process.num_threads(), process.children(), files)
 
 
 def one_of_many_turns(sidecar, model, chance, conversation):
@@ -53,11 +55,15 @@ def test_many_turns_leave_memory_files_and_processes_flat(sidecar, model, home, 
         return footprint(sidecar, home)
 
     half = 5000 if long else 250
-    (early, *before), (midway, *_), (late, *later) = after(300), after(half), after(half)
-    assert later == before
+    early, midway, late = after(300), after(half), after(half)
+    assert (late.children, late.files) == (early.children, early.files)
+    # The pools of threads and of connections gain one when the watcher happens to meet a turn. A leak in even the
+    # rarest kind of turn would add 25.
+    assert late.threads - early.threads < 8
+    assert late.descriptors - early.descriptors < 8
     # Bounded caches, and garbage that waits for a full collection, fill up during the first few thousand turns.
-    assert late - early < (4 if long else 2) * MIB
-    assert late - midway < MIB
+    assert late.memory - early.memory < (4 if long else 2) * MIB
+    assert late.memory - midway.memory < MIB
 
 
 class Acknowledged:
