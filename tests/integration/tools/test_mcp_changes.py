@@ -31,6 +31,9 @@ def test_another_program_gets_no_old_variable_and_another_version_does(cli, home
     assert stored(home)["a"] == {"command": "x", "args": ["tool@2"], "env": {"TOKEN": "t", "MODE": "old"}}
     assert "removed: TOKEN." in cli("mcp", "add", "a", "-e", "MODE=new", "--", "y").stderr
     assert stored(home)["a"] == {"command": "y", "args": [], "env": {"MODE": "new"}}
+    configure(home, a={"command": "npx", "args": ["shop"], "env": {"TOKEN": "t"}})
+    assert "removed: TOKEN." in cli("mcp", "add", "a", "--", "npx", "other").stderr
+    assert stored(home)["a"] == {"command": "npx", "args": ["other"]}
 
 
 def test_comments_line_ends_and_the_encoding_outlive_every_save(sidecar, home, write):

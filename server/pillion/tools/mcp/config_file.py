@@ -11,6 +11,7 @@ from pillion.core.home import Home
 from pillion.core.jsonc import has_comments, parse_object, rewritten
 from pillion.core.language import tr
 from pillion.tools.mcp.config import URL_KEYS, entries_of, no_such_server, parse_entry, revision_of, server_map
+from pillion.tools.mcp.launchers import program_of
 from pillion.tools.mcp.state import LISTING_TOPIC
 from pillion_protocol.base import Json
 from pillion_protocol.mcp import SaveMcpServerParams
@@ -85,7 +86,7 @@ def _changed(stored: Json, changes: Json, params: SaveMcpServerParams) -> Json:
     else:
         changes = _differing(changes, stored)
         # Variables hold tokens, which were meant for the old program.
-        if params.command and params.command.strip() != str(stored["command"]).strip():
+        if _program(stored | changes) != _program(stored):
             stale.append("env")
     if "type" in changes or "type" in stale:
         stale += _TYPE_KEYS
@@ -100,6 +101,11 @@ def _changed(stored: Json, changes: Json, params: SaveMcpServerParams) -> Json:
             if not entry[key]:
                 del entry[key]
     return entry | changes
+
+
+def _program(entry: Json) -> tuple[str, str]:
+    arguments = entry.get("args")
+    return program_of(str(entry.get("command") or ""), [*map(str, arguments)] if isinstance(arguments, list) else [])
 
 
 def _differing(changes: Json, stored: Json) -> Json:
