@@ -1,5 +1,6 @@
 """One request, ready to be sent. A preview and a real turn both make it here."""
 
+import fnmatch
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -70,6 +71,9 @@ class PreparedRequest:
                 "Images in this conversation are left out: {model} does not take them.", model=profile.model_id
             )
             notices.append(Notice("imagesLeftOut", message))
+        for pattern in self.context.allow:
+            if "(" not in pattern and not fnmatch.filter(self.material.toolset.tools, pattern):
+                notices.append(Notice("unknownTool", tr("`allow` names {name}, which is no tool here.", name=pattern)))
         # Once for each start, not in every turn.
         if not profile.takes_tools and self.last.start and self.context.tool_patterns != ():
             message = tr("{model} takes no tools, so it cannot use your files or records.", model=profile.model_id)

@@ -163,6 +163,9 @@ def test_a_message_can_allow_more_for_its_own_turn(sidecar, model, home, write):
     play(sidecar, model, command("echo a"), conversationId="c")
     assert [question["arguments"]["command"] for question in questions(sidecar)] == ["echo a; ls", "echo b", "echo a"]
     assert "allow" in sidecar.error("sendMessage", text="Go", allow=["run_command(echo"]).message
+    sidecar.call("sendMessage", text="Go", allow=["edit_*", "write_fiel"])
+    [warning] = (event["message"] for event in sidecar.events("warning") if event["kind"] == "unknownTool")
+    assert "write_fiel" in warning
 
 
 def test_in_plan_mode_a_command_can_only_read(sidecar, model, workspace, write):
