@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pillion.cli.chat.mentions import mentioned_files, unmatched_mentions
 from tests.support.model import Reply
 from tests.support.shell import PYTHON
 from tests.support.sidecar import eventually
@@ -87,6 +88,40 @@ def test_the_editor_and_a_file_by_its_fuzzy_name(chat, model, workspace, write, 
     terminal.shows("Good answer.")
     assert said(model)[0].endswith('report.md" and\nmore')
     assert ("Sales rose." in said(model)[0], "Not for the model." in said(model)[0]) == (True, False)
+
+
+def test_a_mention_that_attaches_nothing_is_named(chat, model, workspace, write):
+    write(workspace / "src/calc.py", "def add(): ...")
+    terminal = chat()
+    shown = terminal.enter("Explain @calc and @zzz to bob@example.com")
+    assert "@calc is no path in this folder, so it was not attached. Tab after it offers src/calc.py." in shown
+    assert ("@zzz is no path" in shown, "@example.com is no path" in shown) == (True, False)
+    assert said(model) == ["Explain @calc and @zzz to bob@example.com"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("@calc", ["calc"]),
+        ("@calc explain it\nand @calc, briefly", ["calc"]),
+        ('看看@calk.py里的函数，和 @"my notes.md"', ["calk.py", "my notes.md"]),
+        ("See @main.py, and (@../outside.txt).", ["../outside.txt"]),
+        ("Write to bob@example.com or 张三@example.cn", []),
+        ("@dataclass\nclass A:\n    @property\n    def a(self): return b @c", []),
+        ("Why?\n@pytest.fixture\n+@cache\n * @param a\n@Override public void a()", []),
+        ('What is `@cache`, @app.route("/"), f(a)@b, "$@" or ${a[@]}?', []),
+        ("```\nnpm i @types/node\n```\nin @calc", ["calc"]),
+    ],
+)
+def test_a_mention_in_code_or_an_address_is_not_missed(text, names, tmp_path, write):
+    write(tmp_path / "main.py", "")
+    assert unmatched_mentions(text, tmp_path) == names
+
+
+def test_a_mention_needs_no_space_before_chinese(tmp_path, write):
+    write(tmp_path / "src/main.py", "")
+    files = mentioned_files("@src/main.py里有什么，@src/没有.md", tmp_path)
+    assert [file.uri for file in files] == [(tmp_path / "src/main.py").as_uri()]
 
 
 def test_typing_during_a_turn_steers_it_queues_or_stays_in_the_prompt(chat, model):

@@ -10,7 +10,13 @@ from collections.abc import Awaitable, Coroutine
 from pillion.cli.chat.conversation import Chat
 from pillion.cli.chat.display import Display
 from pillion.cli.chat.draft import Draft
-from pillion.cli.chat.mentions import LineCompleter, mentioned_files, split_command
+from pillion.cli.chat.mentions import (
+    LineCompleter,
+    mentioned_files,
+    split_command,
+    unmatched_mentions,
+    why_not_attached,
+)
 from pillion.cli.chat.prompt import Prompt
 from pillion.cli.chat.questions import Questions
 from pillion.cli.chat.recall import Recall
@@ -147,12 +153,17 @@ class PromptLoop:
 
     def _note_steered(self, text: str) -> None:
         self._echo(text)
+        self._in_background(self._note_unattached(text))
         # The sidecar joins the lines that came between two requests.
         for line in list(self._steering):
             if f"{text}\n\n".startswith(f"{line}\n\n"):
                 text = text[len(line) + 2 :]
                 self._steering.remove(line)
         self._show_state()
+
+    async def _note_unattached(self, text: str) -> None:
+        for name in unmatched_mentions(text, self._chat.folder):
+            self._display.note(f"! {await why_not_attached(name, self._sidecar)}")
 
     async def _work(self) -> None:
         while self._queued or not self._is_leaving:
@@ -199,6 +210,7 @@ class PromptLoop:
     async def _send(self, text: str, replace_from: str | None = None) -> None:
         self._sending = text
         try:
+            await self._note_unattached(text)
             await self._display.turn(text, mentioned_files(text, self._chat.folder), replace_from)
         except (SidecarError, PillionError):
             # What was to follow this turn may make no sense without it, so the person decides again.
