@@ -154,3 +154,10 @@ def test_completion_in_the_real_shell(cli, workspace, write, tmp_path, shell, op
         ):
             terminal.type(f"pillion {keys}\r")
             terminal.shows(f"ran: {whole}")
+
+
+def test_a_file_above_the_folder_is_attached(cli, model, workspace, write):
+    model.script("Read.")
+    write(workspace.parent / "above.txt", "From above.")
+    done = cli("chat", "Sum up", "-f", "../above.txt")
+    assert (done.returncode, "From above." in model.last.text) == (0, True)

@@ -59,7 +59,7 @@ def _reference(path: Path) -> FileReference:
     is_descriptor = path.parent in _DESCRIPTOR_FOLDERS
     try:
         if not is_descriptor and not stat.S_ISFIFO(path.stat().st_mode):
-            return FileReference(uri=path.absolute().as_uri())
+            return FileReference(uri=_absolute(path).as_uri())
         with path.open("rb") as stream:
             text = _read(stream, path, MAX_ATTACHMENT_LENGTH)
     except FileNotFoundError:
@@ -68,6 +68,14 @@ def _reference(path: Path) -> FileReference:
         raise read_failed(path, error) from None
     # A named pipe keeps its name, by which the guard may know it for a secret.
     return _without_file(Path(f"pipe-{path.name}") if is_descriptor else path.resolve(), text)
+
+
+def _absolute(path: Path) -> Path:
+    """Without a leading `..`, which would pass for a link out of the workspace. The guard judges the rest."""
+    folder, parts = Path.cwd(), path.parts
+    while parts[:1] == ("..",):
+        folder, parts = folder.parent, parts[1:]
+    return folder.joinpath(*parts).absolute()
 
 
 def _without_file(name: Path, text: str) -> FileReference:
