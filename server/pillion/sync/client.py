@@ -75,6 +75,8 @@ class RulesSync:
         )
 
     async def sync(self, *, switch_account: bool = False) -> None:
+        # Asked first, so that the lack of a backend is not remembered as an error once there is one.
+        await asyncio.to_thread(self._provider)
         async with self._remembering() as memory:
             await self._sync(memory, accepts={"erased", "otherAccount"} if switch_account else {"erased"})
 

@@ -66,6 +66,8 @@ def test_nothing_is_sent_until_the_user_asks(machine, backend):
 def test_without_a_backend_sync_says_so(sidecar):
     assert sidecar.call("getSyncState")["available"] is False
     assert sidecar.error("syncRules").kind == sidecar.error("setSync", automatic=True).kind == "notConfigured"
+    # A remembered error would go on asking for a backend once there is one.
+    assert "error" not in sidecar.call("getSyncState")
 
 
 def test_rules_scopes_and_switches_follow_the_person(laptop, desktop, backend):
