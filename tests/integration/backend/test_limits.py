@@ -126,6 +126,9 @@ def test_other_hosts_and_origins_are_refused(backend):
         refused = backend.request("GET", "/v1/models", headers=headers)
         assert (refused.status_code, refused.json()["error"]["kind"]) == (403, "forbidden")
     assert backend.request("GET", "/v1/models", headers={"host": "localhost"}).status_code == 200
+    assert metric(backend, 'pillion_refusals_total{status="403"}') == 3
+    refused = backend.request("GET", "/v1/models", headers={"host": "rebound.example", "accept-language": "zh"})
+    assert "不是本服务器" in refused.json()["error"]["message"]
 
 
 @posix_only

@@ -55,9 +55,17 @@ class Api:
             try:
                 await self._router(scope, receive, send)
             except Exception as error:
-                refusal = as_refusal(error)
-                self._metrics.refusals.labels(refusal.status).inc()
-                await as_response(refusal)(scope, receive, send)
+                await self._refusal(error)(scope, receive, send)
+
+    def _refusal(self, error: Exception) -> Response:
+        refusal = as_refusal(error)
+        self._metrics.refusals.labels(refusal.status).inc()
+        return as_response(refusal)
+
+    def refuse_stranger(self, request: Request) -> Response:
+        with speaking(request.headers.get("accept-language")):
+            message = tr("The request's Host or Origin is not this server's.")
+        return self._refusal(HttpRefusal(403, "forbidden", message))
 
     async def _user(self, request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
