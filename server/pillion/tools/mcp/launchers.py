@@ -7,9 +7,7 @@ from pathlib import PureWindowsPath
 _LAUNCHER = re.compile(r"npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|uvx?|pipx|py|python[\d.]*|docker|podman|cmd|wsl")
 _VERB = re.compile(r"run|exec|dlx|tool|x|/c")
 # Their values name no program.
-_VALUED_OPTIONS = frozenset(
-    "-e --env --env-file -v --volume --mount --name --network -w --workdir --python --with --directory".split()
-)
+_VALUED_OPTION = re.compile(r"-[evw]|--(env|env-file|volume|mount|name|network|workdir|python|with|directory)")
 _VERSION = re.compile(r"(?<=\w)(@|[=~><]=)[^/]*$|(?<=\w\w):[\w.-]+$")
 
 
@@ -17,7 +15,8 @@ def program_of(command: str, arguments: Sequence[str]) -> tuple[str, str]:
     """The command, and the package, script or image that it launches, without a version."""
     if _is_launcher(command):
         for before, word in zip(["", *arguments], arguments, strict=False):
-            if not (word.startswith("-") or before in _VALUED_OPTIONS or _VERB.fullmatch(word) or _is_launcher(word)):
+            is_option = word.startswith("-") or _VALUED_OPTION.fullmatch(before)
+            if not (is_option or _VERB.fullmatch(word) or _is_launcher(word)):
                 return command.strip(), _VERSION.sub("", word)
     return command.strip(), ""
 
