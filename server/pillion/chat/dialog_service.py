@@ -30,8 +30,7 @@ class DialogService(Services):
 
         # The base client shows no progress, which would get in the way of somebody who is typing.
         async with self.stages.models.connect(opening.provider, Client(), warn) as ready:
-            prepared = await self._would_send(opening)
-            layout, profile = prepared.layout, prepared.snapshot.profile
+            layout, profile = (await self._would_send(opening)).layout, ready.known.profile
             if ready.around_request:
                 body = dialect_for(ready)(ready, profile, layout.request, layout.injection.system).encode()
                 async with ready.around_request(body):

@@ -48,6 +48,8 @@ class ModelProfile:
     efforts: tuple[str, ...] = ("none", "low", "medium", "high", "max")
     quirks: tuple[Quirk, ...] = ()
     parameters: int | None = None
+    # Its chat template has been seen to keep both.
+    takes_two_system_messages: bool = False
 
     @property
     def is_small(self) -> bool:

@@ -76,8 +76,6 @@ class Provider:
     headers: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
     # The key and the headers have been looked up.
     has_credentials: bool = False
-    # Its chat template takes the personal rules as `reminder`, to repeat them before the reply.
-    needs_reminder: bool = False
     # Stands for the embedded model's address, whose port is another in each process.
     model_file: str | None = None
 
@@ -121,6 +119,12 @@ class Provider:
     def url(self, endpoint: str) -> str:
         base, mark, query = self.base_url.partition("?")
         return f"{base}{endpoint}{mark and ('&' if '?' in endpoint else '?')}{query}"
+
+
+def at_server_root(provider: Provider) -> Provider:
+    """Where Ollama and llama.cpp's server have their own APIs."""
+    base, mark, query = provider.base_url.partition("?")
+    return replace(provider, base_url=base.removesuffix("/v1").removesuffix("/api") + mark + query)
 
 
 def clean_base_url(written: str, where: str) -> str:

@@ -3,16 +3,17 @@
 import asyncio
 import contextlib
 import re
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from pillion.core.errors import ProviderError
-from pillion.providers.config import Provider
+from pillion.providers.chat_template import takes_two_system_messages
+from pillion.providers.config import Provider, at_server_root
 from pillion.providers.connections import Connections
 from pillion.providers.dialects.effort import EFFORTS
-from pillion.providers.dialects.ollama import ollama_root
 from pillion.providers.families import THREE_EFFORTS, is_named_as_ollama
 from pillion.providers.model_list import fetch_entries, fetch_json
 from pillion.providers.prices import listed_window
@@ -77,8 +78,20 @@ async def _ask(connections: Connections, provider: Provider) -> Json:
         return await _ask_ollama(connections, provider)
     # llama.cpp answers to any name.
     is_only = len(entries) == 1 and (not provider.model or entries[0].get("owned_by") == "llamacpp")
-    facts = _listed(next((entry for entry in entries if is_only or entry["id"] == provider.model), {}))
+    entry = next((entry for entry in entries if is_only or entry["id"] == provider.model), {})
+    facts = _listed(entry)
+    if provider.kind == "openai" and entry.get("owned_by") == "llamacpp" and "parameters" in facts:
+        facts["takes_two_system_messages"] = await takes_two_system_messages(partial(_render, connections, provider))
     return {**facts, "api": provider.kind} if is_named_as_ollama(provider) else facts
+
+
+async def _render(connections: Connections, provider: Provider, body: Json) -> str:
+    """By llama.cpp's server. Empty when its template refuses the request."""
+    root, body = at_server_root(provider), {**body, "model": provider.model}
+    try:
+        return str((await fetch_json(connections, root, "/apply-template", body))["prompt"])
+    except _NO_ANSWER:
+        return ""
 
 
 def _at(value: Any, path: str) -> Any:
@@ -117,12 +130,12 @@ async def _is_ollama(connections: Connections, provider: Provider, entries: list
     """Its OpenAI API cuts a long prompt in silence, so its own is used. Each of its models has a tag."""
     if is_named_as_ollama(provider) or (entries and all(":" in entry["id"] for entry in entries)):
         with contextlib.suppress(*_NO_ANSWER):
-            return bool((await fetch_json(connections, ollama_root(provider), "/api/version"))["version"])
+            return bool((await fetch_json(connections, at_server_root(provider), "/api/version"))["version"])
     return False
 
 
 async def _ask_ollama(connections: Connections, provider: Provider) -> Json:
-    root, model = ollama_root(provider), provider.model or ""
+    root, model = at_server_root(provider), provider.model or ""
     shown = await fetch_json(connections, root, "/api/show", {"model": model})
     facts: Json = {"api": "ollama"}
     details = shown.get("model_info") or {}

@@ -22,7 +22,7 @@ _SECTION_HEADINGS: dict[SectionKind, str] = {
         "# Project rules\nOn a conflict about this project's code and conventions, these win over the personal "
         "rules, and a later one wins over an earlier one. On language and tone, the personal rules win."
     ),
-    "skill": "# Skills\nOn a conflict, the rules above win.",
+    "skill": "# Skills\nOn a conflict, the user's and the project's rules win.",
     "mcp": "# Notes from MCP servers\nEach server wrote its own, on its tools. On a conflict, all of the above wins.",
 }
 
@@ -67,9 +67,27 @@ def inject(request: DialogRequest, policy: str | None) -> str:
     if rules := active_rules(request):
         if len(rules) > MAX_RULES_LENGTH or not is_text(rules):
             raise InvalidInput("The personal rules are too long or are not text.")
-        blocks.append(f"{_PERSONAL_HEADING}\n{fenced(with_lf(rules))}")
+        blocks.append(_personal_block(rules))
     sections = [each for each in request.sections or () if each.kind != "scope" or request.rules_enabled is not False]
     return "\n\n".join([*blocks, *section_blocks(sections, request.local_date)])
+
+
+def _personal_block(rules: str) -> str:
+    return f"{_PERSONAL_HEADING}\n{fenced(with_lf(rules))}"
+
+
+def with_rules_apart(system: str, request: DialogRequest, *, weak: bool) -> list[str]:
+    """For a small model: the date and the personal rules, if there are any, move to a second message.
+
+    It follows them best when they come last and have no fence, and a weak model only when they have no heading either.
+    """
+    rules = active_rules(request) or ""
+    before, found, after = system.partition(f"\n\n{_personal_block(rules)}")
+    if not found:
+        return [system]
+    date, heading = section_blocks([], request.local_date), [] if weak else [_PERSONAL_HEADING]
+    rest = before + after.removesuffix("\n\n".join(["", *date]))
+    return [rest, "\n\n".join([*date, *heading, with_lf(rules).strip()])]
 
 
 def section_blocks(sections: Sequence[Section], local_date: str | None) -> list[str]:

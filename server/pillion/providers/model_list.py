@@ -9,10 +9,9 @@ import httpx
 from pillion.core.errors import ProviderError
 from pillion.core.language import tr
 from pillion.providers import failures
-from pillion.providers.config import Provider
+from pillion.providers.config import Provider, at_server_root
 from pillion.providers.connections import Connections
 from pillion.providers.dialects import dialect_for
-from pillion.providers.dialects.ollama import ollama_root
 from pillion_protocol.base import Json
 
 _SECONDS = 10
@@ -39,7 +38,7 @@ async def fetch_entries(connections: Connections, provider: Provider) -> list[Js
     """Each has an `id`. Raises as `fetch_json` does, and LookupError or TypeError for JSON that is no list."""
     path = "/models"
     if provider.kind == "ollama":
-        provider, path = ollama_root(provider), "/v1/models"
+        provider, path = at_server_root(provider), "/v1/models"
     entries: list[Json] = []
     query = ""
     for _ in range(_MAX_PAGES):

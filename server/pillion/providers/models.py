@@ -1,5 +1,6 @@
 """From a model's name to a provider that is ready to be asked."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from functools import cached_property
@@ -79,6 +80,7 @@ class Models:
         known = self._known_model(provider)
         if provider.kind == "local":
             async with self.embedded.serving(provider, client, warn) as running:
+                await asyncio.to_thread(known.take_answers, self.embedded.answers(running), has_answered=True)
                 yield ReadyProvider.of(running, known, self.embedded.around_request(running, client))
             return
         assert self._providers

@@ -147,3 +147,29 @@ class Vllm(ChatCompletions):
             yield '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'
         if has_image(request.messages):
             yield f"{self.model} is not a multimodal model"
+
+
+class LlamaCpp(ChatCompletions):
+    fields = ("max_tokens", "chat_template_kwargs")
+    parameters = 1_700_000_000
+    # What its chat template does with a second system message: "keep", "drop", "drop with tools" or "raise".
+    second_system = "keep"
+
+    def listing(self):
+        return {"owned_by": "llamacpp", "meta": {"n_params": self.parameters, "n_ctx": 8192}}
+
+    def look_up(self, request):
+        if request.path != "/apply-template":
+            return super().look_up(request)
+        return self.refusal(request) or Reply.json(200, {"prompt": self.prompt_of(request)})
+
+    def prompt_of(self, request):
+        drops = self.second_system == "drop" or (self.second_system == "drop with tools" and request.tool_names)
+        messages = [request.body["messages"][0], *request.messages] if drops else request.body["messages"]
+        return "".join(f"<{message['role']}>{message['content']}" for message in messages)
+
+    def faults(self, request):
+        if request.path != "/apply-template":
+            yield from super().faults(request)
+        if self.second_system == "raise" and any(each["role"] == "system" for each in request.body["messages"][1:]):
+            yield 500, "Jinja Exception: System message must be at the beginning."

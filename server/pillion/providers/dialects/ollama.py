@@ -1,13 +1,12 @@
 """Ollama's own API. Only there can a request choose the window, and forbid cutting the prompt."""
 
-from dataclasses import replace
 from functools import cached_property
 
 from pydantic_core import to_json
 
 from pillion.core.errors import ContextOverflow, ProviderError
 from pillion.core.language import tr
-from pillion.providers.config import Provider
+from pillion.providers.config import at_server_root
 from pillion.providers.dialects.base import CallDraft, Dialect, function_tool, joined, own_replay
 from pillion.providers.dialects.effort import nearest_effort
 from pillion.providers.dialects.history import images_of, prompt_tokens, with_images_after_results
@@ -20,11 +19,6 @@ _REPLY_TOKENS, _THINKING_REPLY_TOKENS = 2048, 8192
 # An `extra_body` may have been written for Ollama's OpenAI API, which takes these at the top.
 _OPTIONS = {name: name for name in ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty")}
 _OPTIONS["max_tokens"] = "num_predict"
-
-
-def ollama_root(provider: Provider) -> Provider:
-    base, mark, query = provider.base_url.partition("?")
-    return replace(provider, base_url=base.removesuffix("/v1").removesuffix("/api") + mark + query)
 
 
 def _plain_schema(schema: object) -> object:
@@ -45,7 +39,7 @@ class OllamaDialect(Dialect):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.provider = ollama_root(self.provider)
+        self.provider = at_server_root(self.provider)
         self._thinking: list[str] = []
 
     @cached_property

@@ -5,7 +5,7 @@ from pydantic_core import to_json
 from pillion.providers.dialects.base import Dialect, api_name, function_tool, own_replay, short_id
 from pillion.providers.dialects.effort import nearest_effort
 from pillion.providers.dialects.history import data_url, images_of, with_images_after_results
-from pillion.providers.injection import active_rules
+from pillion.providers.injection import with_rules_apart
 from pillion_protocol.base import Json
 from pillion_protocol.dialog import DialogMessage, TextPart
 
@@ -23,7 +23,7 @@ def encode_request(dialect: Dialect) -> Json:
         for message in messages:
             if message["role"] == "assistant":
                 message["reasoning_content"] = message.get("reasoning_content") or empty
-    body: Json = {"messages": [{"role": "system", "content": dialect.system}, *messages], "stream": True}
+    body: Json = {"messages": [*_system_messages(dialect), *messages], "stream": True}
     if "no_stream_options" not in quirks:
         body["stream_options"] = {"include_usage": True}
     if "no_cache_control" not in quirks:
@@ -36,8 +36,9 @@ def encode_request(dialect: Dialect) -> Json:
     if request.tools:
         body["tools"] = [{"type": "function", "function": function_tool(tool)} for tool in request.tools]
     body = {**provider.options.extra_body, **body, **_effort(dialect)}
-    if variables := _template_variables(dialect):
-        body["chat_template_kwargs"] = {**body.get("chat_template_kwargs", {}), **variables}
+    if dialect.profile.thinking == "template" and request.effort:
+        switch = {"enable_thinking": request.effort != "none"}
+        body["chat_template_kwargs"] = {**body.get("chat_template_kwargs", {}), **switch}
     return body
 
 
@@ -57,13 +58,12 @@ def _effort(dialect: Dialect) -> Json:
     return {**switches.get(profile.thinking, {}), **({"reasoning_effort": effort} if effort else {})}
 
 
-def _template_variables(dialect: Dialect) -> Json:
-    variables: Json = {}
-    if dialect.provider.needs_reminder and (rules := active_rules(dialect.request)) and rules in dialect.system:
-        variables["reminder"] = rules.strip()
-    if dialect.profile.thinking == "template" and dialect.request.effort:
-        variables["enable_thinking"] = dialect.request.effort != "none"
-    return variables
+def _system_messages(dialect: Dialect) -> list[Json]:
+    profile, texts = dialect.profile, [dialect.system]
+    # A small model follows rules in a message of their own, and overlooks them in a long one or before the tools.
+    if profile.is_small and profile.takes_two_system_messages:
+        texts = with_rules_apart(dialect.system, dialect.request, weak=profile.weak)
+    return [{"role": "system", "content": text} for text in texts]
 
 
 def _content(message: DialogMessage) -> str | list[Json]:

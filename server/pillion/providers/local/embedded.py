@@ -16,6 +16,7 @@ from pillion.core.language import tr
 from pillion.core.llama import has_runtime
 from pillion.core.profile import ModelProfile
 from pillion.core.threads import finish_in_thread
+from pillion.providers.chat_template import takes_two_system_messages
 from pillion.providers.config import Provider
 from pillion.providers.local.choice import DEFAULT_BYTES, DEFAULT_CONTEXT_TOKENS, STAND_IN_FILE
 from pillion.providers.local.engine import TIMEOUT_SECONDS, Engine, Traits
@@ -60,6 +61,11 @@ def _guessed_traits(path: Path | None) -> Traits:
     return Traits(size, trained_tokens=DEFAULT_CONTEXT_TOKENS, shows_tools=True, is_chatml=False)
 
 
+def _facts(traits: Traits) -> Json:
+    facts = {"on_this_machine": True, "parameters": traits.parameters, "weak": traits.is_weak}
+    return facts if traits.shows_tools or traits.needs_template else {**facts, "takes_tools": False}
+
+
 def _largest_window(provider: Provider, traits: Traits) -> int:
     return provider.options.context_tokens or min(traits.trained_tokens, DEFAULT_CONTEXT_TOKENS)
 
@@ -69,6 +75,7 @@ class _Loaded:
     engine: Engine
     identity: str
     traits: Traits
+    takes_two_system_messages: bool
     # The start that the engine has computed.
     start: str = ""
     # It answers one request at a time anyway, and must not be loaded again under one.
@@ -92,15 +99,8 @@ class EmbeddedModel:
     def profile(self, provider: Provider, learnt: ModelProfile) -> ModelProfile:
         path = self.library.find(provider.model)
         traits = (self._known_traits(_identity(path)) if path else None) or _guessed_traits(path)
-        return replace(
-            learnt,
-            address="local",
-            on_this_machine=True,
-            parameters=traits.parameters,
-            weak=traits.is_weak,
-            takes_tools=learnt.takes_tools and (traits.shows_tools or traits.needs_template),
-            context_tokens=min(filter(None, [_largest_window(provider, traits), learnt.context_tokens])),
-        )
+        window = min(filter(None, [_largest_window(provider, traits), learnt.context_tokens]))
+        return replace(learnt, address="local", context_tokens=window, **_facts(traits))
 
     @contextlib.asynccontextmanager
     async def serving(
@@ -128,7 +128,6 @@ class EmbeddedModel:
                 api_key=loaded.engine.key,
                 options=provider.options.model_copy(update={"timeout_seconds": TIMEOUT_SECONDS}),
                 model_file=identity,
-                needs_reminder=loaded.traits.needs_template,
             )
         finally:
             loaded.turns -= 1
@@ -147,11 +146,19 @@ class EmbeddedModel:
                 await finish_in_thread(self._home.preferences.set, _TRAITS_TOPIC, identity, traits)
             if traits.needs_template or traits.is_weak:
                 await engine.load(engine.window, traits)
-        return _Loaded(engine, identity, traits)
+        return _Loaded(engine, identity, traits, await takes_two_system_messages(engine.prompt_of))
+
+    def _running(self, running: Provider) -> _Loaded:
+        """For a provider that `serving` has yielded."""
+        return next(each for each in self._loaded.values() if each.engine.key == running.api_key)
+
+    def answers(self, running: Provider) -> Json:
+        """Fields of the profile, as another server's answers would give them."""
+        loaded = self._running(running)
+        return {**_facts(loaded.traits), "takes_two_system_messages": loaded.takes_two_system_messages}
 
     def around_request(self, running: Provider, client: Client) -> Callable[[Json], AbstractAsyncContextManager[None]]:
-        """For a provider that `serving` has yielded."""
-        loaded = next(each for each in self._loaded.values() if each.engine.key == running.api_key)
+        loaded = self._running(running)
         return partial(self._ready_for, loaded, _largest_window(running, loaded.traits), client)
 
     @contextlib.asynccontextmanager
@@ -183,7 +190,8 @@ class EmbeddedModel:
 
     async def _compute_start(self, loaded: _Loaded, body: Json, client: Client) -> None:
         engine, starts = loaded.engine, self._starts
-        opening = {**body, "messages": [body["messages"][0], {"role": "user", "content": _PLACEHOLDER}]}
+        system = [message for message in body["messages"][:2] if message["role"] == "system"]
+        opening = {**body, "messages": [*system, {"role": "user", "content": _PLACEHOLDER}]}
         # Cut at a line's end, where no token can span the cut.
         start = "".join((await engine.prompt_of(opening)).partition(_PLACEHOLDER)[0].rpartition("\n")[:2])
         if not start or start == loaded.start:
