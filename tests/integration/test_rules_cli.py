@@ -32,6 +32,7 @@ def test_edit_runs_the_editor_and_keeps_both_versions(cli, home, write, tmp_path
     editor = {"EDITOR": f'"{sys.executable}" "{script}"'}
     assert cli("rules", "edit", env=editor).returncode == 0
     assert "-Before." in cli("rules", "diff").stdout
+    assert (cli("rules", "private").returncode, (home / "projects").exists()) == (0, False)
     cli("rules", "private", "edit", env=editor)
     assert cli("rules", "private").stdout == "After."
     assert Path(cli("rules", "private", "path").stdout.strip()).is_relative_to(home)

@@ -78,12 +78,12 @@ async def check(session: Session, arguments: argparse.Namespace) -> int:
 
 
 async def private(session: Session, arguments: argparse.Namespace) -> None:
-    path = session.project_rules.ensure_private_file(None)
+    rules = session.project_rules
     if arguments.what == "edit":
-        edit_file(path)
+        edit_file(rules.ensure_private_file(None))
     elif arguments.what == "path":
-        print(path)
-    else:
+        print(rules.ensure_private_file(None))
+    elif os.path.lexists(path := rules.private_path(None)):
         print(printable(read_text(path)), end="")
 
 

@@ -87,13 +87,16 @@ class ProjectRules:
             revision=revision_of(rule.text),
         )
 
-    def ensure_private_file(self, uri: str | None) -> Path:
+    def private_path(self, uri: str | None) -> Path:
         """For the root that holds `uri`, or the first."""
         roots, inside = self._workspace.roots, uri and path_of(uri)
         root = self._workspace.root_of(inside) if inside else roots[0] if roots and uri is None else None
         if root is None:
             raise NotFound(tr("Private rules need an open workspace folder."))
-        return ensure_private_file(Path(self.loader.private_location(root).path))
+        return Path(self.loader.private_location(root).path)
+
+    def ensure_private_file(self, uri: str | None) -> Path:
+        return ensure_private_file(self.private_path(uri))
 
     def tools(self) -> Sequence[Tool]:
         return (self._tool,)
