@@ -25,7 +25,10 @@ window.acquireVsCodeApi = () => ({
   setState: (state) => (window.state = state),
   async postMessage(message) {
     if (String(message.id).startsWith("host-")) answers[message.id] = message;
-    else (await connection).send(JSON.stringify(message));
+    else {
+      if (message.method === "initialize") await window.handshakeMayGo;
+      (await connection).send(JSON.stringify(message));
+    }
   },
 });
 """
@@ -57,11 +60,12 @@ def test_the_editor_attaches_navigates_colours_and_restarts(tab, model, workspac
     tab.page.keyboard.press("Enter")
     expect(tab.replies).to_contain_text("Half a")
 
-    tab.page.evaluate("restart()")
+    tab.page.evaluate("window.handshakeMayGo = new Promise((resolve) => (window.letHandshakeGo = resolve)); restart()")
     eventually(model.last.hung_up.is_set)
     expect(tab.find("button", "Scopes and rules: Rules on")).to_be_visible()
     expect(tab.find("alert")).to_contain_text("connection to Pillion was lost")
     tab.press("Try again")
+    tab.page.evaluate("letHandshakeGo()")
     expect(tab.replies).to_contain_text("Good answer.")
     [message] = model.last.messages
     assert "two\nthree" in message["content"]

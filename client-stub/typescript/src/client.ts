@@ -33,6 +33,7 @@ function tell<T>(listeners: Iterable<(news: T) => void>, news: T): void {
 /** A connection to one sidecar. `Heard` may add the notifications of something that stands in between. */
 export class Client<Heard = Notifications> extends Calls {
   private current: ConnectionState = { name: "starting" };
+  private opening?: Promise<void>;
   private readonly watchers = new Set<(state: ConnectionState) => void>();
   private readonly listeners = new Map<PropertyKey, Set<(params: never) => void>>();
   private readonly answerers = new Map<string, (params: never, withdrawn: AbortSignal) => unknown>();
@@ -56,7 +57,9 @@ export class Client<Heard = Notifications> extends Calls {
   constructor(transport: Transport, handshake: Handshake = {}) {
     super();
     this.link = transport({
-      opened: () => void this.initialize(handshake),
+      opened: () => {
+        this.opening = this.initialize(handshake);
+      },
       received: (message) => this.peer.receive(message),
       lost: () => this.lose(),
     });
@@ -73,8 +76,11 @@ export class Client<Heard = Notifications> extends Calls {
     throw state.refusal ?? lost();
   }
 
+  /** A call that is made during a handshake, as just after a restart, waits for it. */
   call<M extends keyof Methods>(method: M, params: Methods[M]["params"], { signal }: CallOptions = {}) {
-    const reply = this.current.name === "open" ? this.peer.request(method, params, signal) : Promise.reject(lost());
+    const request = () =>
+      this.current.name === "open" ? this.peer.request(method, params, signal) : Promise.reject(lost());
+    const reply = this.current.name !== "open" && this.opening ? this.opening.then(request) : request();
     return reply as Promise<Methods[M]["result"]>;
   }
 
