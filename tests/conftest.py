@@ -1,12 +1,12 @@
 import contextlib
 import os
-import subprocess
 from pathlib import Path
 from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import processes
 from tests.support.environment import TOOLS, clean_environment
 from tests.support.model import MockModel
 from tests.support.programs import unavailable
@@ -20,11 +20,14 @@ settings.register_profile("long", settings.get_profile("seeded"), max_examples=2
 
 def pytest_addoption(parser):
     parser.addoption("--installed", help="the pillion command that tests/install uses")
+    parser.addoption("--cold", action="store_true", help="start every pillion process afresh, and fork none")
     parser.addoption("--long", action="store_true", help="run the endurance and property tests at full length")
 
 
 def pytest_configure(config):
     settings.load_profile("long" if config.getoption("long") else "seeded")
+    if not config.getoption("cold"):
+        processes.use_forks()
 
 
 @pytest.fixture
@@ -76,10 +79,7 @@ def cli(model, workspace):
 
     def run(*words, env=None, stdin=""):
         environment = {**os.environ, **(model.environment() if env is None else env)}
-        command = [*PILLION, *map(str, words)]
-        # In a session of its own, or an approval would ask on the terminal of whoever runs the tests.
-        options = {"capture_output": True, "encoding": "utf-8", "timeout": 120, "start_new_session": True}
-        return subprocess.run(command, env=environment, cwd=workspace, input=stdin, **options)
+        return processes.run([*PILLION, *map(str, words)], environment, workspace, stdin)
 
     return run
 

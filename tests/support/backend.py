@@ -8,12 +8,12 @@ import json
 import os
 import re
 import ssl
-import subprocess
 import tempfile
 from pathlib import Path
 
 import httpx
 
+from tests.support import processes
 from tests.support.sidecar import PILLION, eventually
 
 TOKEN = "a-fixed-token-for-tests"
@@ -75,7 +75,7 @@ class Backend(Endpoint):
         self._output = Path(tempfile.mkdtemp(prefix="output-", dir=home.parent))
         with open(self._output / "stdout", "wb") as stdout, open(self._output / "stderr", "wb") as stderr:
             command = [*PILLION, "backend", "--port", str(port)]
-            self.process = subprocess.Popen(command, env=self._environment, stdout=stdout, stderr=stderr)
+            self.process = processes.start(command, env=self._environment, stdout=stdout, stderr=stderr)
         try:
             super().__init__(eventually(self._listening_port, 90))
             self.http.get("/healthz").raise_for_status()
@@ -102,7 +102,7 @@ class Backend(Endpoint):
 
     def cli(self, *words):
         command = [*PILLION, "backend", *words]
-        return subprocess.run(command, env=self._environment, capture_output=True, encoding="utf-8", timeout=120)
+        return processes.run(command, self._environment)
 
     def add_user(self, name):
         added = self.cli("add-user", name)

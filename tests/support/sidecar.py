@@ -5,12 +5,12 @@ import itertools
 import json
 import os
 import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import Future
 
-PILLION = [sys.executable, "-P", "-m", "pillion"]
+from tests.support import processes
+from tests.support.processes import PILLION
 
 
 class RpcError(Exception):
@@ -111,7 +111,7 @@ class Peer:
 class Sidecar(Peer):
     def __init__(self, environment, command=(*PILLION, "serve"), cwd=None):
         super().__init__()
-        self.process = subprocess.Popen(
+        self.process = processes.start(
             command, env={**os.environ, **environment}, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.reading = threading.Event()

@@ -9,6 +9,7 @@ import threading
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from tests.support import processes
 from tests.support.sidecar import PILLION, Peer
 
 
@@ -16,7 +17,7 @@ from tests.support.sidecar import PILLION, Peer
 def running_ui(environment, folder, *options, command=PILLION):
     """Yields the address that it prints."""
     words = [*command, "ui", "--no-browser", *options]
-    with subprocess.Popen(words, env={**os.environ, **environment}, cwd=folder, stdout=subprocess.PIPE) as process:
+    with processes.start(words, env={**os.environ, **environment}, cwd=folder, stdout=subprocess.PIPE) as process:
         try:
             yield process.stdout.readline().decode().strip()
         finally:
