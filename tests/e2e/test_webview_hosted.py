@@ -63,9 +63,11 @@ def test_the_editor_attaches_navigates_colours_and_restarts(tab, model, workspac
     tab.page.evaluate("window.handshakeMayGo = new Promise((resolve) => (window.letHandshakeGo = resolve)); restart()")
     eventually(model.last.hung_up.is_set)
     expect(tab.find("button", "Scopes and rules: Rules on")).to_be_visible()
+    # A retry is offered only once it can be sent.
+    assert tab.find("button", "Try again").count() == 0
+    tab.page.evaluate("letHandshakeGo()")
     expect(tab.find("alert")).to_contain_text("connection to Pillion was lost")
     tab.press("Try again")
-    tab.page.evaluate("letHandshakeGo()")
     expect(tab.replies).to_contain_text("Good answer.")
     [message] = model.last.messages
     assert "two\nthree" in message["content"]
