@@ -1,6 +1,7 @@
 """Tabs of the real page."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,14 @@ from tests.support.web import running_ui
 
 # West of UTC, where a day that is read as a moment shows as the day before.
 ZONE = "America/Los_Angeles"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A module stays on one worker, which then starts its browser or builds its package only once."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="module")

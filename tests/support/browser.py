@@ -15,7 +15,7 @@ expect.set_options(timeout=PATIENCE_MS)
 @contextlib.contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        browser = playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
         with contextlib.closing(browser):
             yield browser
 
