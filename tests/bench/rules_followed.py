@@ -44,6 +44,9 @@ class Model:
 
     def reply(self, body):
         body = {**body, "stream": False, "stream_options": None, "temperature": 0, "max_tokens": REPLY_TOKENS}
+        if body.get("tool_choice") != "auto":
+            # Once it has seen calls, it writes their tags even where it has no tool.
+            body["logit_bias"] = [["<", False]]
         return self.client.post("/v1/chat/completions", json=body).raise_for_status().json()["choices"][0]["message"]
 
 
