@@ -35,6 +35,12 @@ def long(request):
     return request.config.getoption("long")
 
 
+@pytest.fixture
+def cold(monkeypatch):
+    """For a test that weighs a process: a forked one also holds all that its server has imported."""
+    monkeypatch.setattr(processes, "_use_forks", False)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     """Pillion's home, not yet made, inside a temporary user folder and a clean environment."""

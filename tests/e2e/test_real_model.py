@@ -47,7 +47,7 @@ def test_the_rule_turns_the_answer_french_and_the_switch_turns_it_back(cli, embe
     assert "weak stand-in" in with_rule.stderr
 
 
-def test_the_model_is_guarded_while_loaded_and_unloaded_when_idle(spawn, home, write, gguf):
+def test_the_model_is_guarded_while_loaded_and_unloaded_when_idle(cold, spawn, home, write, gguf):
     write(home / "config.toml", f"[providers.local]\nmodel = '{gguf}'\nidle_seconds = 3\nmax_output_tokens = 4\n")
     sidecar = spawn({})
     process = psutil.Process(sidecar.process.pid)

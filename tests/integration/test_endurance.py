@@ -45,7 +45,7 @@ def one_of_many_turns(sidecar, model, chance, conversation):
     model.requests.clear()
 
 
-def test_many_turns_leave_memory_files_and_processes_flat(sidecar, model, home, long):
+def test_many_turns_leave_memory_files_and_processes_flat(cold, sidecar, model, home, long):
     chance, numbers = random.Random(1), itertools.count()
 
     def after(turns):

@@ -99,7 +99,7 @@ def test_a_body_that_stops_arriving_gives_up_its_place(start_backend):
     assert backend.post().status_code == 200
 
 
-def test_a_client_that_does_not_read_costs_no_memory_and_is_dropped(start_backend, model):
+def test_a_client_that_does_not_read_costs_no_memory_and_is_dropped(cold, start_backend, model):
     backend = start_backend(config="[backend]\nclient_timeout_seconds = 2")
     backend.dialog()
     memory = psutil.Process(backend.process.pid).memory_info
