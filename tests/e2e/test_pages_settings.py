@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import file_keyring
+from tests.support.folders import holders_of
 from tests.support.sidecar import eventually
 
 
@@ -48,7 +49,7 @@ def test_connect_saves_nothing_and_the_form_outlives_the_run_without_its_key(ope
     tab = open_tab(file_keyring.ENVIRONMENT, new_run=True)
     expect(tab.page.get_by_label("Base URL")).to_have_value(model.url)
     expect(tab.page.get_by_label("API key")).to_have_value("")
-    assert not [path for path in home.rglob("*") if path.is_file() and b"sk-secret" in path.read_bytes()]
+    assert not holders_of("sk-secret", home)
 
 
 def test_a_provider_keeps_what_was_changed_elsewhere_and_its_fields_can_be_cleared(work, open_tab, model, home):

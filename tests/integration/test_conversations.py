@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.folders import holders_of
 from tests.support.model import Reply
 from tests.support.sidecar import RpcError, eventually
 
@@ -57,7 +58,7 @@ def test_export_and_delete(sidecar, home):
     sidecar.call("deleteConversation", conversationId="c")
     for method in ("getConversation", "exportConversation", "deleteConversation"):
         assert sidecar.error(method, conversationId="c").kind == "notFound"
-    assert not [path for path in home.rglob("*") if path.is_file() and b"SECRET-QUESTION" in path.read_bytes()]
+    assert not holders_of("SECRET-QUESTION", home)
     say(sidecar, "afresh")
     assert texts(sidecar) == ["afresh", "Good answer."]
 

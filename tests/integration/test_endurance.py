@@ -61,9 +61,10 @@ def test_many_turns_leave_memory_files_and_processes_flat(cold, sidecar, model, 
     # rarest kind of turn would add 25.
     assert late.threads - early.threads < 8
     assert late.descriptors - early.descriptors < 8
-    # Bounded caches, and garbage that waits for a full collection, fill up during the first few thousand turns.
-    assert late.memory - early.memory < (4 if long else 2) * MIB
-    assert late.memory - midway.memory < MIB
+    # Bounded caches, and garbage that waits for a full collection, fill up during the first few thousand turns, and
+    # the allocator takes a MiB at a time. So only the long run can tell a slow leak.
+    assert late.memory - early.memory < 4 * MIB
+    assert not long or late.memory - midway.memory < 2 * MIB
 
 
 class Acknowledged:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.folders import contents
 from tests.support.rules import headed, preview
 from tests.support.sidecar import eventually
 from tests.support.terminal import Terminal
@@ -30,8 +31,7 @@ def user(home):
 
 
 def tree(user):
-    paths = (path for path in user.rglob("*") if path.relative_to(user).parts[0] != "pillion")
-    return {path: path.is_file() and path.read_bytes() for path in paths}
+    return {path: data for path, data in contents(user).items() if path.relative_to(user).parts[0] != "pillion"}
 
 
 def states(sidecar):

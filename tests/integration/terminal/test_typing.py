@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pillion.cli.chat.mentions import mentioned_files, unmatched_mentions
+from tests.support.folders import holders_of
 from tests.support.model import Reply
 from tests.support.shell import PYTHON
 from tests.support.sidecar import eventually
@@ -31,7 +32,7 @@ def said(model):
 
 
 def stored_anywhere(home, text):
-    return any(text.encode() in path.read_bytes() for path in home.rglob("*") if path.is_file())
+    return bool(holders_of(text, home))
 
 
 def test_up_recalls_an_earlier_run_until_its_conversation_is_erased(chat, cli, home):
