@@ -4,19 +4,14 @@ import tomllib
 
 from playwright.sync_api import expect
 
+from tests.support.folders import holders_of
 from tests.support.sidecar import eventually
 
 DENIED, LONGEST = "Tools that never run", "Longest personal rules, in characters"
 
 
 def wait_until_kept(home, text):
-    def holds():
-        try:
-            return any(text in path.read_text("utf-8") for path in (home / "page").rglob("*.json"))
-        except FileNotFoundError:
-            return False
-
-    eventually(holds)
+    eventually(lambda: any(path.suffix == ".json" for path in holders_of(text, home / "page")))
 
 
 def options(tab):

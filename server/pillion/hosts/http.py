@@ -2,10 +2,12 @@
 
 import os
 import socket
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pillion.core.errors import NotConfigured
@@ -36,12 +38,20 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _forbidden(request: Request) -> Response:
+    refusal = {"error": {"kind": "forbidden", "message": "The request's Host or Origin is not this server's."}}
+    return JSONResponse(refusal, 403)
+
+
 class LocalGuard:
     """Refuses other sites' pages by their Origin, and with `check_host` a name that was rebound to loopback."""
 
-    def __init__(self, app: ASGIApp, check_host: bool = True) -> None:
+    def __init__(
+        self, app: ASGIApp, check_host: bool = True, refuse: Callable[[Request], Response] = _forbidden
+    ) -> None:
         self._app = app
         self._check_host = check_host
+        self._refuse = refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or self._allows(Headers(scope=scope)):
@@ -49,8 +59,7 @@ class LocalGuard:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            refusal = {"error": {"kind": "forbidden", "message": "The request's Host or Origin is not this server's."}}
-            await JSONResponse(refusal, 403)(scope, receive, send)
+            await self._refuse(Request(scope))(scope, receive, send)
 
     def _allows(self, headers: Headers) -> bool:
         host, origin = headers.get("host", ""), headers.get("origin")

@@ -9,8 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from types import FrameType
 
 import uvicorn
-from starlette.requests import Request
-from starlette.types import Receive, Scope, Send
 
 from pillion.backend.settings import DEFAULT_USER, BackendTable, backend_settings
 from pillion.backend.store import POOL_SIZE, BackendStore
@@ -28,19 +26,6 @@ _LAST_WRITES_SECONDS = 3
 _OPEN_FILES = 65_536
 
 log = logging.getLogger(__name__)
-
-
-class _Guard(LocalGuard):
-    """Its refusals are counted and worded like the others. The backend serves plain requests only."""
-
-    def __init__(self, api: Api, check_host: bool) -> None:
-        super().__init__(api, check_host)
-        self._api = api
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        app = self._api if self._allows(request.headers) else self._api.refuse_stranger(request)
-        await app(scope, receive, send)
 
 
 class _DrainingServer(uvicorn.Server):
@@ -109,7 +94,7 @@ async def serve(home: Home, store: BackendStore, host: str, port: int) -> None:
             _drop_stalled_connections(listener, backend_settings(home).client_timeout_seconds)
             address, port = listener.getsockname()[:2]
             config = uvicorn.Config(
-                _Guard(api, check_host=is_loopback(address)),
+                LocalGuard(api, check_host=is_loopback(address), refuse=api.refuse_stranger),
                 lifespan="off",
                 ws="none",
                 log_config=None,
